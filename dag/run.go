@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strconv"
@@ -81,6 +82,9 @@ type Instance struct {
 	// RetriesUsed counts against the task's retries.
 	RetriesUsed    int
 	Started, Ended time.Time
+	// FirstStarted is when the first try began, once a retry has replaced it.
+	// Clearing the task resets it.
+	FirstStarted time.Time
 
 	// Pool and PoolSlots are what the instance holds while it runs.
 	Pool      string
@@ -105,6 +109,12 @@ func (i *Instance) Name() string {
 
 // Duration is how long the last attempt took, or has taken so far.
 func (i *Instance) Duration() time.Duration { return elapsed(i.Started, i.Ended) }
+
+// FirstStart is when the first try since the task was last cleared began.
+func (i *Instance) FirstStart() time.Time { return cmp.Or(i.FirstStarted, i.Started) }
+
+// TotalDuration is Duration with the tries before it, and the waits between them.
+func (i *Instance) TotalDuration() time.Duration { return elapsed(i.FirstStart(), i.Ended) }
 
 // Duration is how long the run took, or has taken so far.
 func (r *Run) Duration() time.Duration { return elapsed(r.Started, r.Ended) }

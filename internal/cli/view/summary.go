@@ -78,7 +78,7 @@ func (s *Screen) fit(line string) string {
 func (s *Screen) taskRow(mark string, instance *dag.Instance, nameWidth int, detail string) string {
 	took := ""
 	if !instance.Started.IsZero() {
-		took = Duration(instance.Duration())
+		took = Duration(instance.TotalDuration())
 	}
 	row := fmt.Sprintf("  %s%s  %s  %s", mark, padRight(instance.Name(), nameWidth), s.paint(faint, padLeft(took, 6)), detail)
 	return strings.TrimRight(row, " ")
