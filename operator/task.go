@@ -44,6 +44,9 @@ type Task struct {
 
 	// Log is the attempt's log. It masks secrets, and is safe for concurrent use.
 	Log io.Writer
+	// ErrorLog is Log for a process's standard error, which must not cut into
+	// a line or a secret of its output.
+	ErrorLog io.Writer
 	// Notify tells the person watching what the task is waiting for, and logs it.
 	Notify func(message string)
 

@@ -167,7 +167,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 		return outcome, err
 	}
 	task := e.Describe(a)
-	task.Log = log
+	task.Log, task.ErrorLog = log, errorLog{log}
 	task.Notify = func(message string) {
 		log.line(message)
 		if a.Notify != nil {

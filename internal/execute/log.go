@@ -3,7 +3,6 @@ package execute
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"sync"
 
@@ -15,8 +14,7 @@ import (
 type attemptLog struct {
 	mu        sync.Mutex
 	file      tasklog.Writer
-	masked    io.WriteCloser
-	midLine   bool
+	streams   *tasklog.Streams
 	closed    bool
 	recording sync.WaitGroup
 	// heed ends the file's permit if the attempt has been cut off.
@@ -40,49 +38,45 @@ func (e *Executor) openLog(ctx context.Context, a Attempt) *attemptLog {
 	}
 	stop := context.AfterFunc(ctx, log.heed)
 	log.release = func() { stop(); revoke(nil) }
-	log.masked = e.Masker.Writer(&log.file)
+	log.streams = tasklog.NewStreams(&log.file, e.Masker)
 	return log
 }
 
 func (l *attemptLog) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return 0, os.ErrClosed // The task has been left behind.
-	}
-	if len(data) > 0 {
-		l.midLine = data[len(data)-1] != '\n'
-	}
-	l.heed()
-	return l.masked.Write(data)
+	return len(data), l.whileOpen(func() { l.streams.WriteOutput(data) })
+}
+
+// An errorLog is the way into an attempt's log for a process's standard error.
+type errorLog struct{ *attemptLog }
+
+func (l errorLog) Write(data []byte) (int, error) {
+	return len(data), l.whileOpen(func() { l.streams.WriteErrors(data) })
 }
 
 // line writes text as a line of its own.
 func (l *attemptLog) line(text string) {
+	_ = l.whileOpen(func() { l.streams.WriteLine(text) })
+}
+
+// whileOpen calls write unless the log is closed, as it is to a task that has been left behind.
+func (l *attemptLog) whileOpen(write func()) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
-		return
+		return os.ErrClosed
 	}
-	if l.midLine {
-		text = "\n" + text
-	}
-	l.midLine = false
 	l.heed()
-	_, _ = io.WriteString(l.masked, text+"\n") // Close reports any error.
+	write()
+	return nil
 }
 
 // record keeps text beside the log, unless the try did so before it was rescheduled.
 func (l *attemptLog) record(text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return
-	}
-	l.heed()
-	record := tasklog.Writer{Log: l.file.Log.Rendered(), Permit: l.file.Permit, IsHeld: l.file.IsHeld, IfAbsent: true}
-	_, _ = record.Write([]byte(text))
-	l.recording.Go(func() { _ = record.Close() }) // The task can do without it.
+	_ = l.whileOpen(func() {
+		record := tasklog.Writer{Log: l.file.Log.Rendered(), Permit: l.file.Permit, IsHeld: l.file.IsHeld, IfAbsent: true}
+		_, _ = record.Write([]byte(text))
+		l.recording.Go(func() { _ = record.Close() }) // The task can do without it.
+	})
 }
 
 func (l *attemptLog) Close() error {
@@ -92,5 +86,5 @@ func (l *attemptLog) Close() error {
 	l.heed()
 	defer l.release()
 	defer l.recording.Wait()
-	return errors.Join(l.masked.Close(), l.file.Close())
+	return errors.Join(l.streams.Close(), l.file.Close())
 }

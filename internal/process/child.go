@@ -21,8 +21,8 @@ const (
 
 // A child is a process that has started.
 type child struct {
-	family         family
-	stdout, stderr *stream
+	family family
+	output outputs
 	// status waits for the child to end.
 	status func() (syscall.WaitStatus, error)
 }
@@ -30,18 +30,13 @@ type child struct {
 // start uses ForkExec, since os/exec adds goroutines, descriptors and system
 // calls that are a large part of the cost of a short command.
 func start(command Command, env []string, stdin *os.File) (*child, error) {
-	stdout, err := newStream(command.Stdout)
+	output, err := newOutputs(command.Stdout, command.Stderr)
 	if err != nil {
 		return nil, err
 	}
-	defer stdout.closeChildEnd()
-	stderr, err := newStream(command.Stderr)
-	if err != nil {
-		return nil, errors.Join(err, stdout.from.Close())
-	}
-	defer stderr.closeChildEnd()
+	defer output.closeChildEnds()
 
-	files := []uintptr{stdin.Fd(), stdout.childEnd.Fd(), stderr.childEnd.Fd()}
+	files := []uintptr{stdin.Fd(), output.stdout.childEnd.Fd(), output.stderr.childEnd.Fd()}
 	for _, file := range command.Files {
 		files = append(files, file.Fd())
 	}
@@ -49,10 +44,11 @@ func start(command Command, env []string, stdin *os.File) (*child, error) {
 		Dir: command.Dir, Env: env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
-		return nil, errors.Join(startError(command, err), stdout.from.Close(), stderr.from.Close())
+		output.close()
+		return nil, startError(command, err)
 	}
 	status := func() (syscall.WaitStatus, error) { return waitFor(pid) }
-	return &child{family: family{leader: pid, interrupt: command.Interrupt}, stdout: stdout, stderr: stderr, status: status}, nil
+	return &child{family: family{leader: pid, interrupt: command.Interrupt}, output: output, status: status}, nil
 }
 
 func startError(command Command, err error) error {
@@ -77,18 +73,12 @@ func (c *child) wait(ctx context.Context) error {
 		} else if c.leftSomething() && !c.family.goneWithin(linger) {
 			end()
 		}
-		c.stdout.finish()
-		c.stderr.finish()
+		c.output.finish()
 		return err
 	})
 	defer time.AfterFunc(quickExit, func() { _ = reap() }).Stop()
 
-	stderrCopied := make(chan error, 1)
-	go func() { stderrCopied <- c.stderr.copy() }()
-	copyErr := c.stdout.copy()
-	if err := <-stderrCopied; copyErr == nil {
-		copyErr = err
-	}
+	copyErr := c.output.copy()
 	err := reap()
 	if copyErr != nil {
 		return fmt.Errorf("cannot write the process's output: %w", copyErr)
@@ -99,7 +89,7 @@ func (c *child) wait(ctx context.Context) error {
 // leftSomething is a cheap test of whether a child that has ended has a
 // descendant that has not.
 func (c *child) leftSomething() bool {
-	return !c.stdout.ended.Load() || !c.stderr.ended.Load() || c.family.hasGroup()
+	return !c.output.ended() || c.family.hasGroup()
 }
 
 func waitFor(pid int) (status syscall.WaitStatus, err error) {

@@ -17,8 +17,8 @@ import (
 // A Parent is a program that stays warm, and forks a child for each job.
 //
 // It reads its Input from descriptor 4, and jobs from the socket at descriptor
-// 3. A job is one byte with four descriptors: a socket, a file, and the child's
-// standard output and error. On that socket
+// 3. A job is one byte with three descriptors: a socket, a file, and a pipe for
+// the child's standard output and error. On that socket
 //
 //   - the child, once it leads a session, writes "started PID\n";
 //   - it reads a NAME=value line to add to its environment, or exits if none comes;
@@ -32,7 +32,7 @@ type Parent struct {
 }
 
 // Fork is Run for a child of a parent, which is started if need be. Both of the
-// child's outputs go to log. There may be a reply even with an *ExitError.
+// child's outputs go to log, in order. There may be a reply even with an *ExitError.
 func (s *Supervisor) Fork(ctx context.Context, from Parent, request []byte, log io.Writer) (reply []byte, err error) {
 	exchange, err := fileOf(request)
 	if err != nil {
@@ -87,21 +87,22 @@ func (s *Supervisor) runFork(ctx context.Context, from Parent, exchange *os.File
 
 // fork returns a child that is waiting for its mark on control.
 func (p *parent) fork(ctx context.Context, exchange *os.File, log io.Writer) (_ *child, control *net.UnixConn, err error) {
-	control, theirs, err := socketPair()
+	output, err := newOutputs(log, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	stdout, outErr := newStream(log)
-	stderr, errErr := newStream(log)
-	if err = errors.Join(outErr, errErr); err == nil {
-		rights := syscall.UnixRights(int(theirs.Fd()), int(exchange.Fd()), int(stdout.childEnd.Fd()), int(stderr.childEnd.Fd()))
-		_, _, err = p.socket.WriteMsgUnix([]byte{0}, rights, nil)
+	control, theirs, err := socketPair()
+	if err != nil {
+		output.closeChildEnds()
+		output.close()
+		return nil, nil, err
 	}
+	rights := syscall.UnixRights(int(theirs.Fd()), int(exchange.Fd()), int(output.stdout.childEnd.Fd()))
+	_, _, err = p.socket.WriteMsgUnix([]byte{0}, rights, nil)
 	_ = theirs.Close()
-	stdout.closeChildEnd()
-	stderr.closeChildEnd()
+	output.closeChildEnds()
 
-	forked, news := &child{stdout: stdout, stderr: stderr}, bufio.NewReader(control)
+	forked, news := &child{output: output}, bufio.NewReader(control)
 	stopWatching := context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
 	if err == nil {
 		_, err = fmt.Fscanf(news, "started %d\n", &forked.family.leader)
@@ -112,7 +113,8 @@ func (p *parent) fork(ctx context.Context, exchange *os.File, log io.Writer) (_ 
 		err = p.explain(err)
 	}
 	if err != nil {
-		_, _, _ = control.Close(), stdout.from.Close(), stderr.from.Close()
+		_ = control.Close()
+		output.close()
 		return nil, nil, err
 	}
 	forked.status = func() (status syscall.WaitStatus, err error) {

@@ -53,8 +53,9 @@ type Command struct {
 	Env []string
 	// Dir is the working folder. Empty means Pintail's.
 	Dir string
-	// Stdout and Stderr are written from two goroutines, in whole lines unless
-	// a line is very long or is the last.
+	// Stdout and Stderr are written as output comes, and possibly at the same time.
+	// An error never comes before output that was written earlier. With no Stderr
+	// both go to Stdout, in their exact order.
 	Stdout, Stderr io.Writer
 	// Files become descriptors 3 and up.
 	Files []*os.File

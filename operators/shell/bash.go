@@ -65,7 +65,7 @@ func (b *Bash) Run(ctx context.Context, task *operator.Task) (any, error) {
 	err := Launch(ctx, task, database.Request{ConnID: b.ConnID}, func(ours []string) error {
 		return task.Processes.RunBash(ctx, script, process.Command{
 			Env: append(ours, env...), Dir: strings.TrimPrefix(b.Cwd.URL, "file://"),
-			Stdout: io.MultiWriter(task.Log, &last), Stderr: task.Log,
+			Stdout: io.MultiWriter(task.Log, &last), Stderr: task.ErrorLog,
 		})
 	})
 	if exit, ok := errors.AsType[*process.ExitError](err); ok && slices.Contains(b.SkipOnExitCode, exit.Code) {

@@ -18,7 +18,7 @@ func TestRun(t *testing.T) {
 	var masker secret.Masker
 	task := &operator.Task{
 		TaskID: "greet", LogicalDate: time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC),
-		Log: io.Discard, Connections: connection.NewResolver(&masker), Processes: new(process.Supervisor),
+		Log: io.Discard, ErrorLog: io.Discard, Connections: connection.NewResolver(&masker), Processes: new(process.Supervisor),
 	}
 	defer func() { _ = task.Processes.Close() }()
 	for _, test := range []struct {

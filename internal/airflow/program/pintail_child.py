@@ -62,7 +62,6 @@ def prepare(folder: str) -> None:
 def answer(exchange: int) -> None:
     """Does the job that comes down a socket."""
     pid = os.getpid()
-    os.dup2(1, 2)  # One stream keeps lines in order.
     comms = Comms(socket=socket.socket(fileno=exchange), body_decoder=RESPONSES, err_decoder=RESPONSES)
     task_runner.SUPERVISOR_COMMS = comms
     # The subprocess of a virtualenv operator makes requests too.

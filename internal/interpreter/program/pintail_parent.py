@@ -23,11 +23,11 @@ def main(answer: Callable[[int], None] = pintail_call.answer, before_fork: Calla
         with contextlib.suppress(Exception):
             importlib.import_module(name)
     gc.freeze()  # Or each child's collector would copy the pages that it shares.
-    control, exchange, stdout, stderr = serve(before_fork)
+    control, exchange, output = serve(before_fork)
     os.setsid()
-    for descriptor, standard in (stdout, 1), (stderr, 2):
-        os.dup2(descriptor, standard)
-        os.close(descriptor)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.close(output)
     os.set_inheritable(exchange, False)
     os.write(control, b"started %d\n" % os.getpid())
     with open(control) as lines:
@@ -70,7 +70,7 @@ def serve(before_fork: Callable[[], None]) -> list[int]:
                 report_ends(controls)
             if jobs not in ready:
                 continue
-            _, descriptors, _, _ = socket.recv_fds(jobs, 1, 4)
+            _, descriptors, _, _ = socket.recv_fds(jobs, 1, 3)
             if not descriptors:
                 os._exit(0)
             before_fork()
