@@ -79,6 +79,9 @@ type Instance struct {
 	State State
 	// TryNumber counts the attempts so far.
 	TryNumber int
+	// Generation counts the times that it was cleared to do its work anew.
+	// Attempts of one generation write once, and trigger one run.
+	Generation int
 	// RetriesUsed counts against the task's retries.
 	RetriesUsed    int
 	Started, Ended time.Time

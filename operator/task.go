@@ -20,6 +20,9 @@ type Task struct {
 	// Item is the item of expand, if there is one.
 	Item      any
 	TryNumber int
+	// Generation is 0 until someone clears the task to do its work anew, and
+	// then counts up. Retries share one.
+	Generation int
 	// RetriesLeft is how many more tries a failure would get.
 	RetriesLeft int
 	// The data interval has no width unless the DAG's timetable is interval.

@@ -11,7 +11,6 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/asset"
 	"github.com/pintail-data/pintail/internal/catalog"
 	"github.com/pintail-data/pintail/internal/govalue"
 	"github.com/pintail-data/pintail/internal/process"
@@ -211,18 +210,4 @@ func success(a Attempt, result any) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("the result is %d bytes, and the limit is 1 MiB; write it to a table or a file instead", size)
 	}
 	return Outcome{State: dag.Success, Result: result}, nil
-}
-
-// outletsOf names the table or the files that an operator has written.
-func (e *Executor) outletsOf(op operator.Operator, result any) (uris []string) {
-	_, makesTables := op.(operator.Tabler)
-	_, writes := op.(operator.Replacer)
-	if table, isTable := result.(dag.Table); isTable && makesTables && !table.Temporary && table.File == "" {
-		uris = append(uris, asset.OfTable(table))
-	} else if writes {
-		for _, path := range dag.Leaves[dag.Path](result) {
-			uris = append(uris, e.Masker.Mask(asset.Canonical(path.URL)))
-		}
-	}
-	return uris
 }

@@ -16,7 +16,7 @@ import (
 // ErrStale says that a later attempt at the task is already on record.
 var ErrStale = errors.New("a later attempt has taken its place")
 
-const instanceColumns = `task_id, map_index, state, try_number, retries_used,
+const instanceColumns = `task_id, map_index, state, try_number, generation, retries_used,
 	first_started_at, started_at, ended_at, pool, pool_slots, branched, skips, error, item, result`
 
 // SaveInstances records tasks of a run as they stand now. It refuses a report
@@ -70,7 +70,7 @@ func (tx *Tx) saveInstances(query, runKey string, instances []dag.Instance) erro
 				return err
 			}
 		}
-		args = append(args, i.TaskID, i.MapIndex, string(i.State), i.TryNumber, i.RetriesUsed, instant(i.FirstStarted),
+		args = append(args, i.TaskID, i.MapIndex, string(i.State), i.TryNumber, i.Generation, i.RetriesUsed, instant(i.FirstStarted),
 			instant(i.Started), instant(i.Ended), i.Pool, i.PoolSlots, i.Branched, strings.Join(i.Skips, "\n"), encodeProblem(i.Error), item, result)
 	}
 	saved, err := tx.exec(query, args...)
@@ -161,7 +161,7 @@ func (s *Store) scanInstance(rows *sql.Rows) (*dag.Instance, error) {
 	var problem sql.NullString
 	var item, result []byte
 	var skips string
-	err := rows.Scan(&i.TaskID, &i.MapIndex, &i.State, &i.TryNumber, &i.RetriesUsed, (*instant)(&i.FirstStarted),
+	err := rows.Scan(&i.TaskID, &i.MapIndex, &i.State, &i.TryNumber, &i.Generation, &i.RetriesUsed, (*instant)(&i.FirstStarted),
 		(*instant)(&i.Started), (*instant)(&i.Ended), &i.Pool, &i.PoolSlots, &i.Branched, &skips, &problem, &item, &result)
 	if skips != "" {
 		i.Skips = strings.Split(skips, "\n")

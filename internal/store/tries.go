@@ -21,7 +21,7 @@ func (s *Store) InstanceAt(ctx context.Context, runKey, taskID string, mapIndex 
 // They have states, times and errors.
 func (s *Store) EarlierAttempts(ctx context.Context, runKey, taskID string, mapIndex int) ([]*dag.Instance, error) {
 	return list(ctx, s, s.scanInstance, `
-		SELECT task_id, map_index, state, try_number, 0, NULL, started_at, ended_at, '', 0, FALSE, '', error, NULL, NULL
+		SELECT task_id, map_index, state, try_number, 0, 0, NULL, started_at, ended_at, '', 0, FALSE, '', error, NULL, NULL
 		FROM earlier_attempts WHERE run_key = $1 AND task_id = $2 AND map_index = $3 ORDER BY try_number`, runKey, taskID, mapIndex)
 }
 
@@ -32,7 +32,7 @@ func (s *Store) Items(ctx context.Context, runKey, taskID string, state *dag.Sta
 		only = *state
 	}
 	return list(ctx, s, s.scanInstance, `
-		SELECT task_id, map_index, state, try_number, retries_used, first_started_at, started_at, ended_at, pool, pool_slots, branched, skips, error, item, NULL
+		SELECT task_id, map_index, state, try_number, generation, retries_used, first_started_at, started_at, ended_at, pool, pool_slots, branched, skips, error, item, NULL
 		FROM task_instances WHERE run_key = $1 AND task_id = $2 AND map_index >= 0 AND ($3 OR state = $4)
 		ORDER BY map_index LIMIT $5 OFFSET $6`, runKey, taskID, state == nil, string(only), limit, offset)
 }
