@@ -56,7 +56,12 @@ func (c *conn) Begin(ctx context.Context, table sqltext.Name) error {
 	if table == nil {
 		return c.script(ctx, "BEGIN")
 	}
-	if err := c.script(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
+	if err := c.allowUpdates(ctx, table); err != nil {
+		return err
+	}
+	// Keep-alive probes wait while an answer is unacknowledged. This limit would
+	// also end a reader that pauses, so it holds for writes alone.
+	if err := c.script(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED", "SET LOCAL tcp_user_timeout = '20s'"); err != nil {
 		return err
 	}
 	return c.lock(ctx, table)

@@ -100,7 +100,9 @@ func (s source) dial(ctx context.Context, notify func(string)) (*pgconn.PgConn, 
 
 // setUp makes the settings that a pooler would refuse at start-up.
 func (c *conn) setUp(ctx context.Context) error {
-	if err := c.script(ctx, "SET intervalstyle = postgres; SET bytea_output = hex; SET extra_float_digits = 3"); err != nil {
+	// A client that is cut off would otherwise keep its locks for hours.
+	const probes = "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 5"
+	if err := c.script(ctx, "SET intervalstyle = postgres; SET bytea_output = hex; SET extra_float_digits = 3", probes); err != nil {
 		return err
 	}
 	// With this a query ends soon after its client dies. Old servers and those on Windows lack it.

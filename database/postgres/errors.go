@@ -81,9 +81,9 @@ func (e *serverError) Line() int {
 	return 1 + strings.Count(string(characters[:min(int(e.Position)-1, len(characters))]), "\n")
 }
 
-// Is matches the errors after which a session tries again. Of two that make
-// the same table at once, the loser breaks a key of the catalog.
+// Is matches the errors that a session acts on. Of two that make the same table
+// at once, the loser breaks a key of the catalog.
 func (e *serverError) Is(target error) bool {
-	return target == database.ErrConflict &&
+	return target == database.ErrDenied && e.Code == insufficientPrivilege || target == database.ErrConflict &&
 		(e.Code == serializationFailure || e.Code == deadlockDetected || e.Code == uniqueViolation && e.SchemaName == "pg_catalog")
 }

@@ -37,15 +37,36 @@ func (c *conn) Load(ctx context.Context, table sqltext.Name, columns []dag.Colum
 	if !isBinary {
 		format = textFormat(columns)
 	}
-	return c.copyIn(ctx, table, "("+strings.Join(names, ", ")+")", format.name, func(to io.Writer) error {
+	return c.copyIn(ctx, table, strings.Join(names, ", "), format.name, func(to io.Writer) error {
 		return format.write(to, columns, rows)
 	})
 }
 
-// copyIn gives what produce writes to COPY. Rows in a table that has just been
-// emptied are frozen, so that even a reader with an older snapshot sees them.
-func (c *conn) copyIn(ctx context.Context, table sqltext.Name, columns, format string, produce func(io.Writer) error) (int64, error) {
-	statement := fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT %s, FREEZE %t)", table, columns, format, c.emptied == table.String())
+// copyIn stores what produce writes, in one of COPY's formats, in a list of a table's columns or in all.
+func (c *conn) copyIn(ctx context.Context, table sqltext.Name, columns, format string, produce func(io.Writer) error) (count int64, err error) {
+	refuses, err := c.refusesCopy(ctx, table)
+	if refuses {
+		count, err = c.insertStaged(ctx, table, columns, func(staged sqltext.Name) error {
+			_, err := c.copyFrom(ctx, staged, columns, format, produce)
+			return err
+		})
+	} else if err == nil {
+		count, err = c.copyFrom(ctx, table, columns, format, produce)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return count, c.refreshViews(ctx)
+}
+
+// copyFrom runs COPY. Rows in a table that has just been emptied are frozen, so
+// that even a reader with an older snapshot sees them.
+func (c *conn) copyFrom(ctx context.Context, table sqltext.Name, columns, format string, produce func(io.Writer) error) (int64, error) {
+	target := table.String()
+	if columns != "" {
+		target += " (" + columns + ")"
+	}
+	statement := fmt.Sprintf("COPY %s FROM STDIN (FORMAT %s, FREEZE %t)", target, format, c.emptied == table.String())
 	c.emptied = ""
 	from, to := io.Pipe()
 	var count int64
@@ -60,9 +81,6 @@ func (c *conn) copyIn(ctx context.Context, table sqltext.Name, columns, format s
 	_ = to.CloseWithError(err)
 	if copyErr := <-done; err == nil || errors.Is(err, io.ErrClosedPipe) {
 		err = explain(ctx, copyErr, "")
-	}
-	if err == nil {
-		err = c.refreshViews(ctx)
 	}
 	return count, err
 }
