@@ -56,10 +56,12 @@ func (b *builder) checkParam(param dag.Param, node *yamldoc.Node) {
 		return
 	}
 	// A null default that the schema refuses makes the param required, as in Airflow.
-	if value, _ := param.Schema.Get("default"); value != nil {
-		if err := validate(value); err != nil {
-			b.report(written.At, "the default of param %q is not valid: %v", param.Name, err)
-		}
+	value, _ := param.Schema.Get("default")
+	switch err := validate(value); {
+	case errors.Is(err, errTooManySteps):
+		b.report(param.At, "param %q: %v", param.Name, err)
+	case err != nil && value != nil:
+		b.report(written.At, "the default of param %q is not valid: %v", param.Name, err)
 	}
 }
 
@@ -135,17 +137,30 @@ func paramValue(param dag.Param, texts map[string]string, exact *dag.Object) (an
 		}
 		return nil, nil
 	}
-	types := statedTypes(param.Schema)
-	if types == nil {
-		types = []string{"string"}
-		if value != nil {
-			types = []string{typeOf(value)}
-		}
-	}
-	if value, err = readAs(text, types); err != nil {
+	if value, err = readParam(param.Schema, text); err != nil {
 		return nil, err
 	}
 	return value, maskerOf(connection.SecretsOf(param.Name, value)).Error(validate(value))
+}
+
+// readParam reads text as a type that a schema states, or else that its choices or its default have.
+func readParam(schema *dag.Object, text string) (any, error) {
+	enum, _ := schema.Get("enum")
+	choices, _ := enum.([]any)
+	if slices.Contains(choices, any(text)) {
+		return text, nil
+	}
+	types := statedTypes(schema)
+	if value, _ := schema.Get("default"); types == nil && choices == nil && value != nil {
+		types = []string{typeOf(value)}
+	}
+	if types == nil {
+		types = []string{"string"} // So that the refusal of any other text lists the choices.
+		for _, choice := range choices {
+			types = append(types, typeOf(choice))
+		}
+	}
+	return readAs(text, types)
 }
 
 // readAs reads text as one of the types. Any text is a string, so that comes last.

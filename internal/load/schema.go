@@ -32,6 +32,7 @@ func validator(schema *dag.Object) (func(value any) error, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // With no schemes, $ref reaches no file or host.
 	compiler.AssertFormat()
+	steps := countSteps(compiler)
 	if err := compiler.AddResource(url, forValidation(schema)); err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func validator(schema *dag.Object) (func(value any) error, error) {
 	if err != nil {
 		return nil, plainly(err)
 	}
-	return func(value any) error { return plainly(compiled.Validate(forValidation(value))) }, nil
+	return func(value any) error { return plainly(steps.validate(compiled, value)) }, nil
 }
 
 func forValidation(value any) any {
@@ -56,7 +57,9 @@ func plainly(err error) error {
 		return errors.New("it may refer only to parts of itself")
 	}
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return errors.New(strings.Join(causes(failure), "; "))
+		const most = 20
+		all := slices.Compact(causes(failure))
+		return errors.New(strings.Join(all[:min(len(all), most)], "; "))
 	}
 	return err
 }

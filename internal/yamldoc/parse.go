@@ -13,6 +13,10 @@ import (
 
 const (
 	maxDepth = 500
+	// The library builds a whole tree before it can be asked anything, at some
+	// 200 bytes a value. Every value but the first follows one of the separators.
+	separators    = ",:-?[{"
+	maxSeparators = 2_000_000
 	// Aliases may add baseAliasWeight to a file, and more as the file grows.
 	// A node weighs 1, and so does each bytesPerWeight of its text.
 	baseAliasWeight    = 500_000
@@ -42,6 +46,10 @@ func ParseAll(file, text string) ([]*Node, dag.Problems) {
 	if len(text) > dag.MaxFileBytes {
 		return nil, dag.Problems{tooLarge(file)}
 	}
+	if countSeparators(text) > maxSeparators {
+		return nil, dag.Problems{dag.Problemf(dag.Position{File: file},
+			"the file has too many values (over 2,000,000 commas, colons, dashes and brackets); keep data in a file of its own, and load that")}
+	}
 	p := parser{file: file, text: text, maxAliasWeight: baseAliasWeight + aliasWeightPerByte*len(text)}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var documents []*Node
@@ -61,6 +69,13 @@ func ParseAll(file, text string) ([]*Node, dag.Problems) {
 			return nil, p.problems
 		}
 	}
+}
+
+func countSeparators(text string) (count int) {
+	for _, separator := range separators {
+		count += strings.Count(text, string(separator))
+	}
+	return count
 }
 
 // A parser turns the library's nodes into ours.
