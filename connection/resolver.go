@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -22,9 +23,18 @@ var ErrNotFound = errors.New("not defined")
 type Resolver struct {
 	masker  *secret.Masker
 	sources []Source
+
+	mu sync.Mutex
 	// searched has the digest of each definition as it was when its secrets were
 	// last looked for. Every run and many requests look them all up.
-	searched sync.Map
+	searched map[definition][sha256.Size]byte
+}
+
+// A definition names a connection or variable in the source of that index.
+type definition struct {
+	source int
+	kind   Kind
+	key    string
 }
 
 // An Entry is one definition, secrets included.
@@ -36,7 +46,7 @@ type Entry struct {
 
 // NewResolver returns a resolver in which the first source to define a key wins.
 func NewResolver(masker *secret.Masker, sources ...Source) *Resolver {
-	return &Resolver{masker: masker, sources: sources}
+	return &Resolver{masker: masker, sources: sources, searched: map[definition][sha256.Size]byte{}}
 }
 
 // Get returns the connection with the given id.
@@ -73,19 +83,26 @@ func (r *Resolver) List(ctx context.Context, kind Kind) ([]Entry, error) {
 }
 
 // MaskAll tells the masker every secret of every source, shadowed or not, since
-// a task may print its environment or a file. A definition that cannot be read
-// is passed over, and fails only what uses it.
+// a task may print its environment or a file, and has it forget those that are
+// gone. A definition that cannot be read is passed over, and fails only what uses it.
 func (r *Resolver) MaskAll(ctx context.Context) error {
-	for _, source := range r.sources {
+	r.mu.Lock()
+	all := maps.Clone(r.searched)
+	r.mu.Unlock()
+	for i, source := range r.sources {
 		for _, kind := range []Kind{Connections, Variables} {
 			keys, err := source.Keys(ctx, kind)
 			if err != nil {
 				return err
 			}
 			for _, key := range keys {
-				_, _, _ = r.lookup(ctx, source, kind, key)
+				_, _, _ = r.lookup(ctx, definition{i, kind, key})
+				delete(all, definition{i, kind, key})
 			}
 		}
+	}
+	for unlisted := range all {
+		_, _, _ = r.lookup(ctx, unlisted)
 	}
 	return ctx.Err()
 }
@@ -101,8 +118,8 @@ func (r *Resolver) HasSecret(text string) bool {
 }
 
 func (r *Resolver) find(ctx context.Context, kind Kind, key string) (Entry, error) {
-	for _, source := range r.sources {
-		if text, found, err := r.lookup(ctx, source, kind, key); found || err != nil {
+	for i, source := range r.sources {
+		if text, found, err := r.lookup(ctx, definition{i, kind, key}); found || err != nil {
 			return Entry{Key: key, Source: source.Name(), Text: text}, err
 		}
 	}
@@ -115,22 +132,31 @@ func (r *Resolver) find(ctx context.Context, kind Kind, key string) (Entry, erro
 		kind, key, ErrNotFound, hint, variableName(kind, key), kind)
 }
 
-func (r *Resolver) lookup(ctx context.Context, source Source, kind Kind, key string) (string, bool, error) {
-	text, found, err := source.Lookup(ctx, kind, key)
-	if err != nil || !found {
+// lookup reads a definition, and brings the masker up to date with it.
+func (r *Resolver) lookup(ctx context.Context, d definition) (string, bool, error) {
+	text, found, err := r.sources[d.source].Lookup(ctx, d.kind, d.key)
+	if err != nil {
 		return "", false, err
 	}
-	definition, digest := [3]any{source.Name(), kind, key}, sha256.Sum256([]byte(text))
-	if last, _ := r.searched.Load(definition); last == digest {
-		return text, true, nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	last, known := r.searched[d]
+	switch digest := sha256.Sum256([]byte(text)); {
+	case found && digest != last:
+		r.masker.Set(fmt.Sprint(d), d.secrets(text)...)
+		r.searched[d] = digest
+	case !found && known:
+		r.masker.Set(fmt.Sprint(d))
+		delete(r.searched, d)
 	}
-	if kind == Connections {
-		r.masker.Add(secretsOfDefinition(key, text)...)
-	} else {
-		r.Mask(key, text)
+	return text, found, nil
+}
+
+func (d definition) secrets(text string) []string {
+	if d.kind == Connections {
+		return secretsOfDefinition(d.key, text)
 	}
-	r.searched.Store(definition, digest)
-	return text, true, nil
+	return SecretsOf(d.key, text)
 }
 
 func (r *Resolver) keys(ctx context.Context, kind Kind) ([]string, error) {

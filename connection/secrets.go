@@ -35,20 +35,26 @@ func SecretsOf(name string, value any) []string {
 // harmlessWords name or count secrets, and are not secret themselves.
 var harmlessWords = strings.NewReplacer("secretname", "", "maxtokens", "", "tokenuri", "", "tokenurl", "", "tokenizer", "")
 
-// isSensitive reports whether a name suggests that its value is a secret.
-func isSensitive(name string) bool {
-	name = strings.Map(func(r rune) rune {
+var sensitiveWords = []string{
+	"password", "passwd", "passphrase", "secret", "token", "authorization", "cookie",
+	"apikey", "privatekey", "accountkey", "sharedaccesskey", "encryptionkey", "subscriptionkey",
+	"keyfiledict", "serviceaccount", "connectionstring",
+}
+
+// plainName takes the case and the separators out of a name.
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune("_-. ", r) {
 			return -1
 		}
 		return r
 	}, strings.ToLower(name))
-	name = harmlessWords.Replace(name)
-	return slices.ContainsFunc([]string{
-		"password", "passwd", "passphrase", "secret", "token", "authorization", "cookie",
-		"apikey", "privatekey", "accountkey", "sharedaccesskey", "encryptionkey", "subscriptionkey",
-		"keyfiledict", "serviceaccount", "connectionstring",
-	}, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// isSensitive reports whether a name suggests that its value is a secret.
+func isSensitive(name string) bool {
+	name = harmlessWords.Replace(plainName(name))
+	return slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(name, word) })
 }
 
 // Each of these patterns has a secret as its only group.

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/secret"
 	"github.com/pintail-data/pintail/internal/shared"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -104,6 +105,7 @@ func (a *attempt) values(ctx context.Context, query store.XComQuery) ([]any, err
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("the XCom %s of %s was over 1 MiB, so it was kept only until its run succeeded; clear %[2]s too", query.Key, query.TaskID)
 	}
+	a.runtime.Executor.MaskerOf(a.Attempt).Add(secret.Attached(values)...)
 	return values, err
 }
 

@@ -17,12 +17,13 @@ func (e *Executor) Failure(a Attempt, err error) Outcome {
 	if placed, ok := errors.AsType[*dag.Problem](err); ok {
 		problem = *placed
 	}
+	masker := e.MaskerOf(a)
 	var checked interface{ FailedChecks() []any }
 	if errors.As(err, &checked) {
-		problem.Checks = string(dag.AppendJSON(nil, e.Masker.Value(checked.FailedChecks())))
+		problem.Checks = string(dag.AppendJSON(nil, masker.Cell(checked.FailedChecks())))
 	}
 	a.DAG.Source.Quote(&problem)
-	problem.Message, problem.Excerpt = e.Masker.Mask(problem.Message), e.Masker.Mask(problem.Excerpt)
+	problem.Message, problem.Excerpt = masker.Mask(problem.Message), masker.Mask(problem.Excerpt)
 	return Outcome{State: dag.Failed, Error: &problem, Final: errors.As(err, new(operator.FinalError))}
 }
 

@@ -20,9 +20,9 @@ func (e *Executor) buildOnRecord(ctx context.Context, a Attempt, log *attemptLog
 	if !IsTemplated(a.Task) {
 		return e.Build(ctx, a)
 	}
-	sawSecret := false
+	masker, sawSecret := e.MaskerOf(a), false
 	a.screen = func(value any) any {
-		sawSecret = sawSecret || e.Masker.Holds(string(dag.AppendJSON(nil, value)))
+		sawSecret = sawSecret || masker.Holds(string(dag.AppendJSON(nil, value)))
 		return value
 	}
 	op, err := e.Build(ctx, a)
@@ -32,11 +32,11 @@ func (e *Executor) buildOnRecord(ctx context.Context, a Attempt, log *attemptLog
 	text := e.Catalog.Kind(a.Task.Operator).Main(op)
 	if sawSecret {
 		// The masker would not know a secret that a filter has changed, so the filter gets none.
-		a.screen = e.Masker.Value
+		a.screen = masker.Value
 		text, err = e.MainArgument(ctx, a)
 	}
 	if err == nil {
-		log.record(e.Masker.Mask(text))
+		log.record(masker.Mask(text))
 	}
 	return op, nil
 }

@@ -45,6 +45,12 @@ func (c *Cipher) HasKey() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// Key returns the text of the key, to be masked. It is empty if there is none.
+func (c *Cipher) Key() string {
+	text, _ := c.keyText()
+	return text
+}
+
 // Source names where the key is, or would be, read from.
 func (c *Cipher) Source() string {
 	if c.keyFromEnv != "" {

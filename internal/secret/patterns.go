@@ -20,7 +20,7 @@ var motherDuckQuery = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(md|motherduck):\S{0,200}[?&]$`)
 })
 
-// findInStrings finds the secrets in connection strings by their place alone.
+// findInStrings finds secrets by their place alone, as in a connection string.
 // It also returns where one starts that more text could lengthen or confirm.
 func findInStrings(text []byte) (spans []span, settled int) {
 	settled = len(text)
@@ -40,7 +40,26 @@ func findInStrings(text []byte) (spans []span, settled int) {
 	for at := range indexes(text, []byte("://")) {
 		note(passwordAt(text, at+len("://")))
 	}
+	for at := range indexes(text, []byte("_token")) {
+		if hasSuffixFold(text[:at], "access") || hasSuffixFold(text[:at], "refresh") {
+			note(fieldAt(text, at+len("_token")))
+		}
+	}
 	return spans, settled
+}
+
+var fieldOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^["'] ?: ?["']`) })
+
+// fieldAt reads the quoted value after a key, as JSON and Python print it. A
+// script's result is in its log before it is known to be one.
+func fieldAt(text []byte, keyEnd int) (found span, open bool) {
+	opening := fieldOpening().Find(text[keyEnd:])
+	if opening == nil {
+		return span{}, false
+	}
+	start := keyEnd + len(opening)
+	end := endOfRun(text, start, longestUnknown, spaces+`"'{$<`)
+	return span{start, end}, end == len(text)
 }
 
 // namesToken reports whether text ends with the name of a MotherDuck token.

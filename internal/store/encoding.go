@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/secret"
 )
 
 // An instant is a time as stored: microseconds since the epoch, or NULL.
@@ -37,32 +40,51 @@ const (
 )
 
 // protect makes a blob of data, encrypted if the text that it encodes holds
-// secrets. A line before the data lists them, since its reader may have other
-// connections by then.
-func (s *Store) protect(data []byte, text string) ([]byte, error) {
-	if !s.masker.Holds(text) {
+// secrets, or some are given. A line before the data lists them, since its
+// reader may have other connections by then.
+func (s *Store) protect(data []byte, text string, secrets ...string) ([]byte, error) {
+	if len(secrets) == 0 && !s.masker.Holds(text) {
 		return append([]byte{plainBlob}, data...), nil
 	}
-	sealed, err := s.cipher.Seal(append([]byte(toJSON(s.masker.In(text))+"\n"), data...))
+	sealed, err := s.cipher.Seal(append([]byte(toJSON(append(s.masker.In(text), secrets...))+"\n"), data...))
+	s.masker.Add(s.cipher.Key()) // Sealing may have made it.
 	return append([]byte{sealedBlob}, sealed...), err
 }
 
-// reveal gives the data of a blob, and tells the masker the secrets in it.
-func (s *Store) reveal(blob []byte) ([]byte, error) {
+// unseal gives the data of a blob, and the secrets in it.
+func (s *Store) unseal(blob []byte) (data []byte, secrets []string, err error) {
 	if len(blob) == 0 {
-		return nil, errors.New("a record is empty")
+		return nil, nil, errors.New("a record is empty")
 	}
 	if blob[0] != sealedBlob {
-		return blob[1:], nil
+		return blob[1:], nil, nil
 	}
 	opened, err := s.cipher.Open(blob[1:])
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	line, data, _ := bytes.Cut(opened, []byte("\n"))
-	secrets, err := fromJSON[[]string](string(line))
+	secrets, err = fromJSON[[]string](string(line))
+	return data, secrets, err
+}
+
+func (s *Store) reveal(blob []byte) ([]byte, error) {
+	data, secrets, err := s.unseal(blob)
 	s.masker.Add(secrets...)
 	return data, err
+}
+
+// decodeSource gives a definition, with its secrets attached to its files.
+func (s *Store) decodeSource(blob []byte) (dag.Source, error) {
+	data, secrets, err := s.unseal(blob)
+	if err != nil {
+		return dag.Source{}, err
+	}
+	source, err := fromJSON[dag.Source](string(data))
+	for name, text := range source.Files {
+		source.Files[name] = secret.Attach(text, secrets).(string)
+	}
+	return source, err
 }
 
 func (s *Store) encodeValue(value any) ([]byte, error) {
@@ -70,14 +92,15 @@ func (s *Store) encodeValue(value any) ([]byte, error) {
 		return nil, nil
 	}
 	data := dag.AppendJSON(nil, tag(value))
-	return s.protect(data, string(data))
+	return s.protect(data, string(data), secret.Attached(value)...)
 }
 
+// decodeValue gives a value with its secrets attached, so they mask nothing else.
 func (s *Store) decodeValue(blob []byte) (any, error) {
 	if len(blob) == 0 {
 		return nil, nil
 	}
-	data, err := s.reveal(blob)
+	data, secrets, err := s.unseal(blob)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +108,17 @@ func (s *Store) decodeValue(blob []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return untag(tagged)
+	value, err := untag(tagged)
+	if err != nil || len(secrets) == 0 {
+		return value, err
+	}
+	// Nothing can be attached to a number, such as a param that is a PIN.
+	for _, named := range connection.SecretsOf("", value) {
+		if _, err := dag.ParseNumber(named); err == nil && slices.Contains(secrets, named) {
+			s.masker.Add(named)
+		}
+	}
+	return secret.Attach(value, secrets), nil
 }
 
 // tag spells a value in plain JSON without losing its types. Every JSON object
