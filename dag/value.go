@@ -83,6 +83,11 @@ type Column struct {
 type Rows struct {
 	Columns []Column
 	Values  [][]any
+	// Statement, if set, is the verb of the statement that gave the rows, such as
+	// CREATE. They say how it went, and are not what it wrote.
+	Statement string `json:",omitempty"`
+	// Task names the task whose statement that was, where a template refers to it.
+	Task string `json:"-"`
 }
 
 // Objects returns the rows as a list of objects.
@@ -105,6 +110,11 @@ type Table struct {
 	Name string `json:"name"`
 	// Rows counts the whole table, as the task left it.
 	Rows int64 `json:"rows"`
+	// Inserted and Updated count the rows of a merge, or of an ignore.
+	Inserted int64 `json:"inserted,omitempty"`
+	Updated  int64 `json:"updated,omitempty"`
+	// SchemaChange names the columns that the write added, widened or found missing.
+	SchemaChange string `json:"schema_change,omitempty"`
 	// Temporary tables are dropped when their run succeeds.
 	Temporary bool `json:"temporary,omitempty"`
 	// Database is where the table was put, since a task may override its
@@ -141,7 +151,7 @@ func Transform(value any, change func(leaf any) any) any {
 		}
 		return object
 	case *Rows:
-		rows := &Rows{Columns: value.Columns, Values: make([][]any, len(value.Values))}
+		rows := &Rows{Columns: value.Columns, Values: make([][]any, len(value.Values)), Statement: value.Statement}
 		for i, row := range value.Values {
 			rows.Values[i] = Transform(row, change).([]any)
 		}
