@@ -124,8 +124,11 @@ func (e *Executor) rendererFor(ctx context.Context, a Attempt) catalog.Render {
 		Result:     func(name string) (any, error) { return a.Others.Result(a.Task, name) },
 		LastResult: func(name string) (any, bool, error) { return a.Others.LastResult(ctx, a.Task, name) },
 	}
+	plain := func(template dag.Template) ([]dag.Piece, error) { return e.renderer.Render(ctx, template, scope) }
 	return func(template dag.Template) ([]dag.Piece, error) {
-		pieces, err := e.renderer.Render(ctx, template, scope)
+		withTable := *scope
+		withTable.OwnTable = func() (*render.OwnTable, error) { return e.ownTable(ctx, a, template, plain) }
+		pieces, err := e.renderer.Render(ctx, template, &withTable)
 		if a.Retouch != nil {
 			a.Retouch(pieces)
 		}

@@ -40,6 +40,8 @@ type arguments struct {
 	keywords   Dict
 	// Whether the subject, and the only argument, are string literals.
 	selfAuthored, argAuthored bool
+	// hostReads is the state's count from before the subject was evaluated.
+	hostReads int
 }
 
 // absent fills the place of an optional argument that was not given.
@@ -118,15 +120,21 @@ func (s *state) invoke(name string, f Func, self any, given arguments) any {
 			return Opaque{}
 		}
 	}
-	params := strings.Fields(f.Params)
+	params, written := strings.Fields(f.Params), given
+	if !changesOwner(name) && name != "dict" && name != "namespace" { // These only store their arguments.
+		given.positional, given.keywords.values = asValues(given.positional), asValues(given.keywords.values)
+	}
 	c := s.bind(name, params, given)
 	for i, arg := range c.args {
 		if is[absent](arg) && !strings.HasSuffix(params[i], "?") {
 			Failf("%s needs the argument %s", name, quote(params[i]))
 		}
 	}
-	c.Self = self
-	return s.weigh(f.Run(c))
+	c.Self = asValue(self)
+	if self == nil || changesOwner(name) {
+		return s.weigh(f.Run(c))
+	}
+	return s.derived(s.weigh(f.Run(c)), given.hostReads, []any{self}, written.positional, written.keywords.values)
 }
 
 // bind matches arguments to parameters.
@@ -219,7 +227,7 @@ func (c *Call) selfText() string {
 	return c.str(c.Self)
 }
 
-func isText(value any) bool { return is[string](value) || is[Markup](value) }
+func isText(value any) bool { return is[string](value) || is[literalText](value) || is[Markup](value) }
 
 // Items returns what a loop over value would see. It must not be changed.
 func (c *Call) Items(value any) []any { return c.items(value) }

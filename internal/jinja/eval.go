@@ -35,8 +35,12 @@ func (s *state) operands(e *expr, in *scope) []any {
 func (s *state) evalLoose(e *expr, in *scope) any {
 	s.offset = e.offset
 	s.spend(1)
+	reads := s.hostReads
 	switch e.kind {
 	case literalExpr:
+		if text, ok := e.value.(string); ok {
+			return literalText(text)
+		}
 		return e.value
 	case nameExpr:
 		return s.weigh(s.lookup(e.name, in))
@@ -44,10 +48,14 @@ func (s *state) evalLoose(e *expr, in *scope) any {
 		return s.evalCall(e, in)
 	case filterExpr, testExpr:
 		subject, given := s.evalLoose(e.args[0], in), s.arguments(e, in)
+		given.hostReads = reads
 		return s.invoke(e.name, s.filterOrTest(e.kind, e.name), subject, given)
 	case logicExpr:
 		if left := s.eval(e.args[0], in); truth(left) == (e.name == "or") {
 			return left
+		}
+		if e.name == "or" && s.hostReads != reads { // It is the default of a value.
+			return asValue(s.evalLoose(e.args[1], in))
 		}
 		return s.evalLoose(e.args[1], in)
 	case conditionalExpr:
@@ -60,13 +68,20 @@ func (s *state) evalLoose(e *expr, in *scope) any {
 	case captureExpr:
 		return s.capture(e.body, &scope{parent: in})
 	}
-	return s.weigh(s.combine(e, s.operands(e, in)))
+	operands := s.operands(e, in)
+	result := s.weigh(s.combine(e, operands))
+	if e.kind == listExpr || e.kind == attrExpr || e.kind == itemExpr {
+		return result // Items are what they were.
+	}
+	return s.derived(result, reads, operands)
 }
 
 // weigh charges for text as it passes by, since its user may read all of it.
 func (s *state) weigh(value any) any {
 	switch text := value.(type) {
 	case string:
+		s.reserveText(len(text))
+	case literalText:
 		s.reserveText(len(text))
 	case Markup:
 		s.spend(len(text) / itemsPerStep)
@@ -134,6 +149,7 @@ func (s *state) evalCall(e *expr, in *scope) any {
 	if callee.kind != attrExpr {
 		return s.call(callee.name, s.eval(callee, in), s.arguments(e, in))
 	}
+	reads := s.hostReads
 	owner := s.eval(callee.args[0], in)
 	s.offset = callee.offset
 	method, found := s.methods(owner)[callee.name]
@@ -141,13 +157,13 @@ func (s *state) evalCall(e *expr, in *scope) any {
 		return s.call(callee.name, s.defined(s.member(owner, callee.name, callee.args[0])), s.arguments(e, in))
 	}
 	given := s.arguments(e, in)
-	given.selfAuthored = callee.args[0].isStringLiteral()
+	given.selfAuthored, given.hostReads = callee.args[0].isStringLiteral(), reads
 	return s.invoke(callee.name, method, owner, given)
 }
 
 func (s *state) methods(owner any) map[string]Func {
 	switch owner.(type) {
-	case string, Markup:
+	case string, literalText, Markup:
 		return s.stringMethods
 	case *List, Tuple:
 		return s.listMethods

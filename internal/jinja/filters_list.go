@@ -111,7 +111,7 @@ func reverse(c *Call) any {
 // forward calls the filter or test that args name, with the rest of args.
 func (c *Call) forward(kind exprKind, args []any, item any) any {
 	name := c.str(args[0])
-	return c.invoke(name, c.filterOrTest(kind, name), item, arguments{positional: args[1:], keywords: c.Keywords})
+	return c.invoke(name, c.filterOrTest(kind, name), item, arguments{positional: args[1:], keywords: c.Keywords, hostReads: c.given.hostReads})
 }
 
 func mapFilter(c *Call) any {

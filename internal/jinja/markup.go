@@ -13,6 +13,8 @@ type Piece struct {
 	IsValue bool
 	// Value is what Host.Export made of the value.
 	Value any
+	// Literal is set if the value is text from the template's own source.
+	Literal *Literal
 }
 
 // Markup is a string that remembers its pieces. Macros, set blocks and the
@@ -39,12 +41,12 @@ func (m Markup) size() (bytes int) {
 	return bytes
 }
 
-// plain turns Markup into its string, and leaves other values as they are.
+// plain turns any kind of text into its string, and leaves other values as they are.
 func plain(value any) any {
 	if markup, ok := value.(Markup); ok {
 		return markup.String()
 	}
-	return value
+	return asValue(value)
 }
 
 // A part is something to join. It is authored if it was written as a string
@@ -67,9 +69,12 @@ func (s *state) appendPart(out Markup, p part) (Markup, int) {
 		return out, 0
 	}
 	if s.spend(1); !p.authored {
-		piece.IsValue, piece.Value = true, p.value
+		piece.IsValue, piece.Value = true, asValue(p.value)
+		if s.isLiteral(p.value) {
+			piece.Literal = &Literal{Offset: s.offset}
+		}
 		if s.host.Export != nil {
-			piece.Value = s.host.Export(p.value)
+			piece.Value = s.host.Export(piece.Value)
 		}
 	}
 	return append(out, piece), len(piece.Text)

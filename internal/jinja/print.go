@@ -17,6 +17,8 @@ func (s *state) str(value any) string {
 	switch value := value.(type) {
 	case string:
 		text = value
+	case literalText:
+		text = string(value)
 	case *apd.Decimal:
 		text = value.Text('f')
 	case *big.Int:

@@ -15,6 +15,8 @@ type state struct {
 	callDepth int
 	output    Markup
 	written   int
+	// hostReads counts the look-ups of the host's names.
+	hostReads int
 }
 
 type library struct {
@@ -51,6 +53,7 @@ func (s *state) lookup(name string, in *scope) any {
 	}
 	if s.host.Lookup != nil {
 		if value, found := s.host.Lookup(name); found {
+			s.hostReads++
 			return value
 		}
 	}
@@ -103,8 +106,16 @@ func (t textStatement) run(s *state, _ *scope) {
 
 func (p printStatement) run(s *state, in *scope) {
 	value := s.evalLoose(p.value, in)
-	if missing, ok := value.(*undefined); !ok || !missing.blank {
-		s.write(part{value: s.defined(value)})
+	if missing, ok := value.(*undefined); ok && missing.blank {
+		return
+	}
+	s.write(part{value: s.defined(value)})
+	if !is[Markup](value) && s.output[len(s.output)-1].Literal != nil {
+		literal := s.output[len(s.output)-1].Literal
+		literal.Offset, literal.Optional = p.value.offset, p.value.optionalText()
+		if p.value.kind == nameExpr {
+			literal.Variable = p.value.name
+		}
 	}
 }
 

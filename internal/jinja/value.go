@@ -13,7 +13,7 @@ import (
 
 // A value in a template is one of
 //
-//	nil, bool, string, Markup
+//	nil, bool, string, literalText, Markup
 //	int64, *big.Int (only past int64's range), float64, *apd.Decimal
 //	*List, Tuple, *Dict
 //	Func, Object, Opaque
@@ -111,7 +111,7 @@ func TypeName(value any) string {
 		return "None"
 	case bool:
 		return "bool"
-	case string, Markup:
+	case string, literalText, Markup:
 		return "str"
 	case int64, *big.Int:
 		return "int"

@@ -14,7 +14,7 @@ func Names() []string {
 	return []string{
 		"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz",
 		"logical_date", "data_interval_start", "data_interval_end",
-		"params", "var", "conn", "macros", "ref", "last_result", "path", "item",
+		"params", "var", "conn", "macros", "ref", "last_result", "path", "item", "this", "high_water",
 		"dag", "dag_run", "task", "ti", "task_instance", "run_id", "task_instance_key_str", "outlets",
 	}
 }
@@ -52,11 +52,11 @@ func (v *view) lookup(name string) (any, bool) {
 func (v *view) build(name string) any {
 	switch name {
 	case "logical_date":
-		return definedTime(v.LogicalDate)
+		return v.definedTime(v.LogicalDate)
 	case "data_interval_start":
-		return definedTime(v.DataIntervalStart)
+		return v.definedTime(v.DataIntervalStart)
 	case "data_interval_end":
-		return definedTime(v.DataIntervalEnd)
+		return v.definedTime(v.DataIntervalEnd)
 	case "params":
 		return v.params()
 	case "var":
@@ -69,6 +69,10 @@ func (v *view) build(name string) any {
 		return jinja.Func{Params: "task_id", Run: func(c *jinja.Call) any { return v.result(c.Text(0)) }}
 	case "last_result":
 		return jinja.Func{Params: "task_id default?", Run: v.lastResult}
+	case "this":
+		return this{v.ownTable()}
+	case "high_water":
+		return jinja.Func{Params: "column default", Run: v.highWater}
 	case "path":
 		return jinja.Func{Params: "url conn_id?", Run: newPath}
 	case "item":
@@ -83,7 +87,7 @@ func (v *view) build(name string) any {
 		return v.dagRun()
 	}
 	if stamp, found := stamps()[name]; found && !v.LogicalDate.IsZero() {
-		return stamp(datetime.Pendulum(v.LogicalDate.UTC()))
+		return stamp(v.moment(v.LogicalDate, datetime.Pendulum))
 	}
 	return v.buildForTask(name)
 }
@@ -102,18 +106,31 @@ func (v *view) buildForTask(name string) any {
 	case "task_instance_key_str":
 		run := v.RunID
 		if !v.LogicalDate.IsZero() {
-			run = v.LogicalDate.UTC().Format("20060102")
+			run = stamps()["ds_nodash"](v.moment(v.LogicalDate, datetime.Pendulum))
 		}
 		return v.DAG.ID + "__" + v.Task.ID + "__" + run
 	}
 	return undefined{}
 }
 
-func definedTime(t time.Time) any {
+func (v *view) definedTime(t time.Time) any {
 	if t.IsZero() {
 		return undefined{}
 	}
-	return datetime.Pendulum(t.UTC())
+	return v.moment(t, datetime.Pendulum)
+}
+
+// optionalTime gives None for the zero time.
+func (v *view) optionalTime(t time.Time, as func(time.Time) datetime.Moment) any {
+	if t.IsZero() {
+		return nil
+	}
+	return v.moment(t, as)
+}
+
+// moment gives a time in UTC, whose ds is its date in the DAG's zone.
+func (v *view) moment(t time.Time, as func(time.Time) datetime.Moment) datetime.Moment {
+	return as(t.UTC()).WithLocal(v.DAG.DayZone(v.RunType, t))
 }
 
 // params has the run's conf over the DAG's params, as in Airflow.
@@ -138,8 +155,8 @@ func (v *view) dag() *jinja.Module {
 		"doc_md":           v.DAG.DocMD,
 		"tags":             listOf(v.DAG.Tags),
 		"timezone":         datetime.Zone{Location: zone},
-		"start_date":       optionalTime(v.DAG.Schedule.Start, datetime.Pendulum),
-		"end_date":         optionalTime(v.DAG.Schedule.End, datetime.Pendulum),
+		"start_date":       v.optionalTime(v.DAG.Schedule.Start, datetime.Pendulum),
+		"end_date":         v.optionalTime(v.DAG.Schedule.End, datetime.Pendulum),
 		"catchup":          v.DAG.Schedule.Catchup,
 		"max_active_runs":  int64(v.DAG.MaxActiveRuns),
 		"max_active_tasks": int64(v.DAG.MaxActiveTasks),
@@ -152,11 +169,11 @@ func (v *view) dagRun() *jinja.Module {
 		"run_id":              v.RunID,
 		"run_type":            v.RunType,
 		"conf":                fromDAG(v.screened(v.Conf)),
-		"logical_date":        optionalTime(v.LogicalDate, datetime.Standard),
-		"data_interval_start": optionalTime(v.DataIntervalStart, datetime.Standard),
-		"data_interval_end":   optionalTime(v.DataIntervalEnd, datetime.Standard),
-		"run_after":           optionalTime(v.RunAfter, datetime.Standard),
-		"start_date":          optionalTime(v.StartDate, datetime.Standard),
+		"logical_date":        v.optionalTime(v.LogicalDate, datetime.Standard),
+		"data_interval_start": v.optionalTime(v.DataIntervalStart, datetime.Standard),
+		"data_interval_end":   v.optionalTime(v.DataIntervalEnd, datetime.Standard),
+		"run_after":           v.optionalTime(v.RunAfter, datetime.Standard),
+		"start_date":          v.optionalTime(v.StartDate, datetime.Standard),
 	}}
 }
 
@@ -186,7 +203,7 @@ func (v *view) taskInstance() *jinja.Module {
 		"try_number": int64(v.TryNumber),
 		"max_tries":  int64(v.Task.Retries),
 		"map_index":  int64(v.MapIndex),
-		"start_date": optionalTime(v.StartDate, datetime.Standard),
+		"start_date": v.optionalTime(v.StartDate, datetime.Standard),
 		"xcom_pull":  jinja.Func{Params: "task_ids dag_id? key? default?", Run: v.xcomPull},
 	}}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"time"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -82,6 +81,8 @@ func toDAG(value any) any {
 		return object
 	case table:
 		return dag.Table(value)
+	case this:
+		return value.Table
 	case path:
 		return dag.Path(value)
 	case jinja.Opaque:
@@ -105,14 +106,6 @@ func toDAG(value any) any {
 // unchanged reports whether the template has left every row of list alone.
 func unchanged(list *jinja.List, rows *dag.Rows) bool {
 	return slices.Equal(dag.AppendJSON(nil, toDAG(jinja.Tuple(list.Items))), dag.AppendJSON(nil, rows))
-}
-
-// optionalTime gives None for the zero time.
-func optionalTime(t time.Time, as func(time.Time) datetime.Moment) any {
-	if t.IsZero() {
-		return nil
-	}
-	return as(t.UTC())
 }
 
 type table dag.Table

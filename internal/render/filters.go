@@ -15,9 +15,12 @@ var stamps = sync.OnceValue(func() map[string]func(datetime.Moment) string {
 	layout := func(layout string) func(datetime.Moment) string {
 		return func(m datetime.Moment) string { return m.Time().Format(layout) }
 	}
+	day := func(layout string) func(datetime.Moment) string {
+		return func(m datetime.Moment) string { return m.Local().Time().Format(layout) }
+	}
 	return map[string]func(datetime.Moment) string{
-		"ds":        layout("2006-01-02"),
-		"ds_nodash": layout("20060102"),
+		"ds":        day("2006-01-02"),
+		"ds_nodash": day("20060102"),
 		"ts":        datetime.Moment.ISO,
 		"ts_nodash": layout("20060102T150405"),
 		"ts_nodash_with_tz": func(m datetime.Moment) string {
@@ -43,7 +46,7 @@ var filters = sync.OnceValue(func() map[string]jinja.Func {
 func ident(c *jinja.Call) any {
 	one := func(value any) any {
 		switch value.(type) {
-		case table, jinja.Opaque:
+		case table, this, jinja.Opaque:
 			return jinja.Markup{{Text: c.Str(value), IsValue: true, Value: toDAG(value)}}
 		case nil, *jinja.List, jinja.Tuple, *jinja.Dict:
 			jinja.Failf("ident needs a name or a list of names, not %s", jinja.TypeName(value))

@@ -27,6 +27,8 @@ type Context struct {
 	// Result serves ref and ti.xcom_pull. It gets the task's name as written.
 	Result     func(taskID string) (any, error)
 	LastResult func(taskID string) (value any, found bool, err error)
+	// OwnTable serves this and high_water.
+	OwnTable func() (*OwnTable, error)
 	// Connections serves conn and var.
 	Connections *connection.Resolver
 	// Screen, if set, gives what templates see in place of a variable, connection, param, result or item.
@@ -87,7 +89,7 @@ func (r *Renderer) Render(ctx context.Context, t dag.Template, c *Context) ([]da
 	}
 	pieces := make([]dag.Piece, len(markup))
 	for i, piece := range markup {
-		pieces[i] = dag.Piece(piece)
+		pieces[i] = dag.Piece{Text: piece.Text, IsValue: piece.IsValue, Value: piece.Value}
 	}
 	return pieces, nil
 }

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/execute"
@@ -92,7 +91,7 @@ func (r *rehearsal) check(task *dag.Task, paramsUnknown bool) error {
 	if err == nil && len(attempts) > 0 {
 		rendered, err = r.checkAttempt(attempts[0])
 	}
-	if err == nil || !paramsUnknown && len(r.unknown) == 0 && (rendered || !usesSurroundings(task)) {
+	if err == nil || !paramsUnknown && len(r.unknown) == 0 && (rendered || !render.Mentions(task, "var", "conn")) {
 		return err
 	}
 	if !rendered {
@@ -118,18 +117,4 @@ func (r *rehearsal) checkAttempt(attempt execute.Attempt) (rendered bool, err er
 		}
 	}
 	return true, nil
-}
-
-func usesSurroundings(task *dag.Task) bool {
-	var templates []dag.Template
-	for _, arg := range task.Args {
-		templates = append(templates, dag.Leaves[dag.Template](arg.Value)...)
-	}
-	if task.Expand != nil {
-		templates = append(templates, dag.Leaves[dag.Template](task.Expand.Value)...)
-	}
-	return slices.ContainsFunc(templates, func(template dag.Template) bool {
-		uses, _ := render.Inspect(template) // It parsed when the DAG was loaded.
-		return slices.ContainsFunc(uses.Names, func(use render.Use) bool { return use.Name == "var" || use.Name == "conn" })
-	})
 }

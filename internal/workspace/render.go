@@ -42,7 +42,7 @@ func (w *Workspace) Render(ctx context.Context, d *dag.DAG, taskID string, reque
 	attempts, err := r.attempts(task)
 	for i := 0; i < len(attempts) && err == nil; i++ {
 		var text string
-		text, err = w.executor.MainArgument(ctx, attempts[i])
+		text, err = w.executor.MainArgument(execute.WithOwnTable(ctx), attempts[i])
 		rendering.Texts = append(rendering.Texts, text)
 	}
 	slices.Sort(r.unknown)

@@ -23,6 +23,8 @@ const (
 type Moment struct {
 	t    time.Time
 	kind kind
+	// local is nil unless the moment comes from WithLocal.
+	local *Moment
 }
 
 // Pendulum returns t as a pendulum.DateTime.
@@ -39,7 +41,7 @@ func (m Moment) at(t time.Time) Moment {
 	if m.kind == dateOnly {
 		t = wallClock(t).Truncate(24 * time.Hour)
 	}
-	return Moment{t.Truncate(time.Microsecond), m.kind}
+	return Moment{t: t.Truncate(time.Microsecond), kind: m.kind}
 }
 
 // atWall returns the moment at which clocks in the zone of m show wall.
@@ -103,8 +105,7 @@ func (m Moment) Compare(other any) (int, bool) {
 	return m.t.Compare(o.t), ok && (m.kind == o.kind || m.hasZone() && o.hasZone())
 }
 
-// Binary adds and subtracts.
-func (m Moment) Binary(op string, other any, reversed bool) (any, bool) {
+func (m Moment) binary(op string, other any, reversed bool) (any, bool) {
 	sign := int64(1)
 	if op == "-" && !reversed {
 		sign = -1

@@ -10,8 +10,7 @@ import (
 
 func constant(value any) jinja.Func { return jinja.Func{Run: func(*jinja.Call) any { return value }} }
 
-// Attr gives the moment's fields and methods.
-func (m Moment) Attr(name string) (any, bool) {
+func (m Moment) member(name string) (any, bool) {
 	if i := slices.Index(strings.Fields(fieldNames), name); i >= 0 {
 		return int64(fieldsOf(m.t)[i]), i < 3 && m.kind != timeOnly || i >= 3 && m.kind != dateOnly
 	}
@@ -49,7 +48,7 @@ func (m Moment) standardMember(name string) any {
 		return constant(Moment{kind: dateOnly}.at(m.t))
 	case "time":
 		f := fieldsOf(m.t)
-		return constant(Moment{fields{1900, 1, 1, f[3], f[4], f[5], f[6]}.wall(), timeOnly})
+		return constant(Moment{t: fields{1900, 1, 1, f[3], f[4], f[5], f[6]}.wall(), kind: timeOnly})
 	case "timestamp":
 		return constant(float64(m.t.UnixMicro()) / 1e6)
 	case "weekday":
@@ -138,7 +137,7 @@ func (m Moment) pendulumMethod(name string) any {
 	case "set":
 		return m.standardMember("replace")
 	case "naive":
-		return constant(Moment{wallClock(m.t), naive})
+		return constant(Moment{t: wallClock(m.t), kind: naive})
 	case "is_leap_year":
 		return constant(daysInMonth(m.t.Year(), time.February) == 29)
 	case "is_dst":
