@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/pintail-data/pintail/connection"
@@ -154,7 +155,13 @@ func (e *Executor) conclude(a Attempt, log *attemptLog, outcome Outcome, err err
 		outcome = e.Failure(a, err)
 		log.line(tasklog.FailureMark + outcome.Error.Error())
 	}
-	if logErr := log.Close(); logErr != nil && err == nil {
+	logErr := log.Close()
+	if errors.Is(logErr, syscall.ENOSPC) || errors.Is(logErr, syscall.EDQUOT) {
+		// The task's work stands, and failing it would have that done twice.
+		if a.Notify != nil {
+			a.Notify(logErr.Error())
+		}
+	} else if logErr != nil && err == nil {
 		return e.Failure(a, logErr)
 	}
 	return outcome
