@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -44,6 +45,8 @@ type Library struct {
 type Snapshot struct {
 	// DAGs are by id.
 	DAGs map[string]*Entry
+	// Broken are by id too.
+	Broken map[string]BrokenDAG
 	// Errors are in order of file, one for each.
 	Errors []ImportError
 	// Parsing says that Python files are yet to be parsed, so DAGs may be missing.
@@ -75,6 +78,8 @@ type file struct {
 	problems dag.Problems
 	// ids are those of its DAGs, and outlast mistakes in the file.
 	ids []string
+	// declaredID is the id that a YAML file with mistakes asks for.
+	declaredID string
 
 	// The rest is for Python. stale says that parsed no longer holds.
 	parsed  *load.Parsed
@@ -105,6 +110,7 @@ func (l *Library) refresh(ctx context.Context) bool {
 	l.files, l.folders, l.ignores = files, listing.Folders, listing.Ignores
 
 	next := l.assemble(paths)
+	next.Broken = l.findBroken(paths, next.DAGs)
 	for folder, err := range listing.Unreadable {
 		if name := l.nameOf(folder); !errors.Is(err, fs.ErrNotExist) {
 			next.addError(name, dag.Problems{yamldoc.AsProblem(name, err)})
@@ -115,7 +121,8 @@ func (l *Library) refresh(ctx context.Context) bool {
 	}
 	previous := l.Snapshot()
 	sameParses := next.Parsing == previous.Parsing && maps.Equal(next.Outdated, previous.Outdated)
-	if sameErrors := next.dateErrors(previous); sameErrors && sameParses && !reloaded && maps.Equal(next.DAGs, previous.DAGs) {
+	sameErrors := next.dateErrors(previous) && sameBroken(next.Broken, previous.Broken)
+	if sameErrors && sameParses && !reloaded && maps.Equal(next.DAGs, previous.DAGs) {
 		return false
 	}
 	l.snapshot.Store(next)
@@ -170,6 +177,8 @@ func (l *Library) refreshFile(ctx context.Context, path string) *file {
 		next.ids, next.entries = []string{loaded.ID}, []*Entry{{loaded, time.Now()}}
 	} else if next.problems == nil {
 		next.ids = nil
+	} else if text, err := os.ReadFile(path); err == nil {
+		next.declaredID = load.DeclaredID(filepath.ToSlash(path), string(text))
 	}
 	return next
 }

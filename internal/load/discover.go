@@ -58,7 +58,7 @@ func (l Loader) Find(ctx context.Context, dagID string) (*dag.DAG, error) {
 			python[path] = text
 			return
 		}
-		id := declaredID(filepath.ToSlash(path), text)
+		id := DeclaredID(filepath.ToSlash(path), text)
 		if ids = append(ids, id); id == dagID {
 			paths = append(paths, path)
 		}
@@ -215,9 +215,9 @@ func topLevelLine(text, key string) string {
 	return ""
 }
 
-// declaredID finds a file's DAG id. It reads only the line that gives it
+// DeclaredID finds a file's DAG id. It reads only the line that gives it
 // where it can, which is quick and works in a file that is otherwise broken.
-func declaredID(file, text string) string {
+func DeclaredID(file, text string) string {
 	if strings.Contains(text, "dag_id") {
 		for _, part := range []string{topLevelLine(text, "dag_id"), text} {
 			root, _ := yamldoc.Parse(file, part)

@@ -138,8 +138,14 @@ func (s *Store) RunningDAGs(ctx context.Context) ([]string, error) {
 	return column[string](ctx, s, "SELECT dag_id FROM run_counts WHERE state = 'running' AND total > 0")
 }
 
-// FailedDAGs lists the DAGs whose latest run failed.
+// FailedDAGs lists the DAGs whose latest run failed, as LatestRuns has it.
 func (s *Store) FailedDAGs(ctx context.Context) ([]string, error) {
 	return column[string](ctx, s, `SELECT dag_id FROM run_counts c WHERE state = 'failed' AND total > 0
-		AND state = (SELECT state FROM runs WHERE dag_id = c.dag_id ORDER BY run_key DESC LIMIT 1)`)
+		AND state = (SELECT state FROM runs WHERE dag_id = c.dag_id AND run_after <= $1 ORDER BY run_after DESC, run_key DESC LIMIT 1)`,
+		instant(dag.Now()))
+}
+
+// DAGsWithRuns lists the DAGs that have a run on record.
+func (s *Store) DAGsWithRuns(ctx context.Context) ([]string, error) {
+	return column[string](ctx, s, "SELECT DISTINCT dag_id FROM run_counts WHERE total > 0")
 }

@@ -16,7 +16,9 @@ type HistoryFilter struct {
 	State        dag.State
 	// Before has the RunAfter and Key of the last run of the page before.
 	Before *dag.Run
-	Limit  int
+	// After turns the order round, and picks the runs that follow it.
+	After *dag.Run
+	Limit int
 }
 
 // arguments numbers the values of a query.
@@ -50,6 +52,10 @@ func (f HistoryFilter) query() (query string, args arguments) {
 	if f.Before != nil {
 		query += fmt.Sprintf(" AND (run_after, run_key) < (%s, %s)", args.add(instant(f.Before.RunAfter)), args.add(f.Before.Key))
 	}
+	if f.After != nil {
+		query += fmt.Sprintf(" AND (run_after, run_key) > (%s, %s)", args.add(instant(f.After.RunAfter)), args.add(f.After.Key))
+		return query + fmt.Sprintf(" ORDER BY run_after, run_key LIMIT %d", f.Limit), args
+	}
 	return query + fmt.Sprintf(" ORDER BY run_after DESC, run_key DESC LIMIT %d", f.Limit), args
 }
 
@@ -59,7 +65,13 @@ func (s *Store) History(ctx context.Context, filter HistoryFilter) ([]*dag.Run, 
 	return list(ctx, s, scanRun, query, args...)
 }
 
-// A TaskSpan is the state and the times of a task in one run.
+// LatestRuns lists the runs of a DAG that fell due last. Neither a backfill of
+// old dates nor a run that is queued for later takes the place of last night's.
+func (s *Store) LatestRuns(ctx context.Context, dagID string, limit int) ([]*dag.Run, error) {
+	return s.History(ctx, HistoryFilter{DagID: dagID, Before: &dag.Run{RunAfter: dag.Now().Add(time.Microsecond)}, Limit: limit})
+}
+
+// A TaskSpan is the state of a task in one run, and its times over all its tries.
 type TaskSpan struct {
 	TaskID         string
 	State          dag.State
@@ -69,7 +81,8 @@ type TaskSpan struct {
 // TaskSpans lists a run's tasks without their items: those with the given ids, or else all.
 func (s *Store) TaskSpans(ctx context.Context, runKey string, taskIDs []string) ([]TaskSpan, error) {
 	var args arguments
-	query := "SELECT task_id, state, started_at, ended_at FROM task_instances WHERE map_index = -1 AND run_key = " + args.add(runKey)
+	query := "SELECT task_id, state, coalesce(first_started_at, started_at), ended_at FROM task_instances" +
+		" WHERE map_index = -1 AND run_key = " + args.add(runKey)
 	if len(taskIDs) > 0 {
 		query += " AND task_id IN " + addList(&args, taskIDs)
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"github.com/pintail-data/pintail/dag"
 )
@@ -23,6 +24,29 @@ func (s *Store) EarlierAttempts(ctx context.Context, runKey, taskID string, mapI
 	return list(ctx, s, s.scanInstance, `
 		SELECT task_id, map_index, state, try_number, 0, 0, NULL, started_at, ended_at, '', 0, FALSE, '', error, NULL, NULL
 		FROM earlier_attempts WHERE run_key = $1 AND task_id = $2 AND map_index = $3 ORDER BY try_number`, runKey, taskID, mapIndex)
+}
+
+// A Try is the state and the times of one attempt.
+type Try struct {
+	TaskID           string
+	MapIndex, Number int
+	State            dag.State
+	Started, Ended   time.Time
+}
+
+// EarlierTries is EarlierAttempts, without errors, for a range of map indexes.
+// With no taskID it is for all of a run's tasks.
+func (s *Store) EarlierTries(ctx context.Context, runKey, taskID string, firstIndex, lastIndex int) ([]Try, error) {
+	var args arguments
+	query := "SELECT task_id, map_index, try_number, state, started_at, ended_at FROM earlier_attempts WHERE run_key = " + args.add(runKey) +
+		" AND started_at IS NOT NULL AND map_index BETWEEN " + args.add(firstIndex) + " AND " + args.add(lastIndex)
+	if taskID != "" {
+		query += " AND task_id = " + args.add(taskID)
+	}
+	return list(ctx, s, func(rows *sql.Rows) (try Try, err error) {
+		err = rows.Scan(&try.TaskID, &try.MapIndex, &try.Number, &try.State, (*instant)(&try.Started), (*instant)(&try.Ended))
+		return try, err
+	}, query+" ORDER BY task_id, map_index, try_number", args...)
 }
 
 // Items gives a page of a task's items, without their results. A nil state picks all.

@@ -12,7 +12,6 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/scheduler"
-	"github.com/pintail-data/pintail/internal/store"
 )
 
 // bundleName is what Airflow calls the one folder of DAGs that it starts with.
@@ -149,7 +148,7 @@ func (a *dagAPI) filterDAGs(ctx context.Context, in *dagsInput) (kept []listedDA
 			continue
 		}
 		if needsLast {
-			if runs, err := a.scheduler.Store.Runs(ctx, store.RunFilter{DagID: d.ID, Limit: 1}); err != nil {
+			if runs, err := a.scheduler.Store.LatestRuns(ctx, d.ID, 1); err != nil {
 				return nil, err
 			} else if len(runs) > 0 {
 				listed.last = *runs[0]

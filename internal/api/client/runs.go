@@ -76,10 +76,11 @@ func (c *Client) Retry(ctx context.Context, run *dag.Run, latest bool) error {
 // An instanceRecord is a task, or one of its items.
 type instanceRecord struct {
 	standing
-	TryNumber int `json:"try_number"`
-	MapIndex  int `json:"map_index"`
-	Result    value
-	Items     []instanceRecord
+	FirstStarted time.Time `json:"first_start_date"`
+	TryNumber    int       `json:"try_number"`
+	MapIndex     int       `json:"map_index"`
+	Result       value
+	Items        []instanceRecord
 }
 
 // A value is any JSON, with its keys' order and every digit of its numbers.
@@ -119,7 +120,7 @@ func (c *Client) Refresh(ctx context.Context, run *dag.Run) (instances []*dag.In
 func (r instanceRecord) instance(taskID string) *dag.Instance {
 	instance := &dag.Instance{
 		TaskID: taskID, MapIndex: r.MapIndex, State: r.State, TryNumber: r.TryNumber,
-		Started: r.Started, Ended: r.Ended, Result: r.Result.any,
+		FirstStarted: r.FirstStarted, Started: r.Started, Ended: r.Ended, Result: r.Result.any,
 	}
 	if len(r.Items) == 0 {
 		instance.Result = resultOf(r.Result.any)

@@ -1,6 +1,7 @@
 package extras
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,8 +10,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/library"
 	"github.com/pintail-data/pintail/internal/scheduler"
-	"github.com/pintail-data/pintail/internal/store"
 )
 
 const recentRuns = 10
@@ -22,7 +23,8 @@ type dagOverview struct {
 	Schedule    string       `json:"schedule"`
 	Paused      bool         `json:"is_paused"`
 	NextRun     time.Time    `json:"next_run,omitzero"`
-	Runs        []runSummary `json:"runs" doc:"The latest, newest first."`
+	Broken      bool         `json:"broken" doc:"Its file does not load. The rest is as it last loaded, if that is known."`
+	Runs        []runSummary `json:"runs" doc:"Those that fell due last, the latest first."`
 }
 
 type dagOverviews struct {
@@ -34,13 +36,13 @@ type dagOverviews struct {
 type dagFilter struct {
 	Search string `query:"search" doc:"Text in the id, the description or a tag, in any case."`
 	Tag    string `query:"tag"`
-	Only   string `query:"only" enum:"paused,running,failed" doc:"failed is by the latest run."`
+	Only   string `query:"only" enum:"paused,running,failed" doc:"failed is by the run that fell due last."`
 	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"100"`
 	Offset int    `query:"offset" minimum:"0"`
 }
 
 func (x *server) listDAGs(ctx context.Context, in *dagFilter) (*route.Reply[dagOverviews], error) {
-	statuses, err := x.scheduler.DAGs(ctx)
+	statuses, err := x.allDAGs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +70,32 @@ func (x *server) listDAGs(ctx context.Context, in *dagFilter) (*route.Reply[dagO
 	return &route.Reply[dagOverviews]{Body: page}, nil
 }
 
-func (x *server) admitter(ctx context.Context, in *dagFilter) (admits func(scheduler.Status) bool, err error) {
+type listedDAG struct {
+	scheduler.Status
+	broken bool
+}
+
+// allDAGs lists the DAGs by id, with those whose files do not load.
+func (x *server) allDAGs(ctx context.Context) ([]listedDAG, error) {
+	statuses, err := x.scheduler.DAGs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	broken, err := x.brokenDAGs(ctx, x.scheduler.Library.Snapshot())
+	all := make([]listedDAG, 0, len(statuses)+len(broken))
+	for _, status := range statuses {
+		if _, isBroken := broken[status.DAG.ID]; !isBroken { // It may have broken just now.
+			all = append(all, listedDAG{Status: status})
+		}
+	}
+	for id, each := range broken {
+		all = append(all, listedDAG{scheduler.Status{Entry: &library.Entry{DAG: cmp.Or(each.Last, &dag.DAG{ID: id})}}, true})
+	}
+	slices.SortFunc(all, func(a, b listedDAG) int { return strings.Compare(a.DAG.ID, b.DAG.ID) })
+	return all, err
+}
+
+func (x *server) admitter(ctx context.Context, in *dagFilter) (admits func(listedDAG) bool, err error) {
 	var inState []string
 	switch dag.State(in.Only) {
 	case dag.Running:
@@ -77,7 +104,7 @@ func (x *server) admitter(ctx context.Context, in *dagFilter) (admits func(sched
 		inState, err = x.scheduler.Store.FailedDAGs(ctx)
 	}
 	search := strings.ToLower(strings.TrimSpace(in.Search))
-	return func(status scheduler.Status) bool {
+	return func(status listedDAG) bool {
 		d := status.DAG
 		if search != "" {
 			x.workspace.Protect(d, nil) // A search must not find out a secret.
@@ -91,13 +118,13 @@ func (x *server) admitter(ctx context.Context, in *dagFilter) (admits func(sched
 	}, err
 }
 
-func (x *server) overviewOf(ctx context.Context, status scheduler.Status) (dagOverview, error) {
+func (x *server) overviewOf(ctx context.Context, status listedDAG) (dagOverview, error) {
 	d := status.DAG
 	x.workspace.Protect(d, nil)
-	runs, err := x.scheduler.Store.Runs(ctx, store.RunFilter{DagID: d.ID, Limit: recentRuns})
+	runs, err := x.scheduler.Store.LatestRuns(ctx, d.ID, recentRuns)
 	overview := dagOverview{
 		DagID: d.ID, Description: x.workspace.Masker.Mask(d.Description), Tags: append([]string{}, d.Tags...),
-		Schedule: d.Schedule.Summary(), Paused: status.Paused, Runs: summarise(runs),
+		Schedule: d.Schedule.Summary(), Paused: status.Paused, Broken: status.broken, Runs: summarise(runs),
 	}
 	if status.Next != nil {
 		overview.NextRun = status.Next.RunAfter.UTC()

@@ -30,6 +30,7 @@ func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, v
 		return route.Spec{Method: "POST", Path: path, Summary: summary, Role: role}
 	}
 	route.Add(r, read(root+"/dags", "List DAGs with their latest runs"), x.listDAGs)
+	route.Add(r, read(root+"/problems", "List what pintail check finds in some DAGs"), x.listProblems)
 	route.Add(r, read(root+"/runs", "List runs"), x.listRuns)
 	route.Add(r, read(run, "Get a run with its tasks"), x.getRun)
 	route.Add(r, read(root+"/dags/{dag_id}/definition", "Get a DAG's tasks, now or as a run had them"), x.getDefinition)

@@ -70,7 +70,7 @@ func (x *server) openRun(ctx context.Context, path RunPath) (*dag.Run, *dag.DAG,
 
 func (x *server) getRun(ctx context.Context, in *struct {
 	RunPath
-	Results string `query:"results" enum:"full,brief" doc:"brief keeps only results that are a table or a path, counts items without listing them, and adds the run's params."`
+	Results string `query:"results" enum:"full,brief" doc:"brief keeps only results that are a table or a path, counts items without listing them, and adds the run's params and each task's earlier tries."`
 }) (*route.Reply[document], error) {
 	run, d, err := x.openRun(ctx, in.RunPath)
 	if err != nil {
@@ -120,13 +120,18 @@ func (x *server) describeInFull(ctx context.Context, run *dag.Run) (map[string]*
 
 func (x *server) describeBriefly(ctx context.Context, run *dag.Run) (map[string]*dag.Object, error) {
 	instances, counts, err := x.scheduler.Store.Outline(ctx, run.Key)
+	if err != nil {
+		return nil, err
+	}
+	tries, err := x.scheduler.Store.EarlierTries(ctx, run.Key, "", dag.NotMapped, dag.NotMapped)
+	earlier := groupTries(tries)
 	byState := map[string]*dag.Object{}
 	for _, count := range counts {
 		byState[count.TaskID] = cmp.Or(byState[count.TaskID], &dag.Object{}).Set(cmp.Or(string(count.State), "none"), count.Total)
 	}
 	described := map[string]*dag.Object{}
 	for _, instance := range instances {
-		fields := x.describe(instance).Set("result", nil)
+		fields := earlier.addTo(x.describe(instance), instance).Set("result", nil)
 		switch instance.Result.(type) {
 		case dag.Table, dag.Path:
 			fields.Set("result", x.workspace.Masker.Value(instance.Result))
@@ -146,6 +151,7 @@ func (x *server) describe(instance *dag.Instance) *dag.Object {
 		cause = x.workspace.Masker.Mask(instance.Error.Summary())
 	}
 	return new(dag.Object).Set("state", textOrNull(string(instance.State))).Set("try_number", int64(instance.TryNumber)).
+		Set("first_start_date", timeOrNull(instance.FirstStart())).
 		Set("start_date", timeOrNull(instance.Started)).Set("end_date", timeOrNull(instance.Ended)).Set("error", cause)
 }
 

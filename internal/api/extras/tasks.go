@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/execute"
+	"github.com/pintail-data/pintail/internal/store"
 )
 
 // registerTasks adds the routes of one task of a run.
@@ -143,9 +144,13 @@ func (x *server) listItems(ctx context.Context, in *struct {
 		}
 	}
 	page, err := x.scheduler.Store.Items(ctx, t.run.Key, t.TaskID, only, in.Limit, in.Offset)
-	items := make([]any, len(page))
+	var tries []store.Try
+	if err == nil && len(page) > 0 {
+		tries, err = x.scheduler.Store.EarlierTries(ctx, t.run.Key, t.TaskID, page[0].MapIndex, page[len(page)-1].MapIndex)
+	}
+	items, earlier := make([]any, len(page)), groupTries(tries)
 	for i, item := range page {
-		items[i] = x.describeItem(item)
+		items[i] = earlier.addTo(x.describeItem(item), item)
 	}
 	return &route.Reply[document]{Body: document{new(dag.Object).
 		Set("items", items).Set("total_entries", int64(total)).Set("states", states),

@@ -1,0 +1,12 @@
+package workspace
+
+import (
+	"context"
+
+	"github.com/pintail-data/pintail/dag"
+)
+
+// CheckLoaded is Check for a DAG that has been loaded. Call LearnSecrets first.
+func (w *Workspace) CheckLoaded(ctx context.Context, d *dag.DAG) dag.Problems {
+	return w.checkDAG(ctx, d, map[string]string{})
+}
