@@ -111,6 +111,7 @@ const patience = 5 * time.Second
 // ignores being stopped, that is before Run returns. Nothing that the task does
 // can make Run panic.
 func (e *Executor) Run(ctx context.Context, a Attempt, report func(Outcome)) {
+	defer e.scopeSecrets(&a)()
 	log := e.openLog(ctx, a)
 	if a.Task.Timeout > 0 && !e.keepsTime(a.Task) {
 		var cancel context.CancelFunc
@@ -198,6 +199,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 		if result, err = govalue.Encode(ctx, task, result); err != nil {
 			return outcome, fmt.Errorf("the result: %w", err)
 		}
+		result = e.attachSecrets(a, result)
 	}
 	outcome, err = success(a, result)
 	outcome.Events, outcome.Skips, outcome.Outlets = changes.Events, skip.Tasks, e.outletsOf(op, result)

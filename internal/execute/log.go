@@ -38,7 +38,7 @@ func (e *Executor) openLog(ctx context.Context, a Attempt) *attemptLog {
 	}
 	stop := context.AfterFunc(ctx, log.heed)
 	log.release = func() { stop(); revoke(nil) }
-	log.streams = tasklog.NewStreams(&log.file, e.Masker)
+	log.streams = tasklog.NewStreams(&log.file, e.MaskerOf(a))
 	return log
 }
 

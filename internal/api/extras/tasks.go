@@ -92,7 +92,7 @@ func (x *server) describeProblem(problem *dag.Problem) any {
 		return nil
 	}
 	checks, _ := dag.ParseJSON([]byte(problem.Checks)) // Most problems have none.
-	return x.workspace.Masker.Value(new(dag.Object).Set("message", problem.Message).
+	return x.workspace.Masker.Cell(new(dag.Object).Set("message", problem.Message).
 		Set("file", textOrNull(problem.At.File)).Set("line", int64(problem.At.Line)).Set("column", int64(problem.At.Column)).
 		Set("excerpt", textOrNull(problem.Excerpt)).Set("checks", checks))
 }
