@@ -24,7 +24,8 @@ type Summary struct {
 	// Instances are in file order, each task followed by its items.
 	Instances []*dag.Instance
 	LogTail   LogTail
-	Mask      func(any) any
+	// Mask hides the secrets in a result, and MaskCell those in a table's cell.
+	Mask, MaskCell func(any) any
 	// Command spells a pintail command for the user to type.
 	Command func(args ...string) string
 	Shorten func(path string) string
