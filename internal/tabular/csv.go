@@ -133,7 +133,7 @@ func (r *reader) selectCSV(t *table, alike []csvFile, longest int) string {
 		selected = append(selected, ident(raw)+" AS "+ident(name))
 		cells = append(cells, ident(raw))
 	}
-	selected = append(selected, t.pathColumns(files, first.names)...)
+	selected = append(selected, t.fromPaths(files, first.names)...)
 
 	mark := func(char byte) string { return quote(strings.Trim(string(char), "\x00")) }
 	arguments := fmt.Sprintf("auto_detect = false, header = %t, delim = %s, quote = %s, escape = %s, compression = %s",
@@ -149,7 +149,7 @@ func (r *reader) selectCSV(t *table, alike []csvFile, longest int) string {
 		arguments += ", buffer_size = 4000000"
 	}
 	return fmt.Sprintf("SELECT %s FROM read_csv(%s, %s, allow_quoted_nulls = false, columns = {%s}) WHERE %s",
-		strings.Join(selected, ", "), r.fileArguments(files), arguments, strings.Join(types, ", "), first.isData(cells))
+		strings.Join(selected, ", "), fileList(files), arguments, strings.Join(types, ", "), first.isData(cells))
 }
 
 // isData returns SQL that is false for a blank row, and raises an error on a

@@ -36,14 +36,6 @@ func (f *file) moveTo(copied string) {
 	f.original, f.path, f.compression, f.rewritten = f.name(), copied, uncompressed, true
 }
 
-func (f file) keys() []string {
-	keys := make([]string, len(f.partitions))
-	for i, folder := range f.partitions {
-		keys[i], _, _ = strings.Cut(folder, "=")
-	}
-	return keys
-}
-
 // layout is the same for files that one reader function can read together.
 func (f file) layout() string { return fmt.Sprintf("%s %q", f.compression, f.keys()) }
 
@@ -77,8 +69,7 @@ func (r *reader) findFiles(ctx context.Context) ([]file, error) {
 	return files, nil
 }
 
-// find returns the files that a pattern means, less those in a folder whose
-// names start with . or _.
+// find returns the files that a pattern means, less those that are hidden.
 func (r *reader) find(ctx context.Context, pattern string) ([]storage.Found, error) {
 	if placeOf(pattern).IsWeb() {
 		return []storage.Found{{Info: storage.Info{Path: dag.Path{URL: pattern}}}}, nil
@@ -87,11 +78,37 @@ func (r *reader) find(ctx context.Context, pattern string) ([]storage.Found, err
 		pattern = cmp.Or(strings.TrimSuffix(pattern, "**"), ".")
 	}
 	found, err := r.Files.Expand(ctx, dag.Path{URL: pattern})
-	return slices.DeleteFunc(found, func(f storage.Found) bool {
-		return slices.ContainsFunc(strings.Split(f.Below, "/"), func(name string) bool {
-			return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
-		})
-	}), err
+	if err != nil || len(found) == 1 && found[0].Below == "" && !storage.IsGlob(dag.Path{URL: pattern}) {
+		return found, err
+	}
+	if err := r.checkPlainFiles(ctx, found); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(f storage.Found) bool { return r.isHidden(f, pattern) }), nil
+}
+
+// isHidden reports whether a file has a name or a folder that starts with . or _ and that the
+// pattern does not ask for. Spark and Hadoop keep their markers and unfinished files under such names.
+func (r *reader) isHidden(f storage.Found, pattern string) bool {
+	isPrivate := func(name string) bool { return strings.HasPrefix(name, "_") && !strings.Contains(name, "=") }
+	if slices.ContainsFunc(strings.Split(f.Below, "/"), func(name string) bool { return strings.HasPrefix(name, ".") || isPrivate(name) }) {
+		return true
+	}
+	matched := strings.TrimSuffix(f.Path.URL, f.Below)
+	if f.Below == "" && formatOf(matched) != "" {
+		matched, _ = path.Split(matched) // *.csv does mean _a.csv.
+	}
+	for name := range strings.SplitSeq(matched, "/") {
+		asks := func(step string) bool {
+			matches, _ := path.Match(step, name)
+			return step == name || matches && isPrivate(step)
+		}
+		if isPrivate(name) && !slices.ContainsFunc(strings.Split(pattern, "/"), asks) {
+			r.note("Passed over %s, as its name starts with _", name)
+			return true
+		}
+	}
+	return false
 }
 
 // dataFiles leaves out the files of a folder that are not data, or not of the
@@ -112,12 +129,6 @@ func (r *reader) dataFiles(matches []storage.Found) []storage.Found {
 	})
 }
 
-func partitionsOf(name string) []string {
-	return slices.DeleteFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
-		return strings.Index(folder, "=") < 1 || strings.Count(folder, "=") > 1 || strings.Contains(folder, "?")
-	})
-}
-
 func sharedFormat(files []file) (string, error) {
 	format := formatOf(files[0].path)
 	for _, f := range files {
@@ -134,15 +145,11 @@ func sharedFormat(files []file) (string, error) {
 
 // fileArguments returns a reader function's arguments for files that share a layout.
 func (r *reader) fileArguments(files []file) string {
-	paths := make([]string, len(files))
-	for i, f := range files {
-		paths[i] = f.path
-	}
 	hive := ", hive_partitioning = false"
 	if len(files[0].partitions) > 0 {
 		hive = ", hive_partitioning = true, hive_types_autocast = false"
 	}
-	return pathList(paths) + hive + r.options.arguments("filename")
+	return pathsOf(files) + hive + r.options.arguments("filename")
 }
 
 // groups gathers items under keys, in the order that the keys first come.

@@ -43,14 +43,17 @@ type shape struct {
 	// token is the key as it is written, and name what that means.
 	token, name string
 	kinds       kind
-	samples     []string
-	items       *shape
-	fields      []*shape
-	byName      map[string]*shape
+	// count is how many values were found here, null included.
+	count   int
+	samples []string
+	items   *shape
+	fields  []*shape
+	byName  map[string]*shape
 }
 
 // learn takes in the value that starts with token.
 func (s *shape) learn(l *lexer, token []byte) {
+	s.count++
 	switch token[0] {
 	case '{':
 		s.kinds |= objects

@@ -3,19 +3,51 @@ package tabular
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
 
 // A sign is what a spreadsheet puts around a column's numbers: one currency, a
-// per cent sign, or only its own ways to write a minus, which the others allow too.
+// per cent sign, or only its own ways to write a minus and digits, which the others allow too.
 type sign string
 
 const negatives, currencies, percent = "−", "$€£¥₹", "%"
 
+// fullWidth is no sign at all, but only the wide digits and marks of East Asian text.
+const fullWidth = "０"
+
+const wideForms, narrowForms = "０１２３４５６７８９．，－＋／：（）％＄￥￡\u3000", "0123456789.,-+/:()%$¥£ "
+
+// narrow writes full-width digits and marks as ASCII does.
+func narrow(text string) string {
+	return strings.Map(func(char rune) rune {
+		if char < '\u3000' {
+			return char
+		}
+		if i := slices.Index([]rune(wideForms), char); i >= 0 {
+			return []rune(narrowForms)[i]
+		}
+		return char
+	}, text)
+}
+
+// narrowSQL does what narrow does. DuckDB's translate is slow, so text that is all ASCII skips it.
+const narrowSQL = "(CASE WHEN strlen(¤) = length(¤) THEN ¤ ELSE translate(¤, '" + wideForms + "', '" + narrowForms + "') END)"
+
+// withFullWidth returns spellings of dates and times, and then each of them in full-width digits.
+func withFullWidth(plain []spelling) []spelling {
+	all := slices.Clone(plain)
+	for _, s := range plain {
+		s.sign, s.value, s.quick = fullWidth, fill(s.value, narrowSQL), nil
+		all = append(all, s)
+	}
+	return all
+}
+
 // rewrites returns the patterns and replacements that leave the bare number.
 func (s sign) rewrites() [][2]string {
-	if s == "" {
+	if s == "" || s == fullWidth {
 		return nil
 	}
 	const spaces = "[ \u00a0\u202f]*"
@@ -31,7 +63,10 @@ func (s sign) rewrites() [][2]string {
 
 // stripSQL returns SQL for the text without the sign.
 func (s sign) stripSQL() string {
-	sql, groups := placeholder, strings.NewReplacer("${", `\`, "}", "")
+	if s == "" {
+		return placeholder
+	}
+	sql, groups := narrowSQL, strings.NewReplacer("${", `\`, "}", "")
 	for _, rewrite := range s.rewrites() {
 		sql = fmt.Sprintf("regexp_replace(%s, %s, %s, 'g')", sql, quote(rewrite[0]), quote(groups.Replace(rewrite[1])))
 	}
@@ -48,6 +83,10 @@ func (s sign) stripper() func(string) string {
 		return all
 	})
 	return func(text string) string {
+		if s == "" {
+			return text
+		}
+		text = narrow(text)
 		if !strings.ContainsAny(text, string(s)+"−(\u00a0\u202f") && !strings.HasSuffix(text, "-") && s != percent {
 			return text
 		}
@@ -61,7 +100,9 @@ func (s sign) stripper() func(string) string {
 func (s sign) meaning() string {
 	switch s {
 	case negatives:
-		return "(1), 1- and −1 are negative"
+		return "(1), 1- and −1 are negative, and full-width digits are digits"
+	case fullWidth:
+		return "full-width digits are digits"
 	case percent:
 		return "percentages are fractions, so 25% is 0.25"
 	}

@@ -93,7 +93,7 @@ func Export(ctx context.Context, target Target, around QueryAround) (rows int64,
 		return 0, err
 	}
 	err = target.replace(ctx, func(path string) error {
-		result, err := around(ctx, "COPY (SELECT "+selected+" FROM (", ")) TO "+quote(path)+" ("+w.copyOptions()+")")
+		result, err := around(ctx, "COPY (SELECT "+selected+" FROM (SELECT "+w.checkedPartitions()+" FROM (", "))) TO "+quote(path)+" ("+w.copyOptions()+")")
 		if err == nil {
 			rows, _ = result.Values[0][0].(int64)
 		}
@@ -141,6 +141,7 @@ func (w *writer) prepare() (string, error) {
 	w.options["format"] = family(w.format)
 	switch w.format {
 	case formatParquet:
+		w.recordPartitionTypes()
 		return joinEach(w.columns, parquetValue), nil
 	case formatJSON, formatNDJSON:
 		if len(w.partitions) > 0 {

@@ -287,7 +287,7 @@ func (c *sheetCopy) selectFrom(t *table) string {
 	files := []file{c.file}
 	return fmt.Sprintf(`SELECT %s FROM read_csv(%s, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"', `+
 		"null_padding = true, parallel = false, allow_quoted_nulls = false, max_line_size = %d, columns = {'#': 'VARCHAR', %s})",
-		strings.Join(append(selected, t.pathColumns(files, names)...), ", "), c.fileArguments(files), max(2*c.longest, 1<<20), types)
+		strings.Join(append(selected, t.fromPaths(files, names)...), ", "), fileList(files), max(2*c.longest, 1<<20), types)
 }
 
 // inform tells a table's column what the cells show of its type.

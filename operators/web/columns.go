@@ -18,6 +18,8 @@ import (
 // no other field can fail the load.
 type projection struct {
 	columns []column
+	// omits leaves out a field that a record lacks, which a merge then leaves alone.
+	omits bool
 	// offered are the fields of the first record.
 	offered []string
 	fields  map[string]json.RawMessage
@@ -37,8 +39,8 @@ var (
 	compactTime = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)`) })
 )
 
-func newProjection(columns *dag.Object) *projection {
-	p := &projection{fields: map[string]json.RawMessage{}}
+func newProjection(columns *dag.Object, omits bool) *projection {
+	p := &projection{omits: omits, fields: map[string]json.RawMessage{}}
 	for name, declared := range columns.All() {
 		typ := strings.ToUpper(fmt.Sprint(declared))
 		p.columns = append(p.columns, column{
@@ -49,7 +51,7 @@ func newProjection(columns *dag.Object) *projection {
 	return p
 }
 
-// apply returns an object with exactly the columns. It is valid until the next call.
+// apply returns an object with only the columns. It is valid until the next call.
 func (p *projection) apply(record json.RawMessage) (json.RawMessage, error) {
 	clear(p.fields)
 	if err := json.Unmarshal(record, &p.fields); err != nil {
@@ -65,6 +67,8 @@ func (p *projection) apply(record json.RawMessage) (json.RawMessage, error) {
 		value, found := lookUp(p.fields, c.name)
 		c.seen = c.seen || found
 		switch {
+		case !found && p.omits:
+			continue
 		case !found, c.isNumber && bytes.EqualFold(value, []byte(`"NaN"`)):
 			value = json.RawMessage("null")
 		case c.isTime && len(value) > 9 && value[9] == 'T':

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/webclient"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -43,7 +44,7 @@ func (c *call) fetch(ctx context.Context, first webclient.Request) error {
 	if err != nil {
 		return err
 	}
-	c.projection = newProjection(c.Columns)
+	c.projection = newProjection(c.Columns, database.Mode(c.IfExists) == database.Merge)
 	pages := newPager(paging, first, c.JSON)
 	for more := true; more; {
 		var last page
