@@ -31,6 +31,8 @@ type Task struct {
 
 	// Timezone is the DAG's. The times here are in UTC.
 	Timezone *time.Location
+	// DS is the logical date's day in that zone, as in templates. It is empty if there is no logical date.
+	DS dag.Date
 	// Started is when this try began, before any rescheduling.
 	Started time.Time
 

@@ -17,6 +17,7 @@ func (e *Executor) Describe(a Attempt) *operator.Task {
 	task.LogicalDate, task.Params = a.Run.LogicalDate, a.Run.Params
 	task.DataIntervalStart, task.DataIntervalEnd = a.Run.DataIntervalStart, a.Run.DataIntervalEnd
 	task.Started, task.Timezone = a.Instance.Started, a.DAG.Schedule.Location
+	task.DS = a.DAG.DayOf(a.Run)
 	task.RunKey, task.Scratch = a.Run.Key, e.Scratch(a.Run)
 	return task
 }

@@ -136,7 +136,7 @@ func (e *Executor) Run(ctx context.Context, a Attempt, report func(Outcome)) {
 		}
 		end(outcome, err)
 	}()
-	outcome, err = e.attempt(ctx, a, log)
+	outcome, err = e.attemptWithLock(ctx, a, log)
 }
 
 // Await makes the attempt and gives its outcome, without waiting for a task that ignores being stopped.

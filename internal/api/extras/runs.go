@@ -79,7 +79,7 @@ func (x *server) getRun(ctx context.Context, in *struct {
 	body := new(dag.Object).
 		Set("dag_id", run.DagID).Set("run_id", run.ID).Set("state", string(run.State)).Set("logical_date", timeOrNull(run.LogicalDate)).
 		Set("start_date", timeOrNull(run.Started)).Set("end_date", timeOrNull(run.Ended)).
-		Set("error", textOrNull(x.workspace.Masker.Mask(run.Error)))
+		Set("error", textOrNull(x.workspace.Masker.Mask(run.Error))).Set("can_cancel", !run.State.Finished())
 	describeTasks := x.describeInFull
 	if in.Results == "brief" {
 		describeTasks = x.describeBriefly

@@ -25,6 +25,7 @@ export interface Run {
   run_type: string;
   triggered_by: string | null;
   served: boolean;
+  can_cancel: boolean;
   state: RunState;
   logical_date: string | null;
   start_date: string | null;
