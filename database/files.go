@@ -1,6 +1,7 @@
 package database
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,18 @@ func HostPath(host, schema string) string {
 		return host + "/" + schema
 	}
 	return host
+}
+
+// FilePath is RealPath for the file that a connection names. It refuses to have
+// one made with a space at an end of its name, which nobody would see.
+func FilePath(name string) (string, error) {
+	path, err := RealPath(name)
+	if err == nil && name != strings.TrimSpace(name) {
+		if _, missing := os.Stat(path); missing != nil {
+			return "", fmt.Errorf("the database's path %q begins or ends with a space; remove it", name)
+		}
+	}
+	return path, err
 }
 
 // RealPath returns the one absolute spelling of a file that need not exist yet.

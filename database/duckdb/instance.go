@@ -46,6 +46,9 @@ func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
 		return nil, c.hide(err)
 	}
 	if c.isFile {
+		err = opened.checkIsStored(ctx, c.name)
+	}
+	if err == nil && c.isFile {
 		opened.guard, err = newGuard(c.path, c.readOnly)
 	}
 	if err == nil {
@@ -65,6 +68,19 @@ func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
 		d.budget.join(opened)
 	}
 	return opened, nil
+}
+
+// checkIsStored refuses a file of data, for which DuckDB opens a database in memory with a view of it.
+func (i *instance) checkIsStored(ctx context.Context, name string) error {
+	if filepath.Ext(name) == ".duckdb" { // DuckDB goes by the ending, so the usual one needs no query.
+		return nil
+	}
+	stored, err := i.control.value(ctx, "SELECT path IS NOT NULL AND path <> ':memory:' FROM duckdb_databases() WHERE database_name = current_database()")
+	if err == nil && stored != true {
+		err = fmt.Errorf("%s is a file of data, not a database, so nothing written to it would be kept; "+
+			"name a file such as lake.duckdb, and read %[1]s with load", name)
+	}
+	return err
 }
 
 func start(path string, options map[string]string) (*instance, error) {

@@ -45,7 +45,7 @@ func chooseTarget(conn connection.Connection, named, token string, parameters ur
 	case strings.Contains(named, "://") || strings.Contains(named, "\x00"):
 		return target{}, errors.New("the database must be a local file, :memory: or md:NAME")
 	}
-	path, err := database.RealPath(named)
+	path, err := database.FilePath(named)
 	return target{path: path, location: path, isFile: true, name: named, token: token}, err
 }
 

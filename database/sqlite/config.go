@@ -49,7 +49,7 @@ func (c config) resolved() (_ config, err error) {
 		return c, errors.New("the database must be a local file, or :memory: for none")
 	}
 	c.name = c.location
-	c.location, err = database.RealPath(c.location)
+	c.location, err = database.FilePath(c.location)
 	return c, err
 }
 

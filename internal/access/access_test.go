@@ -54,7 +54,7 @@ func TestLoginsExpire(t *testing.T) {
 		check(t, AddUser(ctx, s, "etl", Viewer, "long enough"))
 		login, err := NewGate(s).Login(ctx, "127.0.0.1", "etl", "long enough")
 		check(t, err)
-		for _, want := range []User{{"etl", Viewer}, {}} {
+		for _, want := range []User{{Name: "etl", Role: Viewer}, {}} {
 			time.Sleep(LoginLifetime - time.Second)
 			if got, err := Identify(ctx, s, login.Token); got != want || err != nil {
 				t.Errorf("got %v, %v, want %v", got, err, want)

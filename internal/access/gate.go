@@ -40,30 +40,52 @@ func NewGate(s *store.Store) *Gate {
 
 // Login checks a password that was sent from an IP address.
 func (g *Gate) Login(ctx context.Context, address, name, password string) (Login, error) {
-	select {
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
-	case <-ctx.Done():
-		return Login{}, ctx.Err()
-	}
-	address, now := network(address), time.Now()
-	if wait := max(g.byAddress.wait(address, now), g.byName.wait(name, now)); wait > 0 {
-		return Login{}, ThrottledError{int(wait/time.Second) + 1}
-	}
-	user, err := g.store.User(ctx, name)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	user, err := g.verify(ctx, address, name, password)
+	if err != nil {
 		return Login{}, err
-	}
-	if !matches(user.PasswordHash, password) {
-		g.byAddress.fail(address, now)
-		g.byName.fail(name, now)
-		return Login{}, ErrWrongLogin
 	}
 	login, err := newLogin(ctx, g.store, user)
 	if errors.Is(err, store.ErrNotFound) {
 		return Login{}, ErrWrongLogin
 	}
 	return login, err
+}
+
+// ChangePassword gives a new password to a user who knows the old one. It ends
+// their logins, but for the one that asks, and revokes their API tokens.
+func (g *Gate) ChangePassword(ctx context.Context, address string, login Login, old, password string) error {
+	hash, err := newPasswordHash(login.Name, password)
+	if err != nil {
+		return err
+	}
+	user, err := g.verify(ctx, address, login.Name, old)
+	if err != nil {
+		return err
+	}
+	return g.store.ChangePassword(ctx, user, hash, digest(login.Token))
+}
+
+func (g *Gate) verify(ctx context.Context, address, name, password string) (none store.User, _ error) {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+	address, now := network(address), time.Now()
+	if wait := max(g.byAddress.wait(address, now), g.byName.wait(name, now)); wait > 0 {
+		return none, ThrottledError{int(wait/time.Second) + 1}
+	}
+	user, err := g.store.User(ctx, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return none, err
+	}
+	if !matches(user.PasswordHash, password) {
+		g.byAddress.fail(address, now)
+		g.byName.fail(name, now)
+		return none, ErrWrongLogin
+	}
+	return user, nil
 }
 
 // network counts an IPv6 /64 as one address, since one host may have all of it.

@@ -24,4 +24,6 @@ func (r Role) Covers(needed Role) bool { return needed.rank() >= 0 && r.rank() >
 type User struct {
 	Name string
 	Role Role
+	// APIToken names the API token that acts for them. It is empty for a login.
+	APIToken string
 }

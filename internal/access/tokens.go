@@ -23,7 +23,7 @@ type Login struct {
 
 func newLogin(ctx context.Context, s *store.Store, user store.User) (Login, error) {
 	token, _, err := issue(ctx, s, user, "", time.Now().Add(LoginLifetime))
-	return Login{User{user.Name, Role(user.Role)}, token}, err
+	return Login{User{Name: user.Name, Role: Role(user.Role)}, token}, err
 }
 
 // NewAPIToken makes a named token that acts as user until it expires, or until
@@ -55,11 +55,11 @@ func Identify(ctx context.Context, s *store.Store, token string) (User, error) {
 	if token == "" {
 		return User{}, nil
 	}
-	user, err := s.UserByToken(ctx, digest(token))
+	found, role, err := s.UserByToken(ctx, digest(token))
 	if errors.Is(err, store.ErrNotFound) {
 		return User{}, nil
 	}
-	return User{user.Name, Role(user.Role)}, err
+	return User{found.User, Role(role), found.String()}, err
 }
 
 // Revoke ends a token.

@@ -62,17 +62,22 @@ func ChangeUser(ctx context.Context, s *store.Store, name string, role Role, pas
 	if password == "" {
 		return s.ChangeUser(ctx, name, string(role), "")
 	}
-	if strings.HasPrefix(name, providerPrefix) {
-		return workspace.Invalidf("%s signs on through the provider, and cannot have a password", name)
-	}
-	if err := checkPassword(password); err != nil {
-		return err
-	}
-	hash, err := hashPassword(password)
+	hash, err := newPasswordHash(name, password)
 	if err != nil {
 		return err
 	}
 	return s.ChangeUser(ctx, name, string(role), hash)
+}
+
+// newPasswordHash hashes a password that a user may be given.
+func newPasswordHash(name, password string) (string, error) {
+	if strings.HasPrefix(name, providerPrefix) {
+		return "", workspace.Invalidf("%s signs on through the provider, and cannot have a password", name)
+	}
+	if err := checkPassword(password); err != nil {
+		return "", err
+	}
+	return hashPassword(password)
 }
 
 // Check refuses anything but the three roles.

@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -12,8 +14,6 @@ import (
 	"github.com/pintail-data/pintail/internal/api/route"
 )
 
-const sessionCookie = "pintail_session"
-
 type loginBody struct {
 	Username string `json:"username"`
 	Password string `json:"password"`
@@ -21,6 +21,11 @@ type loginBody struct {
 
 type loginResponse struct {
 	AccessToken string `json:"access_token"`
+}
+
+type passwordChange struct {
+	OldPassword string `json:"old_password"`
+	Password    string `json:"password"`
 }
 
 type identity struct {
@@ -34,18 +39,25 @@ func (s *server) addLogins(r *route.Router) {
 	route.Add(r, route.Spec{Method: "POST", Path: "/api/pintail/login", Summary: "Log in", Role: route.Public}, s.login)
 	route.Add(r, route.Spec{Method: "POST", Path: "/api/pintail/logout", Summary: "Log out", Role: route.Viewer}, s.logout)
 	route.Add(r, route.Spec{Method: "GET", Path: "/api/pintail/me", Summary: "Show who is logged in", Role: route.Viewer}, me)
+	route.Add(r, route.Spec{Method: "PATCH", Path: "/api/pintail/me", Summary: "Change own password", Role: route.Viewer}, s.changePassword)
 }
 
 func (s *server) identify(req *http.Request) (access.User, error) {
-	return access.Identify(req.Context(), s.store, tokenOf(req))
+	return access.Identify(req.Context(), s.store, s.tokenOf(req))
+}
+
+// sessionCookie has the server's port in its name, since browsers share cookies among the ports of a host.
+func (s *server) sessionCookie(req *http.Request) string {
+	base, _ := url.Parse(s.workspace.Settings().BaseURL) // It was checked when the settings were read.
+	return strings.TrimSuffix("pintail_session_"+cmp.Or((&url.URL{Host: req.Host}).Port(), base.Port()), "_")
 }
 
 // tokenOf gives a request's bearer token or, if it has none, its cookie's.
-func tokenOf(req *http.Request) string {
+func (s *server) tokenOf(req *http.Request) string {
 	if scheme, token, _ := strings.Cut(req.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
-	if cookie, err := req.Cookie(sessionCookie); err == nil {
+	if cookie, err := req.Cookie(s.sessionCookie(req)); err == nil {
 		return cookie.Value
 	}
 	return ""
@@ -72,28 +84,48 @@ func (s *server) login(ctx context.Context, in *struct{ Body loginBody }) (*rout
 	if err != nil {
 		return nil, err
 	}
-	s.setCookie(ctx, sessionCookie, login.Token, access.LoginLifetime)
+	s.setCookie(ctx, s.sessionCookie(route.Request(ctx)), login.Token, access.LoginLifetime)
 	return me(ctx, nil)
 }
 
 func (s *server) checkPassword(ctx context.Context, body loginBody) (access.Login, error) {
 	login, err := s.gate.Login(ctx, route.Address(route.Request(ctx)), body.Username, body.Password)
-	if throttled, ok := errors.AsType[access.ThrottledError](err); ok {
-		route.Header(ctx).Set("Retry-After", strconv.Itoa(throttled.Seconds))
-		return login, route.Errorf(http.StatusTooManyRequests, "%w", err)
-	}
 	if errors.Is(err, access.ErrWrongLogin) {
 		return login, route.Errorf(http.StatusUnauthorized, "%w", err)
 	}
 	if err == nil {
 		route.LoggedIn(ctx, login.User)
 	}
-	return login, err
+	return login, explainThrottling(ctx, err)
+}
+
+func explainThrottling(ctx context.Context, err error) error {
+	if throttled, ok := errors.AsType[access.ThrottledError](err); ok {
+		route.Header(ctx).Set("Retry-After", strconv.Itoa(throttled.Seconds))
+		return route.Errorf(http.StatusTooManyRequests, "%w", err)
+	}
+	return err
+}
+
+func (s *server) changePassword(ctx context.Context, in *struct{ Body passwordChange }) (*route.Reply[identity], error) {
+	req := route.Request(ctx)
+	login := access.Login{User: route.User(ctx), Token: s.tokenOf(req)}
+	err := s.gate.ChangePassword(ctx, route.Address(req), login, in.Body.OldPassword, in.Body.Password)
+	if errors.Is(err, access.ErrWrongLogin) { // A 401 would say that the login has ended.
+		return nil, route.Errorf(http.StatusForbidden, "the old password is wrong")
+	} else if err != nil {
+		return nil, explainThrottling(ctx, err)
+	}
+	return me(ctx, nil)
 }
 
 func (s *server) logout(ctx context.Context, _ *struct{}) (*struct{}, error) {
-	s.setCookie(ctx, sessionCookie, "", -time.Second)
-	return nil, access.Revoke(ctx, s.store, tokenOf(route.Request(ctx)))
+	req := route.Request(ctx)
+	if err := access.Revoke(ctx, s.store, s.tokenOf(req)); err != nil {
+		return nil, err
+	}
+	s.setCookie(ctx, s.sessionCookie(req), "", -time.Second)
+	return nil, nil
 }
 
 func me(ctx context.Context, _ *struct{}) (*route.Reply[identity], error) {

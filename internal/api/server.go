@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"github.com/pintail-data/pintail/internal/access"
 	airflowapi "github.com/pintail-data/pintail/internal/api/airflow"
@@ -31,6 +32,8 @@ type server struct {
 	gate      *access.Gate
 	signOn    *access.SignOn
 	log       *slog.Logger
+	// changing is held from reading a user until changing them.
+	changing sync.Mutex
 }
 
 // New returns the handler of every route.

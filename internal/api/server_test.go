@@ -16,7 +16,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		"POST /auth/token", "GET /api/pintail/login", "POST /api/pintail/login", "GET /api/pintail/oidc/login", "GET /api/pintail/oidc/callback",
 		"GET /openapi.json", "GET /api/pintail/openapi.json", "GET /api/v2/monitor/health", "GET /api/v2/version",
 	}
-	viewersWrites := []string{"POST /api/pintail/logout", "POST /api/pintail/tokens", "DELETE /api/pintail/tokens/{id}"}
+	viewersWrites := []string{"POST /api/pintail/logout", "PATCH /api/pintail/me", "POST /api/pintail/tokens", "DELETE /api/pintail/tokens/{id}"}
 	adminsOnly := regexp.MustCompile(`/connections|/users|/audit|/quer(y|ies)|^(POST|PUT|PATCH|DELETE) .*/variables`)
 	wildcard := regexp.MustCompile(`\{[^}]*\}`)
 

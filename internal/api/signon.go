@@ -68,7 +68,7 @@ func (s *server) finishSignOn(req *http.Request, attempt access.Attempt) (string
 		return "", err
 	}
 	route.LoggedIn(ctx, login.User)
-	s.setCookie(ctx, sessionCookie, login.Token, access.LoginLifetime)
+	s.setCookie(ctx, s.sessionCookie(req), login.Token, access.LoginLifetime)
 	return s.workspace.Settings().BaseURL + "/", nil
 }
 

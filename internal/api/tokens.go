@@ -63,9 +63,16 @@ func (s *server) listTokens(ctx context.Context, _ *struct{}) (*route.Reply[apiT
 
 func (s *server) addToken(ctx context.Context, in *struct{ Body newAPIToken }) (*route.Reply[apiToken], error) {
 	text, token, err := access.NewAPIToken(ctx, s.store, route.User(ctx).Name, in.Body.Name, in.Body.ExpiresAt)
+	if err == nil {
+		route.Detail(ctx, "token %s", token)
+	}
 	return &route.Reply[apiToken]{Body: apiTokenOf(token, text)}, err
 }
 
 func (s *server) revokeToken(ctx context.Context, in *tokenInput) (*struct{}, error) {
-	return nil, s.store.DeleteAPIToken(ctx, in.ID, tokenScope(ctx))
+	token, err := s.store.DeleteAPIToken(ctx, in.ID, tokenScope(ctx))
+	if err == nil {
+		route.Detail(ctx, "token %s of %s", token, token.User)
+	}
+	return nil, err
 }

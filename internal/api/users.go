@@ -14,6 +14,7 @@ type account struct {
 	Role      string    `json:"role" enum:"viewer,operator,admin"`
 	Source    string    `json:"source" enum:"local,oidc"`
 	CreatedAt time.Time `json:"created_at"`
+	Revision  string    `json:"revision" doc:"Changes with the password."`
 }
 
 type accountList struct {
@@ -28,6 +29,7 @@ type newAccount struct {
 }
 
 type accountChange struct {
+	route.Precondition
 	Password string      `json:"password,omitempty" minLength:"1"`
 	Role     access.Role `json:"role,omitempty" enum:"viewer,operator,admin"`
 }
@@ -50,7 +52,9 @@ func (s *server) addUsers(r *route.Router) {
 	route.Add(r, route.Spec{Method: "DELETE", Path: one, Summary: "Delete a user", Role: route.Admin}, s.deleteUser)
 }
 
-func accountOf(u store.User) account { return account{u.Name, u.Role, u.Source(), u.CreatedAt} }
+func accountOf(u store.User) account {
+	return account{u.Name, u.Role, u.Source(), u.CreatedAt, u.Revision()}
+}
 
 func (s *server) listUsers(ctx context.Context, _ *struct{}) (*route.Reply[accountList], error) {
 	users, err := s.store.Users(ctx)
@@ -67,6 +71,7 @@ func (s *server) getUser(ctx context.Context, in *userInput) (*route.Reply[accou
 }
 
 func (s *server) addUser(ctx context.Context, in *struct{ Body newAccount }) (*route.Reply[account], error) {
+	route.Detail(ctx, "user %s, role %s", in.Body.Username, in.Body.Role)
 	if err := access.AddUser(ctx, s.store, in.Body.Username, in.Body.Role, in.Body.Password); err != nil {
 		return nil, err
 	}
@@ -74,6 +79,21 @@ func (s *server) addUser(ctx context.Context, in *struct{ Body newAccount }) (*r
 }
 
 func (s *server) changeUser(ctx context.Context, in *changeUserInput) (*route.Reply[account], error) {
+	if in.Body.Role != "" {
+		route.Detail(ctx, "role %s", in.Body.Role)
+	}
+	if in.Body.Password != "" {
+		route.Detail(ctx, "new password")
+	}
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	user, err := s.store.User(ctx, in.Username)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.Body.Check(accountOf(user)); err != nil {
+		return nil, err
+	}
 	if err := access.ChangeUser(ctx, s.store, in.Username, in.Body.Role, in.Body.Password); err != nil {
 		return nil, err
 	}

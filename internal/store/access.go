@@ -24,6 +24,9 @@ func (u User) Source() string {
 	return "local"
 }
 
+// Revision changes with the user's password, and tells nothing of it.
+func (u User) Revision() string { return revisionOf([]byte(u.PasswordHash)) }
+
 const selectUsers = "SELECT u.name, u.role, u.password_hash, u.subject, u.created_at FROM users u "
 
 func scanUser(rows *sql.Rows) (u User, err error) {
@@ -65,10 +68,14 @@ func (s *Store) UserBySubject(ctx context.Context, subject string) (User, error)
 	return s.findUser(ctx, "WHERE subject = $1 AND subject <> ''", subject)
 }
 
-// UserByToken finds the owner of a token that has not expired.
-func (s *Store) UserByToken(ctx context.Context, hash []byte) (User, error) {
-	return s.findUser(ctx, "JOIN tokens t ON t.user_name = u.name WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > $2)",
-		hash, instant(time.Now()))
+// UserByToken finds the ID, User and Name of a token that has not expired, and its user's role.
+func (s *Store) UserByToken(ctx context.Context, hash []byte) (t Token, role string, err error) {
+	err = s.row(ctx, `SELECT t.id, u.name, t.name, u.role FROM users u JOIN tokens t ON t.user_name = u.name
+		WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > $2)`, hash, instant(time.Now())).Scan(&t.ID, &t.User, &t.Name, &role)
+	if errors.Is(err, sql.ErrNoRows) {
+		return t, "", ErrNotFound
+	}
+	return t, role, s.explain(err)
 }
 
 // AddUser makes a user whose name is free.
@@ -113,6 +120,21 @@ func (s *Store) ChangeUser(ctx context.Context, name, role, passwordHash string)
 	return s.alterUser(ctx, name, passwordHash != "",
 		"UPDATE users SET role = coalesce(nullif($1, ''), role), password_hash = coalesce(nullif($2, ''), password_hash) WHERE name = $3",
 		role, passwordHash, name)
+}
+
+// ChangePassword gives a user a new password hash, unless they have had one since
+// being read. It revokes all of their tokens but the login whose hash is kept.
+func (s *Store) ChangePassword(ctx context.Context, user User, passwordHash string, kept []byte) error {
+	return s.Update(ctx, func(tx *Tx) error {
+		changed, err := tx.exec("UPDATE users SET password_hash = $1 WHERE name = $2 AND password_hash = $3", passwordHash, user.Name, user.PasswordHash)
+		if err != nil {
+			return err
+		} else if changed == 0 {
+			return conflictf("the password of %s has just been changed by another request", user.Name)
+		}
+		_, err = tx.exec("DELETE FROM tokens WHERE user_name = $1 AND NOT (hash = $2 AND name = '')", user.Name, kept)
+		return err
+	})
 }
 
 // DeleteUser removes a user and their tokens.
@@ -160,6 +182,14 @@ type Token struct {
 	CreatedAt, ExpiresAt time.Time
 }
 
+// String gives an API token's name with its id, since names may repeat. It is empty for a login.
+func (t Token) String() string {
+	if t.Name == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s (#%d)", t.Name, t.ID)
+}
+
 // AddToken stores a token's hash, and drops those that have expired. It gives
 // ErrNotFound if owner has been deleted or given a new password since being read.
 func (s *Store) AddToken(ctx context.Context, owner User, hash []byte, name string, expires time.Time) (Token, error) {
@@ -188,41 +218,19 @@ func (s *Store) APITokens(ctx context.Context, user string) ([]Token, error) {
 }
 
 // DeleteAPIToken revokes a user's named token, or anyone's if user is empty.
-func (s *Store) DeleteAPIToken(ctx context.Context, id int64, user string) error {
-	return s.remove(ctx, "DELETE FROM tokens WHERE id = $1 AND name <> '' AND $2 IN ('', user_name)", id, user)
+func (s *Store) DeleteAPIToken(ctx context.Context, id int64, user string) (Token, error) {
+	t := Token{ID: id}
+	err := s.Update(ctx, func(tx *Tx) error {
+		return tx.row("DELETE FROM tokens WHERE id = $1 AND name <> '' AND $2 IN ('', user_name) RETURNING user_name, name", id, user).Scan(&t.User, &t.Name)
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fmt.Errorf("token %d was %w", id, ErrNotFound)
+	}
+	return t, err
 }
 
 // DeleteToken revokes the token with a hash, if there is one.
 func (s *Store) DeleteToken(ctx context.Context, hash []byte) error {
 	_, err := s.change(ctx, "DELETE FROM tokens WHERE hash = $1", hash)
 	return err
-}
-
-// An AuditEntry says who changed something, or tried to.
-type AuditEntry struct {
-	ID      int64     `json:"id"`
-	At      time.Time `json:"at"`
-	User    string    `json:"username"`
-	Address string    `json:"address"`
-	Action  string    `json:"action"`
-	Method  string    `json:"method"`
-	Path    string    `json:"path"`
-	Status  int       `json:"status"`
-}
-
-// Audit adds to the audit log.
-func (s *Store) Audit(ctx context.Context, e AuditEntry) error {
-	return s.Update(ctx, func(tx *Tx) error {
-		_, err := tx.exec("INSERT INTO audit (at, user_name, address, action, method, path, status) VALUES ($1, $2, $3, $4, $5, $6, $7)",
-			instant(e.At), e.User, e.Address, e.Action, e.Method, e.Path, e.Status)
-		return err
-	})
-}
-
-// AuditLog lists up to limit entries whose ids are below before, newest first.
-func (s *Store) AuditLog(ctx context.Context, before int64, limit int) ([]AuditEntry, error) {
-	return list(ctx, s, func(rows *sql.Rows) (e AuditEntry, err error) {
-		err = rows.Scan(&e.ID, (*instant)(&e.At), &e.User, &e.Address, &e.Action, &e.Method, &e.Path, &e.Status)
-		return e, err
-	}, "SELECT id, at, user_name, address, action, method, path, status FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2", before, limit)
 }

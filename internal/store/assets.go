@@ -84,8 +84,12 @@ func (s *Store) Asset(ctx context.Context, uri string) (Asset, error) {
 
 // AssetsBefore lists assets with a lower id whose URIs hold a text in any case, newest first.
 func (s *Store) AssetsBefore(ctx context.Context, id int64, text string, limit int) ([]Asset, error) {
-	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(text) + "%"
-	return s.assets(ctx, "WHERE a.id < $1 AND uri LIKE $2 ESCAPE '!' ORDER BY a.id DESC LIMIT $3", id, pattern, limit)
+	return s.assets(ctx, "WHERE a.id < $1 AND uri LIKE $2 ESCAPE '!' ORDER BY a.id DESC LIMIT $3", id, containing(text), limit)
+}
+
+// containing gives a pattern for LIKE with ESCAPE '!'.
+func containing(text string) string {
+	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(text) + "%"
 }
 
 func (s *Store) assets(ctx context.Context, clauses string, args ...any) ([]Asset, error) {
@@ -172,6 +176,11 @@ func (s *Store) EventsBetween(ctx context.Context, uri string, after, upTo int64
 func (tx *Tx) ConsumeEvents(run *dag.Run, upTo int64) error {
 	_, err := tx.exec("INSERT INTO run_events SELECT $1, last_event, $2 FROM dags WHERE dag_id = $3", run.Key, upTo, run.DagID)
 	return err
+}
+
+// SpanningEvent keeps the runs whose consumed events span an id, whichever assets they wait for.
+func (q *Search) SpanningEvent(id int64) {
+	q.tests = append(q.tests, fmt.Sprintf("r.run_key IN (SELECT run_key FROM run_events WHERE up_to_id >= %[1]s AND after_id < %[1]s)", q.args.add(id)))
 }
 
 // EventsOfRun gives what ConsumeEvents recorded, or zeros.

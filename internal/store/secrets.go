@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 
 	"github.com/pintail-data/pintail/connection"
@@ -24,6 +25,20 @@ func (s *Store) Secret(ctx context.Context, kind connection.Kind, name string) (
 func (s *Store) SecretNames(ctx context.Context, kind connection.Kind) ([]string, error) {
 	return column[string](ctx, s, "SELECT name FROM secrets WHERE kind = $1 ORDER BY name", kind)
 }
+
+// SecretRevisions gives, for each stored connection or variable, a text that
+// changes whenever it is stored.
+func (s *Store) SecretRevisions(ctx context.Context, kind connection.Kind) (map[string]string, error) {
+	all, err := byName[[]byte](ctx, s, "SELECT name, sealed FROM secrets WHERE kind = $1", kind)
+	revisions := make(map[string]string, len(all))
+	for name, sealed := range all {
+		revisions[name] = revisionOf(sealed)
+	}
+	return revisions, err
+}
+
+// revisionOf is safe to show only for bytes with a random part, such as a salt or a nonce.
+func revisionOf(stored []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(stored)) }
 
 // SetSecret stores a connection or variable, encrypted.
 func (s *Store) SetSecret(ctx context.Context, kind connection.Kind, name, text string) error {

@@ -46,9 +46,12 @@ func ParamsOf(d *dag.DAG, texts []string, values *dag.Object) (*dag.Object, erro
 		} else if !isText {
 			text = string(dag.AppendJSON(nil, value))
 		}
+		at := slices.IndexFunc(d.Params, func(param dag.Param) bool { return param.Name == name })
 		switch {
-		case !slices.ContainsFunc(d.Params, func(param dag.Param) bool { return param.Name == name }):
+		case at < 0:
 			undeclared.Set(name, value)
+		case !isText && isChoice(d.Params[at], text): // As text, 10 could be taken for the choice "10".
+			exact.Set(name, value)
 		case d.Foreign != nil && !isText: // Airflow never turns a value into text.
 			exact.Set(name, value)
 		default:
@@ -63,6 +66,13 @@ func ParamsOf(d *dag.DAG, texts []string, values *dag.Object) (*dag.Object, erro
 		params.Set(name, value)
 	}
 	return params, nil
+}
+
+// isChoice reports whether a param's enum has the value that is given as JSON.
+func isChoice(param dag.Param, value string) bool {
+	enum, _ := param.Schema.Get("enum")
+	choices, _ := enum.([]any)
+	return slices.ContainsFunc(choices, func(choice any) bool { return string(dag.AppendJSON(nil, choice)) == value })
 }
 
 // Protect has the secrets in a DAG and a run's params encrypted when they are stored.

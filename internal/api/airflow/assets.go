@@ -48,18 +48,18 @@ type assetCollectionResponse struct {
 }
 
 type assetEventResponse struct {
-	ID             int64     `json:"id"`
-	AssetID        int64     `json:"asset_id"`
-	URI            string    `json:"uri"`
-	Name           string    `json:"name"`
-	Group          string    `json:"group"`
-	Extra          object    `json:"extra"`
-	SourceTaskID   *string   `json:"source_task_id"`
-	SourceDagID    *string   `json:"source_dag_id"`
-	SourceRunID    *string   `json:"source_run_id"`
-	SourceMapIndex int       `json:"source_map_index"`
-	CreatedDagRuns [0]string `json:"created_dagruns"`
-	Timestamp      moment    `json:"timestamp"`
+	ID             int64                  `json:"id"`
+	AssetID        int64                  `json:"asset_id"`
+	URI            string                 `json:"uri"`
+	Name           string                 `json:"name"`
+	Group          string                 `json:"group"`
+	Extra          object                 `json:"extra"`
+	SourceTaskID   *string                `json:"source_task_id"`
+	SourceDagID    *string                `json:"source_dag_id"`
+	SourceRunID    *string                `json:"source_run_id"`
+	SourceMapIndex int                    `json:"source_map_index"`
+	CreatedDagRuns []dagRunAssetReference `json:"created_dagruns"`
+	Timestamp      moment                 `json:"timestamp"`
 }
 
 type assetEventCollectionResponse struct {
@@ -156,12 +156,12 @@ func (res *resources) listAssets(ctx context.Context, in *struct {
 	return &route.Reply[assetCollectionResponse]{Body: assetCollectionResponse{picked, len(all)}}, err
 }
 
-func (res *resources) showAssetEvent(e *store.AssetEvent) assetEventResponse {
+func (res *resources) showAssetEvent(e *store.AssetEvent, started []dagRunAssetReference) assetEventResponse {
 	uri := res.workspace.Masker.Mask(e.URI)
 	return assetEventResponse{
 		ID: e.ID, AssetID: e.AssetID, URI: uri, Name: uri, Group: assetGroup, Extra: object{res.concealed(e.Extra)},
 		SourceTaskID: orNull(e.TaskID), SourceDagID: orNull(e.DagID), SourceRunID: orNull(e.RunID), SourceMapIndex: e.MapIndex,
-		Timestamp: moment{e.At},
+		CreatedDagRuns: started, Timestamp: moment{e.At},
 	}
 }
 
@@ -194,8 +194,13 @@ func (res *resources) listAssetEvents(ctx context.Context, in *struct {
 	}
 	events, total, err := res.scheduler.Store.AssetEvents(ctx, filter)
 	body := assetEventCollectionResponse{make([]assetEventResponse, len(events)), total}
+	awaited := map[string][]string{}
 	for i, event := range events {
-		body.AssetEvents[i] = res.showAssetEvent(event)
+		started, err := res.runsStartedBy(ctx, event, awaited)
+		if err != nil {
+			return nil, err
+		}
+		body.AssetEvents[i] = res.showAssetEvent(event, started)
 	}
 	return &route.Reply[assetEventCollectionResponse]{Body: body}, err
 }
@@ -225,6 +230,7 @@ func (res *resources) postEventByID(ctx context.Context, in *struct{ Body create
 }
 
 func (res *resources) postAssetEvent(ctx context.Context, uri string, extra object) (*route.Reply[assetEventResponse], error) {
+	route.Detail(ctx, "asset %s", uri)
 	if isConfined(ctx) && res.hasPythonDAG() { // Any of them may read the asset's events.
 		if err := res.workspace.ConfineExtra(extra.value); err != nil {
 			return nil, err
@@ -234,7 +240,7 @@ func (res *resources) postAssetEvent(ctx context.Context, uri string, extra obje
 	if err != nil {
 		return nil, err
 	}
-	return &route.Reply[assetEventResponse]{Body: res.showAssetEvent(event)}, nil
+	return &route.Reply[assetEventResponse]{Body: res.showAssetEvent(event, []dagRunAssetReference{})}, nil
 }
 
 func (res *resources) hasPythonDAG() bool {

@@ -203,11 +203,14 @@ func (a *dagAPI) triggerRun(ctx context.Context, in *triggerInput) (*route.Reply
 		DataIntervalStart: body.DataIntervalStart.Time, DataIntervalEnd: body.DataIntervalEnd.Time, By: route.User(ctx).Name,
 		Confined: isConfined(ctx),
 	})
-	if err == nil && body.Note.text != "" {
-		err = a.noteRun(ctx, run, body.Note.text)
-	}
 	if err != nil {
 		return nil, err
+	}
+	route.Detail(ctx, "run %s", run.ID)
+	if body.Note.text != "" {
+		if err := a.noteRun(ctx, run, body.Note.text); err != nil {
+			return nil, err
+		}
 	}
 	return replyWith(a.afterEdit(ctx, run))
 }
@@ -241,6 +244,7 @@ func (a *dagAPI) patchRun(ctx context.Context, in *runPatchInput) (*route.Reply[
 	run, err := a.scheduler.Run(ctx, in.DagID, in.RunID)
 	marks := in.Body.State != dag.None && in.covers("state")
 	if err == nil && marks {
+		route.Detail(ctx, "state %s", in.Body.State)
 		err = a.scheduler.SetRunState(ctx, run, in.Body.State)
 	}
 	if err == nil && in.Body.Note.given && in.covers("note") {

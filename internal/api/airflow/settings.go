@@ -35,6 +35,7 @@ func registerRest(r *route.Router, w *workspace.Workspace, s *scheduler.Schedule
 	res.addPools(r)
 	res.addBackfills(r)
 	res.addAssets(r)
+	res.addNotes(r)
 }
 
 // An omittable is a field of a request that may be left out, or null.

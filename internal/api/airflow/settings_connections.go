@@ -13,7 +13,8 @@ import (
 	"github.com/pintail-data/pintail/internal/workspace"
 )
 
-type connectionBody struct {
+// ConnectionBody is a connection as a request gives it.
+type ConnectionBody struct {
 	ConnectionID string            `json:"connection_id" maxLength:"200" pattern:"^[\\w.-]+$"`
 	ConnType     string            `json:"conn_type" minLength:"1"`
 	Description  omittable[string] `json:"description,omitempty"`
@@ -23,6 +24,11 @@ type connectionBody struct {
 	Port         omittable[int64]  `json:"port,omitempty"`
 	Password     omittable[string] `json:"password,omitempty"`
 	Extra        omittable[string] `json:"extra,omitempty" doc:"A JSON object, as text."`
+}
+
+type connectionPatchBody struct {
+	ConnectionBody
+	route.Precondition
 }
 
 type connectionResponse struct {
@@ -36,6 +42,7 @@ type connectionResponse struct {
 	Password     *string `json:"password"`
 	Extra        *string `json:"extra"`
 	Source       string  `json:"source" doc:"Where it is defined: store, environment, pintail.yaml or built-in."`
+	Revision     string  `json:"revision" doc:"Changes with a stored connection, even in what is hidden."`
 	Error        string  `json:"error,omitempty" doc:"Why its definition cannot be read."`
 }
 
@@ -70,13 +77,16 @@ func connectionOf(entry connection.Entry) connection.Connection {
 	return c
 }
 
-func (res *resources) showConnection(entry connection.Entry) connectionResponse {
+func (res *resources) showConnection(entry connection.Entry, revisions map[string]string) connectionResponse {
 	c := connectionOf(entry)
 	shown := res.concealed(objectIn(c.JSON()))
 	text := func(field string) *string { return orNull(textAt(shown, field)) }
 	response := connectionResponse{
 		ConnectionID: c.ID, ConnType: c.Type, Description: text("description"), Host: text("host"),
 		Login: text("login"), Schema: text("schema"), Port: orNull(c.Port), Password: text("password"), Source: entry.Source,
+	}
+	if entry.Source == workspace.StoreSource {
+		response.Revision = revisions[entry.Key]
 	}
 	if _, err := connection.Parse(entry.Key, entry.Text); entry.Err != nil || err != nil {
 		response.Error = res.workspace.Masker.Mask(cmp.Or(entry.Err, err).Error())
@@ -92,6 +102,10 @@ func (res *resources) listConnections(ctx context.Context, in *struct {
 	Pattern string `query:"connection_id_pattern"`
 }) (*route.Reply[connectionCollectionResponse], error) {
 	entries, err := res.definitions(ctx, connection.Connections)
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Connections)
 	if err != nil {
 		return nil, err
 	}
@@ -113,20 +127,25 @@ func (res *resources) listConnections(ctx context.Context, in *struct {
 	})
 	body := connectionCollectionResponse{make([]connectionResponse, len(picked)), len(all)}
 	for i, c := range picked {
-		body.Connections[i] = res.showConnection(byKey[c.ID])
+		body.Connections[i] = res.showConnection(byKey[c.ID], revisions)
 	}
 	return &route.Reply[connectionCollectionResponse]{Body: body}, err
 }
 
 func (res *resources) getConnection(ctx context.Context, in *connectionPath) (*route.Reply[connectionResponse], error) {
 	entry, err := res.defined(ctx, connection.Connections, in.ID)
-	return &route.Reply[connectionResponse]{Body: res.showConnection(entry)}, err
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Connections)
+	return replyWith(res.showConnection(entry, revisions), err)
 }
 
-func (res *resources) addConnection(ctx context.Context, in *struct{ Body connectionBody }) (*route.Reply[connectionResponse], error) {
+func (res *resources) addConnection(ctx context.Context, in *struct{ Body ConnectionBody }) (*route.Reply[connectionResponse], error) {
 	res.changing.Lock()
 	defer res.changing.Unlock()
 	id := in.Body.ConnectionID
+	route.Detail(ctx, "connection %s", id)
 	entry, err := res.lookUp(ctx, connection.Connections, id)
 	if err != nil {
 		return nil, err
@@ -140,7 +159,7 @@ func (res *resources) addConnection(ctx context.Context, in *struct{ Body connec
 func (res *resources) patchConnection(ctx context.Context, in *struct {
 	ID string `path:"connection_id"`
 	FieldMask
-	Body connectionBody
+	Body connectionPatchBody
 }) (*route.Reply[connectionResponse], error) {
 	if in.Body.ConnectionID != in.ID {
 		return nil, route.Errorf(http.StatusBadRequest, "the body's connection_id is not the one in the path")
@@ -154,11 +173,18 @@ func (res *resources) patchConnection(ctx context.Context, in *struct {
 	if err := res.checkStorable("connection", in.ID, entry.Source); err != nil {
 		return nil, err
 	}
-	return res.saveConnection(ctx, connectionOf(entry), in.Body, in.FieldMask)
+	shown, err := res.getConnection(ctx, &connectionPath{in.ID})
+	if err != nil {
+		return nil, err
+	}
+	if err := in.Body.Check(shown.Body); err != nil {
+		return nil, err
+	}
+	return res.saveConnection(ctx, connectionOf(entry), in.Body.ConnectionBody, in.FieldMask)
 }
 
 // changes gives the fields that were sent, and that the mask lets through.
-func (b connectionBody) changes(mask FieldMask) (*dag.Object, error) {
+func (b ConnectionBody) changes(mask FieldMask) (*dag.Object, error) {
 	wanted, err := mask.among("connection_id", "conn_type", "description", "host", "login", "schema", "port", "password", "extra")
 	if err != nil {
 		return nil, err
@@ -178,18 +204,19 @@ func (b connectionBody) changes(mask FieldMask) (*dag.Object, error) {
 	return changes, nil
 }
 
-func (res *resources) saveConnection(ctx context.Context, old connection.Connection, body connectionBody, mask FieldMask) (*route.Reply[connectionResponse], error) {
+func (res *resources) saveConnection(ctx context.Context, old connection.Connection, body ConnectionBody, mask FieldMask) (*route.Reply[connectionResponse], error) {
 	c, err := res.changedConnection(old, body, mask)
 	if err != nil {
 		return nil, err
 	}
-	saved := connection.Entry{Key: c.ID, Source: workspace.StoreSource, Text: c.JSON()}
-	err = res.storeDefinition(ctx, connection.Connections, saved.Key, saved.Text)
-	return &route.Reply[connectionResponse]{Body: res.showConnection(saved)}, err
+	if err := res.storeDefinition(ctx, connection.Connections, c.ID, c.JSON()); err != nil {
+		return nil, err
+	}
+	return res.getConnection(ctx, &connectionPath{c.ID})
 }
 
 // changedConnection lays a request over a connection, and keeps the secrets that it may keep.
-func (res *resources) changedConnection(old connection.Connection, body connectionBody, mask FieldMask) (none connection.Connection, _ error) {
+func (res *resources) changedConnection(old connection.Connection, body ConnectionBody, mask FieldMask) (none connection.Connection, _ error) {
 	changes, err := body.changes(mask)
 	if err != nil {
 		return none, err

@@ -15,6 +15,7 @@ func (res *resources) addImport(r *route.Router, kind connection.Kind) {
 			res.changing.Lock()
 			defer res.changing.Unlock()
 			done, err := res.workspace.Import(ctx, kind, in.Body)
+			route.Detail(ctx, "file %s", in.Body.Name)
 			return &route.Reply[workspace.Imported]{Body: done}, err
 		})
 }

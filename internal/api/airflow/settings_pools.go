@@ -26,6 +26,7 @@ type poolBody struct {
 }
 
 type poolPatchBody struct {
+	route.Precondition
 	Pool            *string           `json:"pool,omitempty" nullable:"true"`
 	Slots           *int              `json:"slots,omitempty" nullable:"true" minimum:"-1"`
 	Description     omittable[string] `json:"description,omitempty"`
@@ -133,6 +134,7 @@ func (res *resources) getPool(ctx context.Context, in *poolPath) (*route.Reply[p
 
 func (res *resources) addPool(ctx context.Context, in *struct{ Body poolBody }) (*route.Reply[poolResponse], error) {
 	b := in.Body
+	route.Detail(ctx, "pool %s", b.Name)
 	if err := checkSettingName("body.name", b.Name); err != nil {
 		return nil, err
 	}
@@ -164,6 +166,9 @@ func (res *resources) patchPool(ctx context.Context, in *struct {
 	defer res.changing.Unlock()
 	old, err := res.changeablePool(ctx, in.Name)
 	if err != nil {
+		return nil, err
+	}
+	if err := in.Body.Check(old); err != nil {
 		return nil, err
 	}
 	b := poolBody{Name: in.Name, Slots: old.Slots, IncludeDeferred: wanted("include_deferred") && in.Body.IncludeDeferred.value}

@@ -56,7 +56,8 @@ func withSecrets(place string, sent, shown, actual any) (any, error) {
 	fields := objectIn(sent)
 	if fields == nil {
 		partlyHidden := shown != secret.Hidden && spelling(shown) != spelling(actual)
-		if text == secret.Hidden || partlyHidden {
+		typedBeside := shown == secret.Hidden && (strings.HasPrefix(text, secret.Hidden) || strings.HasSuffix(text, secret.Hidden))
+		if text == secret.Hidden || partlyHidden || typedBeside {
 			return nil, route.Unprocessable(place, "*** keeps a secret only in a value that is sent back unchanged; give the secret itself")
 		}
 		return sent, nil

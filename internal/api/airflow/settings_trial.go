@@ -13,7 +13,7 @@ import (
 
 type connectionTest struct {
 	Path       string          `json:"path,omitempty" doc:"A bucket or URL, for a connection that reaches files."`
-	Connection *connectionBody `json:"connection,omitempty" doc:"Tests what a POST or PATCH of this would save, and saves nothing."`
+	Connection *ConnectionBody `json:"connection,omitempty" doc:"Tests what a POST or PATCH of this would save, and saves nothing."`
 }
 
 type connectionTestResult struct {
@@ -43,7 +43,7 @@ func (res *resources) testConnection(ctx context.Context, in *struct {
 	return replyWith(connectionTestResult{true, "Connection " + in.ID + " works."}, nil)
 }
 
-func (res *resources) connectionToTest(ctx context.Context, id string, draft *connectionBody) (none connection.Connection, _ error) {
+func (res *resources) connectionToTest(ctx context.Context, id string, draft *ConnectionBody) (none connection.Connection, _ error) {
 	if draft == nil {
 		c, err := res.workspace.Connections.Get(ctx, id)
 		if errors.Is(err, connection.ErrNotFound) {

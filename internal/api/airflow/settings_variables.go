@@ -14,10 +14,16 @@ import (
 	"github.com/pintail-data/pintail/internal/workspace"
 )
 
-type variableBody struct {
+// VariableBody is a variable as a request gives it.
+type VariableBody struct {
 	Key         string            `json:"key" maxLength:"250"`
 	Value       json.RawMessage   `json:"value" doc:"Anything but a string is stored as JSON."`
 	Description omittable[string] `json:"description,omitempty"`
+}
+
+type variablePatchBody struct {
+	VariableBody
+	route.Precondition
 }
 
 type variableResponse struct {
@@ -26,6 +32,7 @@ type variableResponse struct {
 	Description *string `json:"description"`
 	IsEncrypted bool    `json:"is_encrypted"`
 	Source      string  `json:"source" doc:"Where it is defined: store, environment or pintail.yaml."`
+	Revision    string  `json:"revision" doc:"Changes with a stored value, even one that is hidden."`
 }
 
 type variableCollectionResponse struct {
@@ -49,13 +56,14 @@ func (res *resources) addVariables(r *route.Router) {
 		})
 }
 
-func (res *resources) showVariable(entry connection.Entry, descriptions map[string]string) variableResponse {
+func (res *resources) showVariable(entry connection.Entry, descriptions, revisions map[string]string) variableResponse {
 	response := variableResponse{Key: entry.Key, Value: secret.Hidden, IsEncrypted: entry.Source == workspace.StoreSource, Source: entry.Source}
 	if entry.Err == nil {
 		response.Value = textAt(res.concealed(new(dag.Object).Set(entry.Key, entry.Text)), entry.Key)
 	}
 	if response.IsEncrypted {
 		response.Description = orNull(res.workspace.Masker.Mask(descriptions[entry.Key]))
+		response.Revision = revisions[entry.Key]
 	}
 	return response
 }
@@ -72,6 +80,10 @@ func (res *resources) listVariables(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
+	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Variables)
+	if err != nil {
+		return nil, err
+	}
 	matches := like(in.Pattern)
 	entries = slices.DeleteFunc(entries, func(entry connection.Entry) bool { return !matches(entry.Key) })
 	byKey := func(a, b connection.Entry) int { return strings.Compare(a.Key, b.Key) }
@@ -81,7 +93,7 @@ func (res *resources) listVariables(ctx context.Context, in *struct {
 	})
 	body := variableCollectionResponse{make([]variableResponse, len(picked)), len(entries)}
 	for i, entry := range picked {
-		body.Variables[i] = res.showVariable(entry, descriptions)
+		body.Variables[i] = res.showVariable(entry, descriptions, revisions)
 	}
 	return &route.Reply[variableCollectionResponse]{Body: body}, err
 }
@@ -92,10 +104,15 @@ func (res *resources) getVariable(ctx context.Context, in *variablePath) (*route
 		return nil, err
 	}
 	descriptions, err := res.scheduler.Store.VariableDescriptions(ctx)
-	return &route.Reply[variableResponse]{Body: res.showVariable(entry, descriptions)}, err
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Variables)
+	return replyWith(res.showVariable(entry, descriptions, revisions), err)
 }
 
-func (res *resources) addVariable(ctx context.Context, in *struct{ Body variableBody }) (*route.Reply[variableResponse], error) {
+func (res *resources) addVariable(ctx context.Context, in *struct{ Body VariableBody }) (*route.Reply[variableResponse], error) {
+	route.Detail(ctx, "variable %s", in.Body.Key)
 	if err := checkSettingName("body.key", in.Body.Key); err != nil {
 		return nil, err
 	}
@@ -114,7 +131,7 @@ func (res *resources) addVariable(ctx context.Context, in *struct{ Body variable
 func (res *resources) patchVariable(ctx context.Context, in *struct {
 	Key string `path:"variable_key"`
 	FieldMask
-	Body variableBody
+	Body variablePatchBody
 }) (*route.Reply[variableResponse], error) {
 	if in.Body.Key != in.Key {
 		return nil, route.Errorf(http.StatusBadRequest, "the body's key is not the one in the path")
@@ -128,10 +145,17 @@ func (res *resources) patchVariable(ctx context.Context, in *struct {
 	if err := res.checkStorable("variable", entry.Key, entry.Source); err != nil {
 		return nil, err
 	}
-	return res.saveVariable(ctx, entry, in.Body, in.FieldMask)
+	shown, err := res.getVariable(ctx, &variablePath{in.Key})
+	if err != nil {
+		return nil, err
+	}
+	if err := in.Body.Check(shown.Body); err != nil {
+		return nil, err
+	}
+	return res.saveVariable(ctx, entry, in.Body.VariableBody, in.FieldMask)
 }
 
-func (res *resources) saveVariable(ctx context.Context, old connection.Entry, body variableBody, mask FieldMask) (*route.Reply[variableResponse], error) {
+func (res *resources) saveVariable(ctx context.Context, old connection.Entry, body VariableBody, mask FieldMask) (*route.Reply[variableResponse], error) {
 	wanted, err := mask.among("key", "value", "description")
 	if err == nil && wanted("value") {
 		err = res.setVariable(ctx, old, body.Value)
@@ -153,7 +177,7 @@ func (res *resources) setVariable(ctx context.Context, old connection.Entry, sen
 	if old.Err != nil && value == secret.Hidden {
 		return old.Err
 	}
-	if value, err = withSecrets("body.value", spelling(value), res.showVariable(old, nil).Value, old.Text); err != nil {
+	if value, err = withSecrets("body.value", spelling(value), res.showVariable(old, nil, nil).Value, old.Text); err != nil {
 		return err
 	}
 	return res.storeDefinition(ctx, connection.Variables, old.Key, spelling(value))

@@ -36,6 +36,7 @@ type exchange struct {
 	spec    Spec
 	user    access.User
 	checked time.Time
+	details []string
 	// status is the one that was sent, and corrected the one to send in place of huma's.
 	status, corrected int
 }
@@ -199,10 +200,14 @@ func (x *exchange) audit() {
 	if !login && (reads || !known) {
 		return
 	}
-	path := x.router.config.Masker.Mask(x.request.URL.Path)
+	shown := func(text string) string {
+		text = x.router.config.Masker.Mask(text)
+		return strings.ToValidUTF8(text[:min(len(text), 1024)], "?")
+	}
 	err := x.router.config.Audit(x.request.Context(), store.AuditEntry{
-		At: time.Now(), User: x.user.Name, Address: Address(x.request), Action: x.spec.Summary,
-		Method: x.request.Method, Path: strings.ToValidUTF8(path[:min(len(path), 1024)], "?"), Status: cmp.Or(x.status, http.StatusOK),
+		At: time.Now(), User: x.user.Name, Token: x.user.APIToken, Address: Address(x.request),
+		Action: x.spec.Summary, Detail: shown(strings.Join(x.details, ", ")),
+		Method: x.request.Method, Path: shown(x.request.URL.Path), Status: cmp.Or(x.status, http.StatusOK),
 	})
 	if err != nil {
 		x.log("Cannot write the audit log", err)

@@ -178,6 +178,13 @@ func User(ctx context.Context) access.User { return exchangeOf(ctx).user }
 // LoggedIn tells the audit log whom a Public route has just let in.
 func LoggedIn(ctx context.Context, user access.User) { exchangeOf(ctx).user = user }
 
+// Detail adds to the request's audit entry what its path does not say, such as
+// the name of what it makes. It is no place for a value that may be secret.
+func Detail(ctx context.Context, format string, args ...any) {
+	x := exchangeOf(ctx)
+	x.details = append(x.details, fmt.Sprintf(format, args...))
+}
+
 // Request gives a typed handler the request that it serves.
 func Request(ctx context.Context) *http.Request { return exchangeOf(ctx).request }
 

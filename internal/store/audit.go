@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+)
+
+// An AuditEntry says who changed something, or tried to.
+type AuditEntry struct {
+	ID      int64     `json:"id"`
+	At      time.Time `json:"at"`
+	User    string    `json:"username"`
+	Token   string    `json:"token" doc:"The name and id of the API token that acted. Empty for a login."`
+	Address string    `json:"address"`
+	Action  string    `json:"action"`
+	Detail  string    `json:"detail" doc:"What the path does not say, such as the name of a new user."`
+	Method  string    `json:"method"`
+	Path    string    `json:"path"`
+	Status  int       `json:"status"`
+}
+
+// Audit adds to the audit log.
+func (s *Store) Audit(ctx context.Context, e AuditEntry) error {
+	_, err := s.change(ctx, `INSERT INTO audit (at, user_name, token, address, action, detail, method, path, status)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		instant(e.At), e.User, e.Token, e.Address, e.Action, e.Detail, e.Method, e.Path, e.Status)
+	return err
+}
+
+// AuditLog lists up to limit entries whose ids are below before, newest first.
+// Each of the words must be somewhere in an entry, in any case.
+func (s *Store) AuditLog(ctx context.Context, before int64, limit int, words ...string) ([]AuditEntry, error) {
+	const text = "(user_name || ' ' || token || ' ' || address || ' ' || action || ' ' || detail || ' ' || method || ' ' || path || ' ' || status)"
+	args := arguments{before}
+	tests := []string{"id < $1"}
+	for _, word := range words {
+		tests = append(tests, text+" LIKE "+args.add(containing(word))+" ESCAPE '!'")
+	}
+	last := args.add(limit)
+	return list(ctx, s, func(rows *sql.Rows) (e AuditEntry, err error) {
+		err = rows.Scan(&e.ID, (*instant)(&e.At), &e.User, &e.Token, &e.Address, &e.Action, &e.Detail, &e.Method, &e.Path, &e.Status)
+		return e, err
+	}, "SELECT id, at, user_name, token, address, action, detail, method, path, status FROM audit WHERE "+
+		strings.Join(tests, " AND ")+" ORDER BY id DESC LIMIT "+last, args...)
+}
