@@ -27,10 +27,10 @@ func TestAWriteOverAnUnseenChangeIsRefused(t *testing.T) {
 	s.status(201, `POST /../pintail/users {"username": "u", "password": "first one", "role": "viewer"}`)
 	const note = "/../pintail/dags/d/runs/r/note"
 	for _, test := range []struct{ path, seen, body string }{
-		{"/variables/api_token", "revision", `"key": "api_token", "value": "%s"`},
-		{"/connections/c", "revision", `"connection_id": "c", "conn_type": "http", "password": "%s"`},
+		{"/variables/api_token", "revision", `"key": "api_token", "value": "%s value"`},
+		{"/connections/c", "revision", `"connection_id": "c", "conn_type": "http", "password": "%s password"`},
 		{"/pools/p", "description", `"description": "%s"`},
-		{"/../pintail/users/u", "revision", `"password": "%s"`},
+		{"/../pintail/users/u", "revision", `"password": "%s password"`},
 		{note, "note", `"note": "%s"`},
 		{note + "?task_id=a&map_index=2", "note", `"note": "%s of item 2"`},
 		{note + "?task_id=a", "note", `"note": "%s"`},
