@@ -112,6 +112,9 @@ func (r *Resolver) Mask(name string, value any) {
 	r.masker.Add(SecretsOf(name, value)...)
 }
 
+// MaskRow hides the secrets in a row of users' data, and lists the columns that had one.
+func (r *Resolver) MaskRow(cells []any) (masked []any, columns []int) { return r.masker.Row(cells) }
+
 // HasSecret reports whether text holds something that would be masked.
 func (r *Resolver) HasSecret(text string) bool {
 	return r.masker.Holds(text)

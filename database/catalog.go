@@ -47,7 +47,8 @@ func catalogQuery(syntax sqltext.Syntax) string {
 var errEnoughTables = errors.New("enough tables")
 
 // Catalog lists up to limit of a connection's tables and views, and reports
-// whether there are more. It takes no lock, and makes no database.
+// whether there are more. It takes no lock, does not wait long for one, and
+// makes no database.
 func (h *Hub) Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error) {
 	if holder, err := h.holder(ctx, Request{ConnID: connID}); err != nil {
 		return nil, false, err
@@ -58,12 +59,10 @@ func (h *Hub) Catalog(ctx context.Context, connID string, limit int) (tables []L
 	if err != nil {
 		return nil, false, err
 	}
-	s.inspects = true
 	list := &lister{limit: limit}
-	err = s.patiently(ctx, nil, func() error {
-		list.tables = nil
-		return s.conn.Run(ctx, catalogQuery(s.Syntax()), nil, list)
-	})
+	if err = s.connectSoon(ctx, Access{Inspect: true}); err == nil {
+		err = s.conn.Run(ctx, catalogQuery(s.Syntax()), nil, list)
+	}
 	if more = errors.Is(err, errEnoughTables); more || errors.Is(err, ErrNoDatabase) {
 		err = nil
 	}

@@ -1,7 +1,6 @@
 package database
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +43,7 @@ type Placement interface {
 // A Holder does on another machine what the Hub's methods of the same names do.
 type Holder interface {
 	Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error)
+	Count(ctx context.Context, table dag.Table) (int64, error)
 	Exists(ctx context.Context, table dag.Table) (bool, error)
 	Discard(ctx context.Context, runKey string, tables []dag.Table) error
 	Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error)
@@ -172,36 +172,3 @@ func (h *Hub) Export(ctx context.Context, table dag.Table, file string) error {
 		return s.reading(ctx, table, func(query statement) error { return s.export(ctx, query, file) })
 	})
 }
-
-// A Question is a script that a person has typed.
-type Question struct {
-	ConnID, SQL string
-	// Rows, unless zero, is the most that the sink has a use for.
-	Rows int
-	// MustFinish says to let the script end even so, as stopping rolls it back.
-	MustFinish bool
-	// Notify, if set, tells the user what the script is waiting for.
-	Notify func(message string) `json:"-"`
-}
-
-// Ask runs a script where its database is, and gives its last statement's rows to sink.
-func (h *Hub) Ask(ctx context.Context, question Question, sink RowSink) error {
-	request := Request{ConnID: question.ConnID, Notify: question.Notify}
-	if holder, err := h.holder(ctx, request); err != nil {
-		return err
-	} else if holder != nil {
-		return holder.Ask(ctx, question, sink)
-	}
-	session, err := h.Open(ctx, request)
-	if err != nil {
-		return err
-	}
-	err = session.Stream(ctx, Script{SQL: Text(question.SQL)}, sink)
-	if errors.Is(err, ErrEnoughRows) {
-		err = nil
-	}
-	return cmp.Or(err, session.Close())
-}
-
-// ErrEnoughRows is what the sink of Ask returns to stop it with no error.
-var ErrEnoughRows = errors.New("enough rows")

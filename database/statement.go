@@ -20,8 +20,9 @@ type Script struct {
 
 // An Error is a failure at a known place in a script.
 type Error struct {
-	line  int
-	cause error
+	line      int
+	cause     error
+	statement statement
 }
 
 func (e *Error) Error() string { return e.cause.Error() }
@@ -86,7 +87,7 @@ func (s statement) locate(err error) error {
 	if errors.As(err, &inner) {
 		line = min(line+max(inner.Line(), 1)-1, s.lastLine)
 	}
-	return &Error{line: line, cause: err}
+	return &Error{line: line, cause: err, statement: s}
 }
 
 func (s statement) begins() bool { return s.tokens.At(0).Is("BEGIN", "START") }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/pintail-data/pintail/database"
 )
 
@@ -12,15 +14,17 @@ import (
 type statementError struct {
 	message string
 	line    int
+	// excerpt is what followed "LINE": a part of that line, and a caret under the fault.
+	excerpt string
 	// busy says that the session can wait for the file that was locked.
 	busy bool
 }
 
-// newStatementError drops DuckDB's excerpt of the statement. It would show SQL
+// newStatementError keeps DuckDB's excerpt out of the message. It would show SQL
 // that the user did not write, and may cut a secret so that it escapes masking.
 func newStatementError(message string) *statementError {
 	message, excerpt, _ := strings.Cut(message, "\nLINE ")
-	failed := &statementError{message: strings.TrimSpace(message)}
+	failed := &statementError{message: strings.TrimSpace(message), excerpt: excerpt}
 	_, _ = fmt.Sscanf(excerpt, "%d:", &failed.line) // Not every error has one.
 	if strings.Contains(message, "can only write to a single attached database") {
 		failed.message += "\nSet autocommit: true to write to several."
@@ -32,6 +36,28 @@ func (e *statementError) Error() string { return e.message }
 
 // Line returns the line within the statement, or 0.
 func (e *statementError) Line() int { return e.line }
+
+// Offset returns the bytes of the statement that come before the error, or -1.
+// DuckDB gives only its excerpt, which is cut with "..." where the line is long.
+func (e *statementError) Offset(statement string) int {
+	if strings.HasSuffix(e.message, "syntax error at end of input") {
+		return len(statement)
+	}
+	shown, caret, _ := strings.Cut("LINE "+e.excerpt, "\n")
+	lines, column := strings.SplitAfter(statement, "\n"), strings.IndexByte(caret, '^')
+	if column < 0 || e.line < 1 || e.line > len(lines) {
+		return -1
+	}
+	before := ansi.Truncate(shown, column, "")
+	after := strings.TrimSuffix(shown[min(len(before), len(shown)):], "...")
+	_, before, _ = strings.Cut(before, ": ")
+	before = strings.TrimPrefix(before, "...")
+	at := strings.Index(lines[e.line-1], before+after)
+	if at < 0 {
+		return -1
+	}
+	return len(strings.Join(lines[:e.line-1], "")) + at + len(before)
+}
 
 // Is matches the errors after which a session tries again.
 func (e *statementError) Is(target error) bool {

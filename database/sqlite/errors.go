@@ -13,13 +13,16 @@ import (
 // A statementError is an error at a known line of a statement.
 type statementError struct {
 	error
-	line int
+	line, offset int
 }
 
 func (e *statementError) Unwrap() error { return e.error }
 
 // Line returns the line within the statement.
 func (e *statementError) Line() int { return e.line }
+
+// Offset returns the bytes of the statement that come before the error.
+func (e *statementError) Offset(string) int { return e.offset }
 
 func hasCode(err error, code sqlite3.ErrNo) bool {
 	var failed sqlite3.Error
@@ -54,7 +57,8 @@ func (l *link) locate(statement string, err error) error {
 			err = fmt.Errorf("%w; SQLite has no schemas, so write %s, or use ref", err, sqltext.QuoteName(name))
 		}
 	}
-	return &statementError{err, 1 + strings.Count(statement[:tokens.At(index).Offset], "\n")}
+	offset := tokens.At(index).Offset
+	return &statementError{err, 1 + strings.Count(statement[:offset], "\n"), offset}
 }
 
 // firstUnparsable returns the token that ends the shortest start of the

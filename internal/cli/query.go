@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/api/client"
 )
 
 // A querier runs SQL on a connection.
@@ -32,9 +33,15 @@ func (s *session) queryCommand() *cobra.Command {
 				return err
 			}
 			notify := func(message string) { s.err.Note("%s", s.masker().Mask(message)) }
-			printer := s.out.Grid(s.masker().Value)
+			masked := 0
+			mask := func(cell any) any {
+				row, hidden := s.masker().Row([]any{cell})
+				masked += len(hidden)
+				return row[0]
+			}
+			printer := s.out.Grid(mask)
 			if s.json {
-				printer = s.out.JSONRows(s.masker().Value)
+				printer = s.out.JSONRows(mask)
 			}
 			err = at.Query(ctx, database.Request{ConnID: connID, Notify: notify}, sql, printer)
 			if err != nil && ctx.Err() != nil {
@@ -42,6 +49,10 @@ func (s *session) queryCommand() *cobra.Command {
 			}
 			if err == nil {
 				printer.End()
+				if masked > 0 {
+					_ = s.out.Flush() // So that the two streams come in order; Main reports any error.
+					notify(client.MaskedNote(masked))
+				}
 			} else {
 				printer.Fail(err)
 			}

@@ -18,6 +18,7 @@ import (
 // The kinds of errand.
 const (
 	previewErrand  = "table.preview"
+	countErrand    = "table.count"
 	existsErrand   = "table.exists"
 	discardErrand  = "table.discard"
 	exportErrand   = "table.export"
@@ -39,7 +40,7 @@ func (p *Placement) Errands() cluster.Handlers {
 			err = do(context.WithValue(ctx, onErrand{}, true), request, &answer)
 			// This machine may have secrets that the asker does not know to hide.
 			_ = p.Executor.Connections.MaskAll(ctx) // What cannot be read cannot leak.
-			answer.Rows.Rows = *masker.Value(&answer.Rows.Rows).(*dag.Rows)
+			answer.Secrets = masker.InValue(&answer.Rows.Rows)
 			return answer, masker.Error(err)
 		})
 	}
@@ -49,6 +50,10 @@ func (p *Placement) Errands() cluster.Handlers {
 			return err
 		}
 		return database.Replay(rows, &rowKeeper{rows: &answer.Rows.Rows})
+	})
+	add(countErrand, func(ctx context.Context, e errand, answer *reply) (err error) {
+		answer.Count, err = hub.Count(ctx, e.Table)
+		return err
 	})
 	add(existsErrand, func(ctx context.Context, e errand, answer *reply) (err error) {
 		answer.Found, err = hub.Exists(ctx, e.Table)

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/secret"
 	"github.com/pintail-data/pintail/internal/shared"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -93,7 +94,12 @@ func (h holder) askBriefly(ctx context.Context, kind string, request errand) (re
 
 func (h holder) Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error) {
 	answer, err := h.ask(ctx, previewErrand, errand{Table: table, Limit: limit})
-	return &answer.Rows.Rows, err
+	return answer.rows(), err
+}
+
+func (h holder) Count(ctx context.Context, table dag.Table) (int64, error) {
+	answer, err := h.ask(ctx, countErrand, errand{Table: table})
+	return answer.Count, err
 }
 
 func (h holder) Exists(ctx context.Context, table dag.Table) (bool, error) {
@@ -119,7 +125,7 @@ func (h holder) Test(ctx context.Context, conn connection.Connection) error {
 func (h holder) Ask(ctx context.Context, question database.Question, sink database.RowSink) error {
 	answer, err := h.ask(ctx, questionErrand, errand{Question: question})
 	if err == nil {
-		err = database.Replay(&answer.Rows.Rows, sink)
+		err = database.Replay(answer.rows(), sink)
 	}
 	if errors.Is(err, database.ErrEnoughRows) {
 		return nil
@@ -163,5 +169,10 @@ type (
 		Rows        store.ExactRows
 		Tables      []database.Listed
 		Found, More bool
+		Count       int64
+		// Secrets are those in Rows, which the asker may not know.
+		Secrets []string
 	}
 )
+
+func (r reply) rows() *dag.Rows { return secret.Attach(&r.Rows.Rows, r.Secrets).(*dag.Rows) }

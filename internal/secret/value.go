@@ -104,7 +104,7 @@ func (r rewriter) rows(rows *dag.Rows) *dag.Rows {
 	if cell == nil {
 		cell = r.value
 	}
-	copied := &dag.Rows{Columns: slices.Clone(rows.Columns), Values: make([][]any, len(rows.Values))}
+	copied := &dag.Rows{Columns: slices.Clone(rows.Columns), Values: make([][]any, len(rows.Values)), Statement: rows.Statement}
 	for i, column := range rows.Columns {
 		copied.Columns[i].Name = r.text(column.Name)
 	}

@@ -139,6 +139,9 @@ func tag(value any) any {
 		}
 		return as("object", pairs)
 	case *dag.Rows:
+		if value.Statement != "" {
+			return as("statement", []any{value.Statement, tag(&dag.Rows{Columns: value.Columns, Values: value.Values})})
+		}
 		lines := []any{toJSON(value.Columns)}
 		for _, row := range value.Values {
 			lines = append(lines, tag(row))
@@ -193,6 +196,11 @@ func fromTagged(kind string, content any) (any, error) {
 			rows.Values[i], _ = row.([]any)
 		}
 		return rows, err
+	case kind == "statement" && len(list) == 2:
+		if rows, ok := list[1].(*dag.Rows); ok {
+			rows.Statement = fmt.Sprint(list[0])
+			return rows, nil
+		}
 	case kind == "table":
 		return fromJSON[dag.Table](text)
 	case kind == "path":

@@ -15,7 +15,9 @@ import (
 	"github.com/pintail-data/pintail/dag"
 )
 
-var plainNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d+)?$`) })
+var plainNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(-?\d+(\.\d+)?([eE][-+]?\d+)?|-?Infinity|NaN)$`)
+})
 
 // ExcelCSV spells rows of texts as the format excel_csv does, given a way to
 // run a statement on DuckDB. Without a header, the text continues another.
@@ -23,6 +25,7 @@ func ExcelCSV(columns []dag.Column, rows [][]*string, header bool, run func(sql 
 	w := writer{format: formatExcelCSV, options: options{}, columns: slices.Clone(columns)}
 	var lines []byte
 	for _, row := range rows {
+		row = slices.Clone(row)
 		if len(row) != len(columns) {
 			return nil, fmt.Errorf("a row has %d values for %d columns", len(row), len(columns))
 		}
@@ -30,6 +33,9 @@ func ExcelCSV(columns []dag.Column, rows [][]*string, header bool, run func(sql 
 			// Numbers are written bare, so a column must hold nothing else to count as numeric.
 			if cell != nil && w.columns[i].Type != "VARCHAR" && !plainNumber().MatchString(*cell) {
 				w.columns[i].Type = "VARCHAR"
+			}
+			if cell != nil && *cell == "-Infinity" {
+				row[i] = new("'-Infinity") // A spreadsheet would take it for a formula.
 			}
 		}
 		line, _ := json.Marshal(row) // Texts always marshal.

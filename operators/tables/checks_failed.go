@@ -3,14 +3,17 @@ package tables
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/operator"
 )
 
 const (
 	rowsInText, rowsKept = 3, 10
-	longestCell          = 80
+	// A cell may have shortCell characters in text, and up to longCell in a table.
+	shortCell, longCell = 80, 10_000
 	// keptBytes bounds the rows that one error carries into the store.
 	keptBytes = 64 << 10
 )
@@ -19,6 +22,8 @@ const (
 type failure struct {
 	name, message string
 	offenders     dag.Rows
+	// masked lists, for each row, the columns in which a secret is hidden.
+	masked [][]int
 }
 
 func (t test) explain(ctx context.Context, table database.Inspector, found finding) failure {
@@ -30,15 +35,41 @@ func (t test) explain(ctx context.Context, table database.Inspector, found findi
 	if err != nil {
 		return f // The counts say enough.
 	}
-	// Long text is left out whole, since part of a secret would not be masked.
-	f.offenders = *dag.Transform(offenders, func(cell any) any {
-		if len(fmt.Sprint(cell)) > longestCell {
-			return "…"
-		}
-		return cell
-	}).(*dag.Rows)
 	f.offenders.Columns = offenders.Columns[:len(offenders.Columns)-1]
+	for _, row := range offenders.Values {
+		row, masked := row[:len(row)-1], []int(nil)
+		// Masking comes before any cut, since part of a secret would not be recognised.
+		if task := operator.TaskOf(ctx); task != nil {
+			row, masked = task.Connections.MaskRow(row)
+		}
+		f.offenders.Values, f.masked = append(f.offenders.Values, row), append(f.masked, masked)
+	}
 	return f
+}
+
+// shortened gives a row in which each cell that is longer than limit has lost
+// its middle. Both ends stay, since a fault such as a space is often at one.
+func shortened(row []any, limit int) []any {
+	row = slices.Clone(row)
+	for i, cell := range row {
+		text, isText := cell.(string)
+		if !isText {
+			text = string(dag.AppendJSON(nil, cell))
+		}
+		if all := []rune(text); len(all) > limit {
+			row[i] = fmt.Sprintf("%s…(%d more characters)…%s", string(all[:limit/2]), len(all)-limit/2*2, string(all[len(all)-limit/2:]))
+		}
+	}
+	return row
+}
+
+// shortenedToFit keeps as much of a row's long cells as there are bytes for.
+func shortenedToFit(row []any, bytes int) []any {
+	for limit := longCell; ; limit = max(limit/2, shortCell) {
+		if short := shortened(row, limit); limit == shortCell || len(dag.AppendJSON(nil, short)) <= bytes {
+			return short
+		}
+	}
 }
 
 // A checksError has each check that failed.
@@ -51,8 +82,11 @@ func (e *checksError) Error() string {
 	text := fmt.Appendf(nil, "%d of %d checks failed", len(e.failures), e.total)
 	for _, f := range e.failures {
 		text = fmt.Appendf(text, "\n%s: %s", f.name, f.message)
-		rows := f.offenders.Objects()
-		for _, row := range rows[:min(len(rows), rowsInText)] {
+		shown := dag.Rows{Columns: f.offenders.Columns}
+		for _, row := range f.offenders.Values[:min(len(f.offenders.Values), rowsInText)] {
+			shown.Values = append(shown.Values, shortened(row, shortCell))
+		}
+		for _, row := range shown.Objects() {
 			text = dag.AppendJSON(append(text, "\n  "...), row)
 		}
 	}
@@ -63,11 +97,15 @@ func (e *checksError) Error() string {
 func (e *checksError) FailedChecks() []any {
 	checks, room := make([]any, len(e.failures)), keptBytes
 	for i, f := range e.failures {
-		columns, rows := []any{}, []any{}
-		for _, row := range f.offenders.Values {
-			row = row[:len(f.offenders.Columns)]
-			if room -= len(dag.AppendJSON(nil, row)); room >= 0 {
-				rows = append(rows, row)
+		columns, rows, masked := []any{}, []any{}, []any{}
+		for at, row := range f.offenders.Values {
+			row = shortenedToFit(row, keptBytes/len(e.failures)/(len(f.offenders.Values)+1))
+			if room -= len(dag.AppendJSON(nil, row)); room < 0 {
+				break
+			}
+			rows = append(rows, row)
+			for _, column := range f.masked[at] {
+				masked = append(masked, []any{int64(at), int64(column)})
 			}
 		}
 		if len(rows) > 0 {
@@ -76,7 +114,7 @@ func (e *checksError) FailedChecks() []any {
 			}
 			room -= len(dag.AppendJSON(nil, columns))
 		}
-		checks[i] = new(dag.Object).Set("check", f.name).Set("message", f.message).Set("columns", columns).Set("rows", rows)
+		checks[i] = new(dag.Object).Set("check", f.name).Set("message", f.message).Set("columns", columns).Set("rows", rows).Set("masked", masked)
 	}
 	return checks
 }

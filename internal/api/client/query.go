@@ -12,22 +12,27 @@ import (
 	"github.com/pintail-data/pintail/database"
 )
 
-// Query runs SQL on one of the server's connections. Of the request, ConnID counts.
+// Query runs SQL on one of the server's connections. Of the request, ConnID and Notify count.
 func (c *Client) Query(ctx context.Context, request database.Request, sql string, sink database.RowSink) error {
 	answer, err := c.open(ctx, http.MethodPost, "/api/pintail/query", fields{"sql": sql, "conn_id": request.ConnID, "limit": 0})
 	if err != nil {
 		return asFailure(err)
 	}
 	defer func() { _ = answer.Close() }()
-	err = readAnswer(json.NewDecoder(answer), sink)
+	err = readAnswer(json.NewDecoder(answer), sink, request.Notify)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("the answer of %s broke off", c.Name())
 	}
 	return err
 }
 
+// MaskedNote tells the user that so many cells are not as the database has them.
+func MaskedNote(cells int) string {
+	return fmt.Sprintf("A secret is shown as *** in %d cell(s).", cells)
+}
+
 // readAnswer hands on {"columns", "rows"} as it comes. An "error" may follow the rows.
-func readAnswer(decoder *json.Decoder, sink database.RowSink) error {
+func readAnswer(decoder *json.Decoder, sink database.RowSink, notify func(string)) error {
 	return readEach(decoder, func() error {
 		key, err := decoder.Token()
 		if err != nil {
@@ -49,6 +54,12 @@ func readAnswer(decoder *json.Decoder, sink database.RowSink) error {
 				cells, _ := row.any.([]any)
 				return sink.Row(cells)
 			})
+		case "masked":
+			var cells [][2]int
+			if err = decoder.Decode(&cells); err == nil && notify != nil {
+				notify(MaskedNote(len(cells)))
+			}
+			return err
 		}
 		var other any
 		if err = decoder.Decode(&other); err == nil && key == "error" {
