@@ -35,6 +35,7 @@ type DAGOptions struct {
 // TaskOptions are the keys that every task accepts, and mean the same.
 type TaskOptions struct {
 	TriggerRule        dag.TriggerRule `key:"trigger_rule"`
+	Teardown           bool            `key:"teardown"`
 	Retries            int             `key:"retries"`
 	RetryDelay         time.Duration   `key:"retry_delay"`
 	ExponentialBackoff bool            `key:"retry_exponential_backoff"`

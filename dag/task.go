@@ -29,6 +29,9 @@ type Task struct {
 	// Upstream has each task that depends_on or ref names, once.
 	Upstream    []string
 	TriggerRule TriggerRule
+	// IsTeardown says that it runs however its upstream tasks ended, and again
+	// when one of them does, and that it does not decide the run's state.
+	IsTeardown bool
 
 	// The rest of this block is for Airflow's Python DAGs. Setups are the setup
 	// tasks that it needs beside those in Upstream, and Teardowns undo them.
@@ -99,6 +102,8 @@ type Piece struct {
 	IsValue bool
 	// Value is a value, a time.Time, a Date, a time.Duration or an Ident.
 	Value any
+	// Literal is set if Value is text from the template's own source.
+	Literal *Literal
 }
 
 // An Ident is text that the ident filter marked as an SQL identifier.

@@ -30,7 +30,7 @@ type Kind struct {
 // CommonKeys lists the keys that every task accepts.
 func CommonKeys() []string {
 	return []string{
-		"depends_on", "trigger_rule", "retries", "retry_delay", "retry_exponential_backoff",
+		"depends_on", "trigger_rule", "teardown", "retries", "retry_delay", "retry_exponential_backoff",
 		"max_retry_delay", "execution_timeout", "depends_on_past", "pool", "pool_slots",
 		"priority_weight", "queue", "doc_md", "outlets", "expand",
 	}

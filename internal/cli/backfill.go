@@ -28,18 +28,20 @@ func (s *session) backfillCommand() *cobra.Command {
 		Example: "  pintail backfill ducks --from 2026-01-01 --to 2026-03-01 --dry-run\n" +
 			"  pintail backfill ducks --from 2026-01-01 --to 2026-03-01 --redo failed",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: s.completeArgs(dagIDs),
-		RunE: with(s.controller, func(ctx context.Context, c controller, args []string) error {
-			given.DagID = args[0]
-			return s.backfill(ctx, c, given)
-		}),
 	}
 	flags := command.Flags()
+	command.RunE = with(s.controller, func(ctx context.Context, c controller, args []string) error {
+		if given.DagID = args[0]; flags.Changed("max-active-runs") && given.MaxActiveRuns < 1 {
+			return workspace.Invalidf("--max-active-runs must be 1 or more")
+		}
+		return s.backfill(ctx, c, given)
+	})
 	flags.SetNormalizeFunc(backfillSpelling)
 	flags.StringVar(&given.from, "from", "", "the first logical `DATE` or time, in the DAG's time zone")
 	flags.StringVar(&given.to, "to", "", "the last logical `DATE` or time, which is included")
 	flags.BoolVar(&given.DryRun, "dry-run", false, "list the runs, and make none")
-	flags.IntVar(&given.MaxActiveRuns, "max-active-runs", 10, "run at most `N` at a time")
-	flags.StringVar(&given.Redo, "redo", "none", "`WHICH` dates that have a run get another: none, failed or completed")
+	flags.IntVar(&given.MaxActiveRuns, "max-active-runs", 0, "run at most `N` at a time, apart from the DAG's other runs (default: share its max_active_runs)")
+	flags.StringVar(&given.Redo, "redo", "none", "`WHICH` dates that have a run are run again: none, failed or completed")
 	flags.BoolVar(&given.Backwards, "backwards", false, "start with the latest date")
 	flags.StringArrayVarP(&given.ParamTexts, "param", "p", nil, "set a param, as `NAME=VALUE`; may be repeated")
 	flags.BoolVar(&given.noWait, "no-wait", false, "queue the runs for the server, and return")
@@ -53,8 +55,12 @@ func (s *session) backfillCommand() *cobra.Command {
 			RunE: s.onBackfill(s.finishBackfill),
 		},
 		&cobra.Command{
-			Use: "cancel ID", Short: "Fail a backfill's runs that have not started", Args: cobra.ExactArgs(1),
+			Use: "cancel ID", Short: "Keep a backfill's queued runs from starting", Args: cobra.ExactArgs(1),
 			RunE: s.onBackfill(s.cancelBackfill),
+		},
+		&cobra.Command{
+			Use: "resume ID", Short: "Go on with a cancelled backfill, and follow it", Args: cobra.ExactArgs(1),
+			RunE: s.onBackfill(s.resumeBackfill),
 		},
 	)
 	return command
@@ -79,9 +85,6 @@ func (s *session) backfill(ctx context.Context, c controller, given backfillFlag
 	if given.from == "" || given.to == "" {
 		return workspace.Invalidf("a backfill needs both --from and --to")
 	}
-	if given.MaxActiveRuns < 1 {
-		return workspace.Invalidf("--max-active-runs must be 1 or more")
-	}
 	d, err := c.DAG(ctx, given.DagID)
 	if err != nil {
 		return err
@@ -95,16 +98,12 @@ func (s *session) backfill(ctx context.Context, c controller, given backfillFlag
 	if err := s.noteOpenBackfills(ctx, c, d.ID); err != nil {
 		return err
 	}
-	b, runs, err := c.Backfill(ctx, given.Backfill)
+	b, plan, err := c.Backfill(ctx, given.Backfill)
 	switch {
 	case err != nil:
 		return err
 	case given.DryRun:
-		rows := make([][]any, len(runs))
-		for i, run := range runs {
-			rows[i] = []any{d.ID, s.timeIn(d.Zone, run.LogicalDate)}
-		}
-		s.list("runs to make", []string{"dag_id", "logical_date"}, rows)
+		s.showBackfillPlan(d, plan)
 		return nil
 	case total(b) == 0:
 		s.result(backfillJSON(b), "There is nothing to run: the range has no slot, or each has a run already (see --redo).")
@@ -156,19 +155,13 @@ func total(b *store.Backfill) (runs int) {
 }
 
 func backfillJSON(b *store.Backfill) *dag.Object {
-	state := dag.Success
-	if b.Runs[dag.Queued]+b.Runs[dag.Running] > 0 {
-		state = dag.Running
-	} else if b.Runs[dag.Failed] > 0 {
-		state = dag.Failed
-	}
 	runs := &dag.Object{}
-	for _, state := range []dag.State{dag.Queued, dag.Running, dag.Success, dag.Failed} {
+	for _, state := range store.BackfillRunStates() {
 		runs.Set(string(state), int64(b.Runs[state]))
 	}
 	return new(dag.Object).Set("id", b.ID).Set("dag_id", b.DagID).
 		Set("from", b.From.UTC().Format(time.RFC3339Nano)).Set("to", b.To.UTC().Format(time.RFC3339Nano)).
-		Set("state", string(state)).Set("runs", runs)
+		Set("state", string(b.State())).Set("runs", runs)
 }
 
 func (s *session) listBackfills(ctx context.Context, c controller, args []string) error {
@@ -228,4 +221,15 @@ func (s *session) cancelBackfill(ctx context.Context, c controller, b *store.Bac
 	}
 	s.confirm("Cancelled backfill %d. Runs that have started go on to their end.", b.ID)
 	return nil
+}
+
+func (s *session) resumeBackfill(ctx context.Context, c controller, b *store.Backfill) error {
+	if err := c.ResumeBackfill(ctx, b.ID); err != nil {
+		return askersFault(err)
+	}
+	b, err := c.BackfillByID(ctx, b.ID)
+	if err != nil {
+		return err
+	}
+	return s.finishBackfill(ctx, c, b)
 }

@@ -74,15 +74,18 @@ func (s *session) finishBackfill(ctx context.Context, c controller, b *store.Bac
 	}
 	_ = s.out.Flush() // So that the two streams come in order; Main reports any error.
 	if b.Runs[dag.Failed] > 0 {
-		s.err.Note("To see what failed: %s\nTo run those dates again, backfill them with --redo failed.",
+		s.err.Note("To see what failed: %s\nTo go on with those runs, backfill their dates with --redo failed.",
 			s.commandFor("runs", b.DagID, "--state", "failed"))
+	}
+	if b.State() == store.Cancelled {
+		s.err.Note("To go on with it: %s", s.commandFor("backfill", "resume", strconv.FormatInt(b.ID, 10)))
 	}
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("interrupted")
 	case b.Ended.IsZero():
 		s.err.Note("The runs that are still open wait on depends_on_past, for an earlier run to succeed. A server will take them up once it has.")
-	case b.Runs[dag.Failed] == 0:
+	case b.State() == dag.Success:
 		return nil
 	}
 	return shownError{exitFailed}

@@ -22,10 +22,11 @@ type controller interface {
 	DAG(ctx context.Context, id string) (client.DAG, error)
 	SetPaused(ctx context.Context, dagID string, paused bool) error
 	Trigger(ctx context.Context, request scheduler.Trigger) (*dag.Run, error)
-	Backfill(ctx context.Context, request scheduler.Backfill) (*store.Backfill, []*dag.Run, error)
+	Backfill(ctx context.Context, request scheduler.Backfill) (*store.Backfill, *scheduler.BackfillPlan, error)
 	BackfillByID(ctx context.Context, id int64) (*store.Backfill, error)
 	BackfillIDs(ctx context.Context, dagID string) ([]int64, error)
 	CancelBackfill(ctx context.Context, id int64) error
+	ResumeBackfill(ctx context.Context, id int64) error
 }
 
 func (s *session) controlCommands() []*cobra.Command {

@@ -149,7 +149,7 @@ func (s *session) showRun(ctx context.Context, h history, run *dag.Run, instance
 	mask := s.masker().Value
 	summary := view.Summary{
 		Run: run, Name: shortName(run), Instances: instances, LogTail: logTail(ctx, h, run),
-		Mask: mask, Command: s.commandFor, Shorten: s.shorten,
+		Mask: mask, MaskCell: s.masker().Cell, Command: s.commandFor, Shorten: s.shorten,
 		Locate: func(table dag.Table) string { return s.shorten(h.Locate(ctx, table)) },
 		Preview: func(task *dag.Instance, limit int) *dag.Rows {
 			rows, _ := h.Preview(ctx, run, task, limit) // The summary does without.

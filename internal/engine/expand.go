@@ -67,7 +67,7 @@ func (r *runner) makeItems(ctx context.Context, n *node) error {
 	r.dropItems(n, len(items))
 	for index, item := range items {
 		if index == len(n.items) {
-			n.items = append(n.items, &unit{Instance: dag.Instance{TaskID: n.task.ID, MapIndex: index}, node: n})
+			n.items = append(n.items, &unit{Instance: dag.Instance{TaskID: n.task.ID, MapIndex: index, Generation: n.self.Generation}, node: n})
 		}
 		n.items[index].Item = item
 		r.touch(n.items[index])

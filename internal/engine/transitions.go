@@ -26,8 +26,13 @@ func (r *runner) begin() {
 	}
 }
 
-// decide applies the trigger rule of each task whose upstream has changed.
+// decide starts or rules out each task whose upstream has changed.
 func (r *runner) decide(ctx context.Context) error {
+	return r.judge(func(n *node) error { return r.admit(ctx, n) })
+}
+
+// judge applies those tasks' trigger rules, and calls admit for each that may run.
+func (r *runner) judge(admit func(*node) error) error {
 	r.undecided, r.held = append(r.undecided, r.held...), nil
 	for i := 0; i < len(r.undecided); i++ {
 		n := r.undecided[i]
@@ -37,11 +42,11 @@ func (r *runner) decide(ctx context.Context) error {
 		verdict := r.verdict(n)
 		if n.self.State != dag.None {
 			verdict = dag.Queued // It was under way before a restart or an edit.
-		} else if n.passedOver {
+		} else if n.passedOver && !n.task.IsTeardown {
 			verdict = dag.Skipped
 		}
 		if verdict == dag.Queued {
-			if err := r.admit(ctx, n); err != nil {
+			if err := admit(n); err != nil {
 				return err
 			}
 		} else if verdict != dag.None {

@@ -61,11 +61,7 @@ func (r *runner) wait(ctx context.Context) error {
 		r.pools = r.Pools()
 		return r.Store.FailAbandonedRuns(context.WithoutCancel(ctx))
 	case e := <-r.edits:
-		r.stopPooled(ctx, e.states)
-		r.apply(e.states)
-		err := r.commit(ctx, nil, nil)
-		e.done <- err
-		return err
+		return r.answer(ctx, e)
 	case first := <-r.events:
 		r.handle(ctx, first)
 		for range len(r.events) {

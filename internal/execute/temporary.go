@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
@@ -17,11 +18,18 @@ func (e *Executor) Scratch(run *dag.Run) string {
 	return filepath.Join(e.Home, "scratch", run.Key)
 }
 
+func isTemporary(table dag.Table) bool { return table.Temporary || table.File != "" }
+
+// HoldsTemporary reports whether a result holds a table that lives only for its run.
+func HoldsTemporary(result any) bool {
+	return slices.ContainsFunc(dag.Leaves[dag.Table](result), isTemporary)
+}
+
 // IsGone reports whether a result holds a table that lived only for its run,
 // and is no longer there.
 func (e *Executor) IsGone(ctx context.Context, result any) (bool, error) {
 	for _, table := range dag.Leaves[dag.Table](result) {
-		if table.Temporary || table.File != "" {
+		if isTemporary(table) {
 			// A machine that is down is taken to have its tables still.
 			if exists, err := e.Databases.Exists(ctx, table); !exists && !errors.Is(err, database.ErrUnreachable) {
 				return true, err

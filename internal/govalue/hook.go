@@ -238,7 +238,7 @@ func (h *Hook) write(ctx context.Context, write database.Write, columns []dag.Co
 	if parsed, err := sqltext.ParseName(write.Table); err == nil {
 		name = strings.ToLower(parsed.Last())
 	}
-	write.By = database.Writer{RunKey: task.RunKey, MapIndex: task.MapIndex, TaskID: fmt.Sprintf("%s#%d#%s", task.TaskID, h.writes[name]+1, h.request.ConnID)}
+	write.By = database.Writer{RunKey: task.RunKey, MapIndex: task.MapIndex, Generation: task.Generation, TaskID: fmt.Sprintf("%s#%d#%s", task.TaskID, h.writes[name]+1, h.request.ConnID)}
 	// An earlier attempt's write is no reason to skip one that is safe to
 	// repeat, or whose rows this attempt may have removed.
 	if name != "" && (mode == database.Merge || mode == database.Ignore || h.emptied[name]) {

@@ -25,6 +25,8 @@ type scope struct {
 
 type scanner struct {
 	mentions
+	effects   []Effect
+	statement string
 	tokens    sqltext.Tokens
 	scopes    []*scope
 	temporary []string
@@ -34,9 +36,12 @@ type scanner struct {
 
 // scanSQL finds the names that stand where only a table can. It would rather
 // miss a table than give a column, an alias or a WITH name as one.
-func scanSQL(script string) mentions {
-	var s scanner
+func scanSQL(script string) mentions { return scan(script).mentions }
+
+func scan(script string) *scanner {
+	s := &scanner{}
 	for _, statement := range sqltext.DuckDB.Split(script) {
+		s.statement = statement.Text
 		s.tokens, s.scopes = sqltext.Significant(statement.Text), []*scope{{isQuery: true}}
 		first := s.tokens.At(0)
 		if _, end := s.tokens.NameAt(0); end == len(s.tokens) && statement.Text == strings.TrimSpace(script) {
@@ -49,7 +54,7 @@ func scanSQL(script string) mentions {
 			}
 		}
 	}
-	return s.mentions
+	return s
 }
 
 func (s *scanner) step(i int) {
@@ -67,8 +72,22 @@ func (s *scanner) step(i int) {
 	case !in.isQuery:
 	case token.Is("RECURSIVE"):
 		in.recursive = true
-	case token.Is("FROM") && previous.Is("DELETE"), token.Is("INTO") && previous.Is("INSERT", "MERGE", "REPLACE", "IGNORE"), token.Is("UPDATE") && i == 0:
-		s.table(&s.written, i+1)
+	case token.Is("FROM") && previous.Is("DELETE") && s.tokens[i:].Has("WHERE", "USING"):
+		s.write(Delete, i+1)
+	case token.Is("FROM") && previous.Is("DELETE"):
+		s.write(Empty, i+1)
+	case token.Is("INTO") && previous.Is("INSERT") && !s.tokens[i:].Has("CONFLICT"), token.Is("COPY") && i == 0 && s.copiesIn():
+		s.write(Append, i+1)
+	case token.Is("INTO") && previous.Is("INSERT", "MERGE", "REPLACE", "IGNORE"), token.Is("UPDATE") && (i == 0 || previous.Is(")", "(")):
+		s.write(Update, i+1)
+	case token.Is("TRUNCATE") && i == 0:
+		s.writeEach(Empty, i+1)
+	case token.Is("TABLE", "VIEW") && at(0).Is("DROP") && i <= 2:
+		s.writeEach(Drop, i+1)
+	case token.Is("TO") && previous.Is("RENAME") && at(1).Is("TABLE", "VIEW"):
+		s.write(Create, i+1)
+	case token.Is("TO") && at(0).Is("COPY") && len(s.scopes) == 1 && at(i+1).Kind == sqltext.String:
+		s.effects = append(s.effects, Effect{Export, at(i + 1).Unquoted(), s.statement})
 	case token.Is("TABLE", "VIEW") && at(0).Is("CREATE") && i <= 4:
 		s.create(i)
 	case token.Is("FROM") && previous.Is("DISTINCT") && at(i-2).Is("IS", "NOT"), token.Is("FROM") && at(0).Is("COPY") && len(s.scopes) == 1:
@@ -83,7 +102,7 @@ func (s *scanner) step(i int) {
 // open starts a scope. Only in a query's does FROM name a table: not in extract(year FROM day).
 func (s *scanner) open(i int, outer *scope) {
 	at := s.tokens.At
-	inner := &scope{isQuery: at(i).Is("(") && (at(i+1).Is("SELECT", "WITH", "FROM", "(") && !at(i-1).Is("trim", "substring", "overlay", "extract"))}
+	inner := &scope{isQuery: at(i).Is("(") && (at(i+1).Is("SELECT", "WITH", "FROM", "(", "INSERT", "UPDATE", "DELETE") && !at(i-1).Is("trim", "substring", "overlay", "extract"))}
 	s.scopes = append(s.scopes, inner)
 	as := i - 1
 	for at(as).Is("MATERIALIZED", "NOT") {
@@ -108,14 +127,47 @@ func (s *scanner) open(i int, outer *scope) {
 }
 
 func (s *scanner) create(i int) {
-	target := i + 1
+	kind, target := Create, i+1
 	if s.tokens.At(target).Is("IF") {
-		target += 3
+		kind, target = Update, target+3
 	}
 	if s.tokens[:i].Has("TEMP", "TEMPORARY") {
 		s.table(&s.temporary, target)
 	} else {
-		s.table(&s.written, target)
+		s.write(kind, target)
+	}
+}
+
+// copiesIn reports whether a COPY reads a file into a table.
+func (s *scanner) copiesIn() bool {
+	name, end := s.tokens.NameAt(1)
+	return name != nil && !s.tokens.At(1).Is("FROM") && s.tokens[end:].Has("FROM")
+}
+
+// write notes what the statement does to the table that is named at i.
+func (s *scanner) write(kind Kind, i int) {
+	if s.tokens.At(i).Is("ONLY") {
+		i++
+	}
+	var names []string
+	s.table(&names, i)
+	for _, name := range names {
+		s.effects = append(s.effects, Effect{kind, name, s.statement})
+		if kind != Drop {
+			s.written = append(s.written, name)
+		}
+	}
+}
+
+// writeEach is write for a list of names.
+func (s *scanner) writeEach(kind Kind, i int) {
+	for s.tokens.At(i).Is("TABLE", "IF", "EXISTS", "ONLY") {
+		i++
+	}
+	for more := true; more; i++ {
+		s.write(kind, i)
+		_, i = s.tokens.NameAt(i)
+		more = s.tokens.At(i).Is(",")
 	}
 }
 

@@ -91,7 +91,10 @@ func (b *builder) connect() {
 		for _, first := range firsts {
 			for _, last := range lasts {
 				first.upstream = append(first.upstream, edge{to: last, cause: link})
-				first.inDepth, last.outDepth = max(first.inDepth, link.depth), max(last.outDepth, link.depth)
+				first.inDepth = max(first.inDepth, link.depth)
+				if !first.task.IsTeardown { // What follows a group must still see how its work ended.
+					last.outDepth = max(last.outDepth, link.depth)
+				}
 			}
 		}
 	}
@@ -147,7 +150,10 @@ func (v *vertex) firstTasks() []*vertex {
 
 func (v *vertex) lastTasks() []*vertex {
 	if v.last == nil {
-		v.last = v.tasksWhere(func(task *vertex) bool { return task.outDepth < v.depth })
+		v.last = v.tasksWhere(func(task *vertex) bool { return task.outDepth < v.depth && !task.task.IsTeardown })
+	}
+	if len(v.last) == 0 { // The group has only teardowns.
+		v.last = v.members
 	}
 	return v.last
 }

@@ -43,6 +43,7 @@ type keysOfGroup struct {
 type keysOfTask struct {
 	DependsOn      []string      `key:"depends_on" doc:"Upstream tasks or groups. ref('task') in a template adds one too."`
 	TriggerRule    any           `key:"trigger_rule" default:"all_success" doc:"How the upstream tasks must have ended for this one to run."`
+	Teardown       bool          `key:"teardown" doc:"Run once the upstream tasks are done, however they ended, and do not decide the run's state."`
 	Retries        int           `key:"retries" default:"0" doc:"Tries after the first."`
 	RetryDelay     time.Duration `key:"retry_delay" default:"5m" doc:"The wait before a retry."`
 	Backoff        bool          `key:"retry_exponential_backoff" doc:"Double the delay with each try."`

@@ -39,6 +39,12 @@ func (b *builder) readTask(v *vertex, declaration yamldoc.Entry, s *scope) {
 			explained = b.unknownTaskKey(kind, entry) || explained
 		}
 	}
+	if task.IsTeardown {
+		if rule := declaration.Value.Get("trigger_rule"); rule != nil && rule.Kind != yamldoc.Null && task.TriggerRule != dag.AllDone {
+			b.report(rule.At, "a teardown runs however its upstream tasks ended, so it takes no trigger_rule; remove one of the two keys")
+		}
+		task.TriggerRule = dag.AllDone
+	}
 	if kind == nil {
 		if !explained {
 			b.report(task.At, "task %q has no operator; give it one of %s", task.ID, strings.Join(b.operatorNames(), ", "))
@@ -130,6 +136,8 @@ func (b *builder) readCommonKey(task *dag.Task, entry yamldoc.Entry) (common boo
 		if setKey(b, &task.TriggerRule, defaults.TriggerRule, entry) {
 			b.checkTriggerRule(task.TriggerRule, entry.At)
 		}
+	case "teardown":
+		setKey(b, &task.IsTeardown, false, entry)
 	case "retries":
 		if setKey(b, &task.Retries, 0, entry) && task.Retries < 0 {
 			b.report(entry.At, "retries: expected 0 or more, not %d", task.Retries)

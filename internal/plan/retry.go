@@ -25,8 +25,7 @@ func RetryDelay(task *dag.Task, nth int) time.Duration {
 	return delay
 }
 
-// Stands reports whether an instance's outcome outlives a retry of its run.
-// What succeeded or skipped itself stands. All else is decided again.
-func Stands(instance *dag.Instance) bool {
-	return instance.State == dag.Success || instance.State == dag.Skipped && !instance.Started.IsZero()
+// Completed reports whether an instance did its work, even if it has been marked otherwise since.
+func Completed(instance *dag.Instance) bool {
+	return instance.State == dag.Success || instance.Result != nil
 }

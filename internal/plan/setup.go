@@ -42,10 +42,12 @@ func (g *Graph) Around(id string) []string {
 		return nil
 	}
 	direct := slices.DeleteFunc(slices.Clone(task.Upstream), func(id string) bool { return !g.tasks[id].IsSetup })
-	return slices.Concat(direct, task.Setups, task.Teardowns)
+	following := slices.DeleteFunc(slices.Clone(g.downstream[id]), func(id string) bool { return !g.tasks[id].IsTeardown })
+	return slices.Concat(direct, task.Setups, task.Teardowns, following)
 }
 
 // Decides reports whether a task's failure fails its run: it is one of the last, teardowns aside.
 func (g *Graph) Decides(task *dag.Task, inRun func(id string) bool) bool {
-	return !task.Incidental && !slices.ContainsFunc(g.downstream[task.ID], func(id string) bool { return inRun(id) && !g.tasks[id].Incidental })
+	counts := func(task *dag.Task) bool { return !task.Incidental && !task.IsTeardown }
+	return counts(task) && !slices.ContainsFunc(g.downstream[task.ID], func(id string) bool { return inRun(id) && counts(g.tasks[id]) })
 }

@@ -6,22 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/engine"
+	"github.com/pintail-data/pintail/internal/render"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/timetable"
 	"github.com/pintail-data/pintail/internal/workspace"
 )
 
-const (
-	mostBackfillRuns      = 100_000
-	defaultBackfillActive = 10
-)
+const mostBackfillRuns = 100_000
 
 // A Backfill asks for the runs of a range of logical dates, both ends included.
 // Of the embedded record, DagID, From, To, Redo, MaxActiveRuns, Backwards and
-// Params count; Redo is none and MaxActiveRuns 10 if they are zero.
+// Params count; Redo is none and MaxActiveRuns the DAG's if they are zero.
 type Backfill struct {
 	store.Backfill
 	// ParamTexts are as typed after --param.
@@ -31,15 +30,21 @@ type Backfill struct {
 	Confined, DryRun bool
 }
 
-// Backfill queues the runs, and returns the backfill with them. A date whose
+// Backfill queues the runs, and returns the backfill with its plan. A date whose
 // run is still open is passed over, and so is one that lies in the future.
-func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Backfill, []*dag.Run, error) {
+func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Backfill, *BackfillPlan, error) {
 	d, err := s.awaitDefinition(request.DagID)
 	if err != nil {
 		return nil, nil, err
 	}
-	b := &request.Backfill
-	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, defaultBackfillActive), dag.Now()
+	planner := &backfillPlanner{Scheduler: s, Backfill: request, dag: d, given: request.Params.Keys()}
+	for _, text := range request.ParamTexts {
+		name, _, _ := strings.Cut(text, "=")
+		planner.given = append(planner.given, name)
+	}
+	b := &planner.Backfill.Backfill
+	b.OwnLimit = b.MaxActiveRuns != 0
+	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, d.MaxActiveRuns), dag.Now()
 	slots, err := slotsOf(d, b)
 	if err != nil {
 		return nil, nil, err
@@ -52,31 +57,37 @@ func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Back
 		return nil, nil, err
 	}
 	s.workspace.Protect(d, b.Params)
-	var runs []*dag.Run
-	err = s.Store.Update(ctx, func(tx *store.Tx) (err error) {
-		if !request.DryRun {
-			err = tx.CreateBackfill(b)
-		}
-		for i := 0; i < len(slots) && err == nil; i++ {
-			var state dag.State
-			state, err = tx.StateOn(d.ID, slots[i].LogicalDate)
-			if state != dag.None && (b.Redo != "failed" || state != dag.Failed) && (b.Redo != "completed" || !state.Finished()) {
-				continue
-			}
-			run := runFor(d.ID, dag.BackfillRun, slots[i])
-			if run.Params, run.Backfill, run.By = b.Params, b.ID, request.By; state != dag.None {
-				run.ID += fmt.Sprintf("_%d", b.ID) // The earlier run stays on record.
-			}
-			if runs = append(runs, run); !request.DryRun && err == nil {
-				err = engine.Queue(tx, d, run)
-			}
-		}
-		return err
-	})
-	b.Runs = map[dag.State]int{dag.Queued: len(runs)}
-	s.nudge()
-	return b, runs, err
+	if err = planner.planSlots(ctx, slots); err != nil || request.DryRun {
+		return b, &planner.plan, err
+	}
+	defer s.nudge()
+	return b, &planner.plan, s.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, d, b, planner.plan.Runs) })
 }
+
+func saveBackfill(tx *store.Tx, d *dag.DAG, b *store.Backfill, runs []PlannedRun) (err error) {
+	b.Runs, err = map[dag.State]int{}, tx.CreateBackfill(b)
+	for i := 0; i < len(runs) && err == nil; i++ {
+		run := runs[i]
+		if run.Backfill = b.ID; run.Resumes {
+			b.Runs[dag.Queued]++
+			err = run.reopening.Save(tx)
+			continue
+		}
+		var state dag.State
+		if state, err = tx.StateOn(d.ID, run.LogicalDate); err != nil || state != run.found {
+			continue // The schedule has got there meanwhile.
+		}
+		if state != dag.None {
+			run.ID += fmt.Sprintf("_%d", b.ID) // The earlier run stays on record.
+		}
+		b.Runs[dag.Queued]++
+		err = engine.Queue(tx, d, run.Run)
+	}
+	return err
+}
+
+// needsDateOrder reports whether each of a backfill's runs goes on from the one before.
+func needsDateOrder(d *dag.DAG) bool { return render.NeedsOrder(d, &dag.Run{Type: dag.BackfillRun}) }
 
 func slotsOf(d *dag.DAG, b *store.Backfill) (slots []timetable.Slot, err error) {
 	dependsOnPast := slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool { return task.DependsOnPast })
@@ -93,6 +104,8 @@ func slotsOf(d *dag.DAG, b *store.Backfill) (slots []timetable.Slot, err error) 
 		err = errors.New("at least one run must be allowed at a time")
 	case b.Backwards && dependsOnPast:
 		err = errors.New("a DAG with depends_on_past cannot be backfilled backwards")
+	case b.Backwards && needsDateOrder(d):
+		err = errors.New("a DAG that goes on from where its last run stopped, with high_water or last_result, cannot be backfilled backwards")
 	}
 	if err != nil {
 		return nil, workspace.Invalid(err)
@@ -121,4 +134,17 @@ func (s *Scheduler) CancelBackfill(ctx context.Context, id int64) error {
 		return err
 	}
 	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.CancelBackfill(id) })
+}
+
+// ResumeBackfill queues again the runs that cancelling a backfill kept from starting.
+func (s *Scheduler) ResumeBackfill(ctx context.Context, id int64) error {
+	b, err := s.Store.Backfill(ctx, id)
+	if err != nil {
+		return err
+	}
+	if b.State() != store.Cancelled {
+		return fmt.Errorf("%w: backfill %d has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", store.ErrConflict, id)
+	}
+	defer s.nudge()
+	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.ResumeBackfill(id) })
 }

@@ -49,31 +49,37 @@ func (s *Scheduler) takeOffice(workers engine.Workers) {
 type change struct {
 	DagID, RunID string
 	State        dag.State
-	States       map[string]dag.State
-	Latest       bool
+	Edit         Edit
 }
 
-func (s *Scheduler) askLeader(ctx context.Context, kind string, c change) error {
-	_, err := cluster.Ask[struct{}](ctx, s.Store, leaderAddress, kind, c)
+func askLeader[Reply any](ctx context.Context, s *Scheduler, kind string, c change) (Reply, error) {
+	reply, err := cluster.Ask[Reply](ctx, s.Store, leaderAddress, kind, c)
 	if errors.Is(err, cluster.ErrNoAnswer) {
-		return fmt.Errorf("%w: the server that schedules does not answer; another takes over within 15 seconds, so try again", store.ErrConflict)
+		err = fmt.Errorf("%w: the server that schedules does not answer; another takes over within 15 seconds, so try again", store.ErrConflict)
 	}
+	return reply, err
+}
+
+func (s *Scheduler) tellLeader(ctx context.Context, kind string, c change) error {
+	_, err := askLeader[struct{}](ctx, s, kind, c)
 	return err
 }
 
 func (s *Scheduler) answerFollowers(ctx context.Context) {
-	onRun := func(do func(context.Context, *dag.Run, change) error) cluster.Handler {
-		return cluster.Handle(func(ctx context.Context, c change) (struct{}, error) {
+	onRun := func(do func(context.Context, *dag.Run, change) (any, error)) cluster.Handler {
+		return cluster.Handle(func(ctx context.Context, c change) (any, error) {
 			run, err := s.Run(ctx, c.DagID, c.RunID)
-			if err == nil {
-				err = do(ctx, run, c)
+			if err != nil {
+				return nil, err
 			}
-			return struct{}{}, err
+			return do(ctx, run, c)
 		})
 	}
 	cluster.Answer(ctx, s.Store, func() []string { return []string{leaderAddress} }, cluster.Handlers{
-		"edit":       onRun(func(ctx context.Context, run *dag.Run, c change) error { return s.edit(ctx, run, c.States, c.Latest) }),
-		"mark":       onRun(func(ctx context.Context, run *dag.Run, c change) error { return s.SetRunState(ctx, run, c.State) }),
+		"edit tasks": onRun(func(ctx context.Context, run *dag.Run, c change) (any, error) { return s.Edit(ctx, run, c.Edit) }),
+		"mark": onRun(func(ctx context.Context, run *dag.Run, c change) (any, error) {
+			return nil, s.SetRunState(ctx, run, c.State)
+		}),
 		"delete DAG": cluster.Handle(func(ctx context.Context, c change) (struct{}, error) { return struct{}{}, s.DeleteDAG(ctx, c.DagID) }),
 	})
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/asset"
 	"github.com/pintail-data/pintail/internal/engine"
+	"github.com/pintail-data/pintail/internal/plan"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/workspace"
 )
@@ -92,16 +94,25 @@ func (s *Scheduler) SetPaused(ctx context.Context, dagID string, paused bool) er
 // Queued has it go on with whatever has not finished.
 func (s *Scheduler) SetRunState(ctx context.Context, run *dag.Run, state dag.State) error {
 	if state == dag.Queued {
-		return s.edit(ctx, run, nil, false)
+		_, err := s.Edit(ctx, run, Edit{Change: engine.Change{Selection: plan.Selection{Tasks: []string{}}, Retry: true, Reopen: true}})
+		return err
 	}
 	if state != dag.Success && state != dag.Failed {
 		return workspace.Invalidf("a run can be marked queued, success or failed, not %s", state)
 	}
 	if s.follows.Load() {
-		return s.askLeader(ctx, "mark", change{DagID: run.DagID, RunID: run.ID, State: state})
+		return s.tellLeader(ctx, "mark", change{DagID: run.DagID, RunID: run.ID, State: state})
 	}
 	cause := engine.Marked(state)
 	defer s.feed.publish(Event{Kind: RunChanged, DagID: run.DagID, RunID: run.ID, State: state})
+	err := s.markRun(ctx, run, cause)
+	if errors.Is(err, store.ErrConflict) && state == dag.Failed { // Another process drives it.
+		return s.Store.StopRun(ctx, run, cause.Error())
+	}
+	return err
+}
+
+func (s *Scheduler) markRun(ctx context.Context, run *dag.Run, cause engine.Marked) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for d := s.driven[run.Key]; d != nil && !d.parked && !d.lost; d = s.driven[run.Key] {
@@ -112,7 +123,7 @@ func (s *Scheduler) SetRunState(ctx context.Context, run *dag.Run, state dag.Sta
 	}
 	s.unpark(run.DagID)
 	defer s.nudge()
-	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.MarkRun(run, state, cause.Error()) })
+	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.MarkRun(run, dag.State(cause), cause.Error()) })
 }
 
 // DeleteRun removes a run that has not started or has ended, with its logs,
@@ -143,7 +154,7 @@ func (s *Scheduler) DeleteRun(ctx context.Context, run *dag.Run) error {
 // DeleteDAG removes a DAG's history. While its file is there, it starts afresh.
 func (s *Scheduler) DeleteDAG(ctx context.Context, dagID string) error {
 	if s.follows.Load() {
-		return s.askLeader(ctx, "delete DAG", change{DagID: dagID})
+		return s.tellLeader(ctx, "delete DAG", change{DagID: dagID})
 	}
 	runs, err := s.Store.Runs(ctx, store.RunFilter{DagID: dagID})
 	if err != nil {

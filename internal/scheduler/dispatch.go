@@ -66,7 +66,12 @@ func (s *Scheduler) fill(ctx context.Context, lane store.Lane, taken []*driven) 
 		if err != nil {
 			return err
 		}
-		limit, backwards = backfill.MaxActiveRuns, backfill.Backwards
+		if backwards = backfill.Backwards; backfill.OwnLimit {
+			limit = backfill.MaxActiveRuns
+		}
+		if current != nil && needsDateOrder(current) {
+			limit = 1 // Runs that are taken up together start in any order.
+		}
 	}
 	room := limit - len(taken)
 	if slices.ContainsFunc(taken, func(d *driven) bool { return d.alone }) {

@@ -22,6 +22,9 @@ type Attempt struct {
 	Claimed time.Time
 	// Outcome is a value. It is nil if the attempt has lost its worker, or never had one.
 	Outcome any
+	// Isolated says that it is to have a process of its own, Crashed that its worker
+	// crashed while it ran, and Waiting that it waits for a database.
+	Isolated, Crashed, Waiting bool
 }
 
 // A Sender is a run as one process has taken it up. Its definition and params
@@ -34,6 +37,7 @@ func (tx *Tx) AddAttempts(sender Sender, attempts []*Attempt) error {
 	var tasks, pools, queues []string
 	var items [][]byte
 	var begun []instant
+	var isolated []bool
 	for _, a := range attempts {
 		item, err := tx.store.encodeValue(a.Item)
 		if err != nil {
@@ -42,11 +46,13 @@ func (tx *Tx) AddAttempts(sender Sender, attempts []*Attempt) error {
 		ids, tasks, indexes, tries = append(ids, a.ID), append(tasks, a.TaskID), append(indexes, int64(a.MapIndex)), append(tries, int64(a.TryNumber))
 		pools, slots, queues = append(pools, a.Pool), append(slots, int64(a.PoolSlots)), append(queues, a.Queue)
 		items, begun, retried = append(items, item), append(begun, instant(a.Started)), append(retried, int64(a.RetriesUsed))
+		isolated = append(isolated, a.Isolated)
 	}
-	_, err := tx.exec(`INSERT INTO attempts (run_key, turn, id, task_id, map_index, try_number, pool, pool_slots, queue, item, began_at, retried)
+	_, err := tx.exec(`INSERT INTO attempts (run_key, turn, id, task_id, map_index, try_number, pool, pool_slots, queue, item, began_at, retried, isolated)
 		SELECT $1, $2, * FROM unnest(
-			$3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::bigint[], $9::text[], $10::bytea[], $11::bigint[], $12::bigint[])`,
-		sender.RunKey, sender.Turn, ids, tasks, indexes, tries, pools, slots, queues, items, begun, retried)
+			$3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::bigint[], $9::text[], $10::bytea[], $11::bigint[], $12::bigint[],
+			$13::boolean[])`,
+		sender.RunKey, sender.Turn, ids, tasks, indexes, tries, pools, slots, queues, items, begun, retried, isolated)
 	return err
 }
 
@@ -55,21 +61,22 @@ func (s *Store) Attempts(ctx context.Context, runKey string) ([]*Attempt, error)
 	return s.attempts(ctx, "run_key = $1", runKey)
 }
 
-// MovedAttempts lists those of a run's attempts, from an id on, that have started or ended.
+// MovedAttempts lists those of a run's attempts, from an id on, that have started, ended or wait.
 func (s *Store) MovedAttempts(ctx context.Context, runKey string, fromID int64) ([]*Attempt, error) {
-	return s.attempts(ctx, "run_key = $1 AND id >= $2 AND coalesce(started_at, ended_at) IS NOT NULL", runKey, fromID)
+	return s.attempts(ctx, "run_key = $1 AND id >= $2 AND (coalesce(started_at, ended_at) IS NOT NULL OR waiting)", runKey, fromID)
 }
 
 func (s *Store) attempts(ctx context.Context, where string, args ...any) ([]*Attempt, error) {
 	return list(ctx, s, func(rows *sql.Rows) (*Attempt, error) {
 		a := &Attempt{}
 		var outcome []byte
-		err := rows.Scan(&a.ID, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.Pool, &a.PoolSlots, (*instant)(&a.Claimed), (*instant)(&a.Ended), &outcome)
+		err := rows.Scan(&a.ID, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.Pool, &a.PoolSlots, (*instant)(&a.Claimed), (*instant)(&a.Ended), &outcome,
+			&a.Crashed, &a.Waiting)
 		if err == nil {
 			a.Outcome, err = s.decodeValue(outcome)
 		}
 		return a, err
-	}, "SELECT id, task_id, map_index, try_number, pool, pool_slots, started_at, ended_at, outcome FROM attempts WHERE "+where, args...)
+	}, "SELECT id, task_id, map_index, try_number, pool, pool_slots, started_at, ended_at, outcome, crashed, waiting FROM attempts WHERE "+where, args...)
 }
 
 // RemoveAttempts drops attempts whose ends this transaction records.
@@ -136,15 +143,15 @@ func (m *Membership) ClaimAttempts(ctx context.Context, ids []int64) (map[int64]
 	_, err := list(ctx, s, func(rows *sql.Rows) (*Attempt, error) {
 		a := &Attempt{}
 		var item []byte
-		err := rows.Scan(&a.ID, &a.RunKey, &a.Turn, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.RetriesUsed, (*instant)(&a.Started), &item, &a.RetriesUsed)
+		err := rows.Scan(&a.ID, &a.Isolated, &a.RunKey, &a.Turn, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.RetriesUsed, (*instant)(&a.Started), &item, &a.Generation)
 		if claimed[a.ID] = a; err == nil {
 			a.Item, err = s.decodeValue(item)
 		}
 		return a, err
-	}, `UPDATE attempts SET worker = $1, started_at = $2 WHERE id = ANY($3) AND ended_at IS NULL AND coalesce(worker, $1) = $1
+	}, `UPDATE attempts SET worker = $1, started_at = $2, waiting = FALSE WHERE id = ANY($3) AND ended_at IS NULL AND coalesce(worker, $1) = $1
 		AND EXISTS (SELECT 1 FROM members WHERE members.id = $1)
-		RETURNING id, run_key, turn, task_id, map_index, try_number, retried, coalesce(began_at, started_at), item,
-		coalesce((SELECT retries_used FROM task_instances t
+		RETURNING id, isolated, run_key, turn, task_id, map_index, try_number, retried, coalesce(began_at, started_at), item,
+		coalesce((SELECT generation FROM task_instances t
 			WHERE (t.run_key, t.task_id, t.map_index) = (attempts.run_key, attempts.task_id, attempts.map_index)), 0)`, m.ID, instant(dag.Now()), ids)
 	return claimed, err
 }

@@ -44,8 +44,8 @@ func (tx *Tx) ReopenRun(run *dag.Run, source dag.Source) error {
 		return err
 	}
 	reopened, err := tx.exec(`
-		UPDATE runs SET state = 'queued', definition = $1, params = $2, served = $3, ended_at = NULL, error = ''
-		WHERE run_key = $4 AND owner IS NULL AND ended_at IS NOT DISTINCT FROM $5`, definition, params, run.Served, run.Key, instant(run.Ended))
+		UPDATE runs SET state = 'queued', definition = $1, params = $2, served = $3, backfill = $6, ended_at = NULL, error = ''
+		WHERE run_key = $4 AND owner IS NULL AND ended_at IS NOT DISTINCT FROM $5`, definition, params, run.Served, run.Key, instant(run.Ended), run.Backfill)
 	if err == nil && reopened == 0 {
 		return conflictf("run %s is under way in another process", run.ID)
 	}
@@ -84,13 +84,15 @@ func (tx *Tx) SaveRun(run *dag.Run) error {
 	return err
 }
 
-// RunsAhead counts the other runs of a DAG that are running, or that have been
-// waiting for longer. Each backfill counts apart, unless the run must be alone.
+// RunsAhead counts the other runs of a DAG that are running, or whose turn comes first:
+// those that have waited longer, but a backfill's after all others. A backfill with a
+// limit of its own counts apart, unless the run must be alone.
 func (tx *Tx) RunsAhead(run *dag.Run, alone bool) (count int, err error) {
 	err = tx.row(`
 		SELECT count(*) FROM runs INDEXED BY runs_owned WHERE owner IS NOT NULL AND dag_id = $1 AND run_key <> $2
-		AND (state = 'running' OR (run_after, run_key) < ($3, $2)) AND ($4 OR backfill = $5)`,
-		run.DagID, run.Key, instant(run.RunAfter), alone, run.Backfill).Scan(&count)
+		AND (state = 'running' OR (backfill <> 0, run_after, run_key) < ($6, $3, $2))
+		AND ($4 OR backfill = $5 OR NOT EXISTS (SELECT 1 FROM backfills WHERE id IN (backfill, $5) AND own_limit))`,
+		run.DagID, run.Key, instant(run.RunAfter), alone, run.Backfill, run.Backfill != 0).Scan(&count)
 	return count, err
 }
 
@@ -131,8 +133,7 @@ func (s *Store) Inputs(ctx context.Context, runKey string) (source dag.Source, p
 	if err != nil {
 		return source, nil, s.explain(err)
 	}
-	text, err := s.reveal(sourceBlob)
-	if err != nil {
+	if source, err = s.decodeSource(sourceBlob); err != nil {
 		return source, nil, err
 	}
 	value, err := s.decodeValue(paramsBlob)
@@ -140,8 +141,7 @@ func (s *Store) Inputs(ctx context.Context, runKey string) (source dag.Source, p
 		return source, nil, err
 	}
 	params, _ = value.(*dag.Object)
-	source, err = fromJSON[dag.Source](string(text))
-	return source, params, err
+	return source, params, nil
 }
 
 // A RunFilter picks runs. A zero field picks them all.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/internal/engine"
 	"github.com/pintail-data/pintail/internal/load"
 	"github.com/pintail-data/pintail/internal/plan"
+	"github.com/pintail-data/pintail/internal/render"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/timetable"
 )
@@ -107,8 +109,13 @@ func (w *Workspace) PrepareRetry(ctx context.Context, run *dag.Run, latest bool)
 	if err != nil {
 		return nil, err
 	}
+	if err := w.store.RefuseSuperseded(ctx, run); errors.Is(err, store.ErrConflict) {
+		return nil, Invalid(err)
+	} else if err != nil {
+		return nil, err
+	}
 	current, err := w.Loader.Pick(ctx, d.Source.File, d.ID)
-	outdated := err != nil || !sameFiles(current.Source, d.Source)
+	outdated := err != nil || !current.Source.SameFiles(d.Source)
 	if latest {
 		if err != nil {
 			return nil, Invalid(err)
@@ -124,14 +131,6 @@ func (w *Workspace) PrepareRetry(ctx context.Context, run *dag.Run, latest bool)
 		prepared.Outdated = outdated && !latest
 	}
 	return prepared, err
-}
-
-// sameFiles compares what the user wrote. Parsing the same Python twice may give other dates.
-func sameFiles(a, b dag.Source) bool {
-	first, second := maps.Clone(a.Files), maps.Clone(b.Files)
-	delete(first, dag.DefinitionFile)
-	delete(second, dag.DefinitionFile)
-	return maps.Equal(first, second)
 }
 
 // AddNewParams gives a run the defaults of params that its DAG has gained.
@@ -168,7 +167,9 @@ func (w *Workspace) prepare(ctx context.Context, job engine.Job, drive driver) (
 	w.LearnSecrets(ctx)
 	w.Protect(job.DAG, job.Run.Params)
 	job.MaxActiveRuns = cmp.Or(job.MaxActiveRuns, job.DAG.MaxActiveRuns)
-	if job.Alone = (job.MaxActiveRuns > 1 || job.Run.Served) && w.readsBackFixedTarget(ctx, job.DAG, job.Run); job.Alone {
+	job.Alone = render.NeedsOrder(job.DAG, job.Run) ||
+		(job.MaxActiveRuns > 1 || job.Run.Served) && w.readsBackSharedData(ctx, job.DAG, job.Run)
+	if job.Alone {
 		job.MaxActiveRuns = 1
 	}
 	return &Prepared{

@@ -55,15 +55,8 @@ func (w *Workspace) reset(ctx context.Context, run *dag.Run) error {
 	if err != nil {
 		return err
 	}
-	instances, err := w.store.Instances(ctx, run.Key)
-	if err != nil {
-		return err
-	}
-	states := make(map[string]dag.State, len(instances))
-	for _, instance := range instances {
-		states[instance.Name()] = dag.None
-	}
-	return w.engine.Edit(ctx, engine.Job{DAG: d, Run: run, Watcher: Unwatched{}}, states)
+	_, err = w.engine.Edit(ctx, engine.Job{DAG: d, Run: run, Watcher: Unwatched{}}, engine.Change{})
+	return err
 }
 
 // hostUnlessServed has this process drive a run that a task has queued, if no server will.

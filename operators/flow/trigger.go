@@ -39,7 +39,11 @@ func (t *Trigger) Run(ctx context.Context, task *operator.Task) (any, error) {
 	waited := time.Since(task.Started)
 	pause := min(max(waited/4, shortestPause), t.PokeInterval)
 
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", task.RunKey, task.TaskID, task.MapIndex))
+	origin := fmt.Appendf(nil, "%s %s %d", task.RunKey, task.TaskID, task.MapIndex)
+	if task.Generation > 0 {
+		origin = fmt.Appendf(origin, " %d", task.Generation)
+	}
+	digest := sha256.Sum256(origin)
 	runID := fmt.Sprintf("triggered__%x", digest[:10])
 	if err := task.Runs.Trigger(ctx, t.DagID, runID, t.Params); err != nil {
 		return nil, err

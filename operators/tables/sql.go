@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pintail-data/pintail/database"
@@ -18,6 +19,11 @@ type SQL struct {
 // Check parses the SQL.
 func (s *SQL) Check(ctx context.Context, task *operator.Task) error {
 	return s.checkSyntax(ctx, task, s.Statements)
+}
+
+// Script gives the connection's id and the statements, from which the tables that they write are told.
+func (s *SQL) Script() (connID, statements string) {
+	return cmp.Or(s.ConnID, database.DefaultConnID), s.Statements.String()
 }
 
 // Run runs the statements.

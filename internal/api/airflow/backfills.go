@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
@@ -21,26 +20,26 @@ type BackfillPostBody struct {
 	RunBackwards       bool   `json:"run_backwards,omitempty"`
 	DagRunConf         object `json:"dag_run_conf,omitempty"`
 	ReprocessBehavior  string `json:"reprocess_behavior,omitempty" enum:"none,failed,completed" default:"none"`
-	MaxActiveRuns      int    `json:"max_active_runs,omitempty" minimum:"1" default:"10"`
+	MaxActiveRuns      int    `json:"max_active_runs,omitempty" minimum:"1" doc:"Without it, the backfill shares the DAG's own max_active_runs."`
 	RunOnLatestVersion *bool  `json:"run_on_latest_version,omitempty"`
 }
 
 // Submit makes the backfill or, for a dry run, only says which runs it would have.
-func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dryRun bool) (*store.Backfill, []*dag.Run, error) {
+func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dryRun bool) (*store.Backfill, *scheduler.BackfillPlan, error) {
 	if b.FromDate.IsZero() || b.ToDate.IsZero() {
 		return nil, nil, route.Unprocessable("body", "a backfill needs both from_date and to_date")
 	}
 	if b.RunOnLatestVersion != nil && !*b.RunOnLatestVersion && b.ReprocessBehavior != "none" {
 		return nil, nil, route.Unprocessable("body.run_on_latest_version", "a backfill always runs the DAG as it is now; to use a run's own definition, clear the run")
 	}
-	backfill, runs, err := s.Backfill(ctx, scheduler.Backfill{By: route.User(ctx).Name, Confined: isConfined(ctx), DryRun: dryRun, Backfill: store.Backfill{
+	backfill, plan, err := s.Backfill(ctx, scheduler.Backfill{By: route.User(ctx).Name, Confined: isConfined(ctx), DryRun: dryRun, Backfill: store.Backfill{
 		DagID: b.DagID, From: b.FromDate.Time, To: b.ToDate.Time, Redo: b.ReprocessBehavior,
 		MaxActiveRuns: b.MaxActiveRuns, Backwards: b.RunBackwards, Params: b.DagRunConf.value,
 	}})
 	if _, invalid := errors.AsType[workspace.InvalidError](err); invalid {
 		err = route.Unprocessable("body", "%w", err)
 	}
-	return backfill, runs, err
+	return backfill, plan, err
 }
 
 type backfillResponse struct {

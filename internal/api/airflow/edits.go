@@ -12,66 +12,11 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/engine"
+	"github.com/pintail-data/pintail/internal/plan"
 	"github.com/pintail-data/pintail/internal/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
-
-// A pick is what a selection finds in one run.
-type pick struct {
-	run       *dag.Run
-	instances []*dag.Instance
-}
-
-// pickFrom leaves out the runs in which the selection finds nothing.
-func (a *dagAPI) pickFrom(ctx context.Context, runs []*store.FoundRun, selection scheduler.Selection) (picks []pick, err error) {
-	for _, run := range runs {
-		instances, err := a.scheduler.Select(ctx, &run.Run, selection)
-		if err != nil {
-			return nil, err
-		}
-		for _, instance := range instances {
-			instance.Item, instance.Result = nil, nil // They may be large.
-		}
-		if len(instances) > 0 {
-			picks = append(picks, pick{&run.Run, instances})
-		}
-	}
-	return picks, nil
-}
-
-func (a *dagAPI) setStates(ctx context.Context, picks []pick, state dag.State, latest bool) error {
-	if latest && isConfined(ctx) {
-		for _, p := range picks {
-			if err := a.scheduler.ConfineToLatest(ctx, p.run); err != nil {
-				return err
-			}
-		}
-	}
-	for _, p := range picks {
-		if err := a.scheduler.SetStates(ctx, p.run, p.instances, state, latest); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// showPicks lists picked instances as they stand now.
-func (a *dagAPI) showPicks(ctx context.Context, picks []pick) (taskInstanceCollection, error) {
-	var shown []*store.FoundInstance
-	for _, p := range picks {
-		picked := map[string]bool{}
-		for _, instance := range p.instances {
-			picked[instance.Name()] = true
-		}
-		found, _, err := a.scheduler.Store.SearchInstances(ctx, store.Search{DagID: p.run.DagID, RunID: p.run.ID, Limit: -1})
-		if err != nil {
-			return taskInstanceCollection{}, err
-		}
-		shown = append(shown, slices.DeleteFunc(found, func(i *store.FoundInstance) bool { return !picked[i.Name()] })...)
-	}
-	views, err := a.instancesOf(ctx, shown)
-	return taskInstanceCollection{views, len(views)}, err
-}
 
 // Reach widens a change from some tasks of one run.
 type Reach struct {
@@ -108,7 +53,10 @@ func (a *dagAPI) runsBetween(ctx context.Context, dagID string, from, to moment,
 	}
 	q.OrderBy(store.LogicalDateField, false)
 	runs, _, err := a.scheduler.Store.SearchRuns(ctx, q)
-	return runs, err
+	// A range means each date's own run, and not those that it has superseded.
+	return slices.DeleteFunc(runs, func(run *store.FoundRun) bool {
+		return run.State.Finished() && errors.Is(a.scheduler.Store.RefuseSuperseded(ctx, &run.Run), store.ErrConflict)
+	}), err
 }
 
 // unlessFalse reads a field whose default is true.
@@ -123,22 +71,24 @@ type runClearInput struct {
 	}
 }
 
-// clearRun answers a dry run with the instances, and a real one with the run.
+// clearRun answers a dry run with the plan, and a real one with the run.
 func (a *dagAPI) clearRun(ctx context.Context, in *runClearInput) (*route.Reply[any], error) {
 	run, err := a.findRun(ctx, in.DagID, in.RunID)
 	if err != nil {
 		return nil, err
 	}
-	picks, err := a.pickFrom(ctx, []*store.FoundRun{run}, scheduler.Selection{OnlyFailed: in.Body.OnlyFailed})
+	edit := scheduler.Edit{Latest: in.Body.Latest}
+	if in.Body.OnlyFailed {
+		edit.Change = engine.Retry()
+	}
+	edit.DryRun = unlessFalse(in.Body.DryRun)
+	edits, err := a.edit(ctx, []*store.FoundRun{run}, edit)
 	if err != nil {
 		return nil, err
 	}
-	if unlessFalse(in.Body.DryRun) {
-		shown, err := a.showPicks(ctx, picks)
+	if edit.DryRun {
+		shown, err := a.showPlan(ctx, edits, edit)
 		return replyWith[any](shown, err)
-	}
-	if err := a.setStates(ctx, picks, dag.None, in.Body.Latest); err != nil {
-		return nil, err
 	}
 	shown, err := a.afterEdit(ctx, &run.Run)
 	return replyWith[any](shown, err)
@@ -193,42 +143,43 @@ type clearInstancesInput struct {
 	Body clearInstancesBody
 }
 
-func (a *dagAPI) clearInstances(ctx context.Context, in *clearInstancesInput) (*route.Reply[taskInstanceCollection], error) {
-	picks, err := a.pickToClear(ctx, in.DagID, &in.Body)
+func (a *dagAPI) clearInstances(ctx context.Context, in *clearInstancesInput) (*route.Reply[clearPlan], error) {
+	body := &in.Body
+	runs, err := a.runsToClear(ctx, in.DagID, body)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := a.showPicks(ctx, picks)
-	if err != nil || unlessFalse(in.Body.DryRun) {
-		return replyWith(shown, err)
-	}
-	if !unlessFalse(in.Body.ResetRuns) && slices.ContainsFunc(picks, func(p pick) bool { return p.run.State.Finished() }) {
-		return nil, route.Unprocessable("body.reset_dag_runs", "a run that has ended is always queued again when its tasks are cleared; leave this true")
-	}
-	for i := range shown.Instances {
-		shown.Instances[i].State, shown.Instances[i].Error = nil, nil
-	}
-	return replyWith(shown, a.setStates(ctx, picks, dag.None, in.Body.Latest))
-}
-
-func (a *dagAPI) pickToClear(ctx context.Context, dagID string, body *clearInstancesBody) ([]pick, error) {
-	var runs []*store.FoundRun
-	err := body.check()
-	if err == nil && body.RunID != "" {
-		runs, err = a.runsAround(ctx, dagID, body.RunID, body.Reach)
-	} else if err == nil {
-		runs, err = a.runsBetween(ctx, dagID, body.StartDate, body.EndDate, unlessFalse(body.OnlyFailed))
-	}
-	if err != nil {
-		return nil, err
-	}
-	selection := scheduler.Selection{
-		Clearing: true, Upstream: body.Upstream, Downstream: body.Downstream, OnlyFailed: unlessFalse(body.OnlyFailed), OnlyRunning: body.OnlyRunning,
+	edit := scheduler.Edit{Latest: body.Latest}
+	edit.Selection = plan.Selection{
+		Upstream: body.Upstream, Downstream: body.Downstream, OnlyFailed: unlessFalse(body.OnlyFailed), OnlyRunning: body.OnlyRunning,
 	}
 	for _, name := range body.TaskIDs {
-		selection.Tasks = append(selection.Tasks, string(name))
+		edit.Tasks = append(edit.Tasks, string(name))
 	}
-	return a.pickFrom(ctx, runs, selection)
+	if !unlessFalse(body.ResetRuns) && !unlessFalse(body.DryRun) {
+		edit.DryRun = true
+		if edits, err := a.editEach(ctx, runs, edit); err != nil {
+			return nil, err
+		} else if slices.ContainsFunc(edits, func(e runEdit) bool { return e.run.State.Finished() && len(e.steps) > 0 }) {
+			return nil, route.Unprocessable("body.reset_dag_runs", "a run that has ended is always queued again when its tasks are cleared; leave this true")
+		}
+	}
+	edit.DryRun = unlessFalse(body.DryRun)
+	edits, err := a.edit(ctx, runs, edit)
+	if err != nil {
+		return nil, err
+	}
+	return replyWith(a.showPlan(ctx, edits, edit))
+}
+
+func (a *dagAPI) runsToClear(ctx context.Context, dagID string, body *clearInstancesBody) ([]*store.FoundRun, error) {
+	if err := body.check(); err != nil {
+		return nil, err
+	}
+	if body.RunID != "" {
+		return a.runsAround(ctx, dagID, body.RunID, body.Reach)
+	}
+	return a.runsBetween(ctx, dagID, body.StartDate, body.EndDate, unlessFalse(body.OnlyFailed))
 }
 
 type instancePatchInput struct {
@@ -251,26 +202,30 @@ func (a *dagAPI) patchInstance(ctx context.Context, in *instancePatchInput) (*ro
 		return nil, err
 	}
 	name := (&dag.Instance{TaskID: in.TaskID, MapIndex: in.MapIndex}).Name()
-	picks, err := a.pickFrom(ctx, []*store.FoundRun{run}, scheduler.Selection{Tasks: []string{name}})
-	if err == nil && len(picks) == 0 {
+	runs, selection := []*store.FoundRun{run}, plan.Selection{Tasks: []string{name}}
+	picked, err := a.scheduler.Select(ctx, &run.Run, selection)
+	if err == nil && len(picked) == 0 {
 		err = fmt.Errorf("task %q of run %q of DAG %q %w", name, in.RunID, in.DagID, store.ErrNotFound)
 	}
 	if err == nil && in.Body.Note.given && in.covers("note") {
-		err = a.noteInstances(ctx, picks[0], in.Body.Note.text)
+		err = a.noteInstances(ctx, &run.Run, picked, in.Body.Note.text)
 	}
 	if err == nil && in.Body.NewState != dag.None && in.covers("new_state") {
-		picks, err = a.mark(ctx, in, name)
+		selection.Upstream, selection.Downstream = in.Body.Upstream, in.Body.Downstream
+		if runs, err = a.runsAround(ctx, in.DagID, in.RunID, in.Body.Reach); err == nil {
+			_, err = a.edit(ctx, runs, scheduler.Edit{Change: engine.Change{Selection: selection, State: in.Body.NewState}})
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return replyWith(a.showPicks(ctx, picks))
+	return replyWith(a.showSelection(ctx, runs, selection))
 }
 
-func (a *dagAPI) noteInstances(ctx context.Context, p pick, note string) error {
+func (a *dagAPI) noteInstances(ctx context.Context, run *dag.Run, instances []*dag.Instance, note string) error {
 	return a.scheduler.Store.Update(ctx, func(tx *store.Tx) error {
-		for _, instance := range p.instances {
-			if err := tx.SetNote(p.run.Key, instance.TaskID, instance.MapIndex, note); err != nil {
+		for _, instance := range instances {
+			if err := tx.SetNote(run.Key, instance.TaskID, instance.MapIndex, note); err != nil {
 				return err
 			}
 		}
@@ -278,15 +233,24 @@ func (a *dagAPI) noteInstances(ctx context.Context, p pick, note string) error {
 	})
 }
 
-func (a *dagAPI) mark(ctx context.Context, in *instancePatchInput, name string) ([]pick, error) {
-	reach := in.Body.Reach
-	runs, err := a.runsAround(ctx, in.DagID, in.RunID, reach)
-	if err != nil {
-		return nil, err
+// showSelection lists the instances that a selection picks, as they stand now.
+func (a *dagAPI) showSelection(ctx context.Context, runs []*store.FoundRun, selection plan.Selection) (none taskInstanceCollection, _ error) {
+	var shown []*store.FoundInstance
+	for _, run := range runs {
+		picked, err := a.scheduler.Select(ctx, &run.Run, selection)
+		if err != nil {
+			return none, err
+		}
+		found, err := a.instancesByName(ctx, run)
+		if err != nil {
+			return none, err
+		}
+		for _, instance := range picked {
+			if one := found[instance.Name()]; one != nil { // A task with items is shown as those.
+				shown = append(shown, one)
+			}
+		}
 	}
-	picks, err := a.pickFrom(ctx, runs, scheduler.Selection{Tasks: []string{name}, Upstream: reach.Upstream, Downstream: reach.Downstream})
-	if err != nil {
-		return nil, err
-	}
-	return picks, a.setStates(ctx, picks, in.Body.NewState, false)
+	views, err := a.instancesOf(ctx, shown)
+	return taskInstanceCollection{views, len(views)}, err
 }

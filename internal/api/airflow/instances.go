@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/engine"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -51,6 +52,7 @@ type taskInstanceResponse struct {
 	Trigger          object           `json:"trigger"`
 	TriggererJob     object           `json:"triggerer_job"`
 	Version          dagVersionRecord `json:"dag_version"`
+	Reason           engine.Reason    `json:"reason,omitempty" enum:"selected,waiting,new,input,setup,teardown" doc:"In the answer to a clear, why the task will run. Airflow has no such field."`
 	Error            *string          `json:"error,omitempty" doc:"Why the last attempt failed. Airflow has no such field."`
 }
 

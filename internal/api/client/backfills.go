@@ -20,24 +20,34 @@ type backfillRecord struct {
 	Runs    map[dag.State]int
 }
 
-// Backfill starts a backfill and returns it or, for a dry run, returns the runs
-// that it would make, with only their logical dates.
-func (c *Client) Backfill(ctx context.Context, request scheduler.Backfill) (b *store.Backfill, runs []*dag.Run, err error) {
+// Backfill starts a backfill and returns it or, for a dry run, returns its plan,
+// whose runs have only their logical dates.
+func (c *Client) Backfill(ctx context.Context, request scheduler.Backfill) (b *store.Backfill, plan *scheduler.BackfillPlan, err error) {
 	conf, err := c.conf(ctx, request.DagID, request.ParamTexts)
 	if err != nil {
 		return nil, nil, err
 	}
 	body := fields{
 		"dag_id": request.DagID, "from_date": request.From, "to_date": request.To, "dag_run_conf": conf,
-		"run_backwards": request.Backwards, "reprocess_behavior": request.Redo, "max_active_runs": request.MaxActiveRuns,
+		"run_backwards": request.Backwards, "reprocess_behavior": request.Redo,
+	}
+	if request.MaxActiveRuns != 0 {
+		body["max_active_runs"] = request.MaxActiveRuns
 	}
 	if request.DryRun {
-		var planned struct{ Backfills []runRecord }
-		err = c.call(ctx, http.MethodPost, "/api/pintail/backfills/dry_run", body, &planned)
-		for _, record := range planned.Backfills {
-			runs = append(runs, record.run())
+		var planned struct {
+			Backfills []struct {
+				runRecord
+				Resumes bool
+			}
+			Repeats []scheduler.RepeatedAppend `json:"repeated_appends"`
 		}
-		return nil, runs, err
+		err = c.call(ctx, http.MethodPost, "/api/pintail/backfills/dry_run", body, &planned)
+		plan = &scheduler.BackfillPlan{Repeats: planned.Repeats}
+		for _, record := range planned.Backfills {
+			plan.Runs = append(plan.Runs, scheduler.PlannedRun{Run: record.run(), Resumes: record.Resumes})
+		}
+		return nil, plan, err
 	}
 	// Once it is made, the caller must hear of it to be able to cancel it.
 	ctx = context.WithoutCancel(ctx)
@@ -67,4 +77,9 @@ func (c *Client) BackfillIDs(ctx context.Context, dagID string) (ids []int64, er
 // CancelBackfill fails the runs that have not started.
 func (c *Client) CancelBackfill(ctx context.Context, id int64) error {
 	return c.call(ctx, http.MethodPut, path("/api/v2/backfills/%s/cancel", id), nil, nil)
+}
+
+// ResumeBackfill queues a cancelled backfill's runs again.
+func (c *Client) ResumeBackfill(ctx context.Context, id int64) error {
+	return c.call(ctx, http.MethodPut, path("/api/pintail/backfills/%s/resume", id), nil, nil)
 }

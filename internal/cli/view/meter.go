@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/store"
 )
 
 // A Meter shows how many of a set of runs have ended: as a bar on a terminal,
@@ -21,7 +22,7 @@ func (s *Screen) Meter(label string) *Meter { return &Meter{bar: s.Bar(label)} }
 func (m *Meter) Update(runs map[dag.State]int) {
 	s, tally := m.bar.screen, Tally(runs)
 	ended := runs[dag.Success] + runs[dag.Failed]
-	total := ended + runs[dag.Queued] + runs[dag.Running]
+	total := ended + runs[store.Cancelled] + runs[dag.Queued] + runs[dag.Running]
 	if s.terminal {
 		m.bar.draw(s.fit(fmt.Sprintf("%s  %s%s", s.gauge(int64(ended), int64(max(total, 1))), tally,
 			s.paint(faint, "  "+Duration(time.Since(m.bar.began))+"  "+m.bar.label))))

@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
+)
+
+// A Selection picks instances of a run.
+type Selection struct {
+	// Tasks are task ids, or items as task[3]. Nil means all.
+	Tasks                []string
+	Downstream, Upstream bool
+	// OnlyFailed keeps those that are failed or upstream_failed.
+	OnlyFailed, OnlyRunning bool
+}
+
+// Pick gives the instances that a selection picks. A task with expand comes with its items.
+func (g *Graph) Pick(selection Selection, instances []*dag.Instance) []*dag.Instance {
+	named, related := map[string]bool{}, map[string]bool{}
+	for _, name := range selection.Tasks {
+		named[name] = true
+	}
+	var ids []string
+	for _, instance := range instances {
+		if named[instance.Name()] {
+			ids = append(ids, instance.TaskID)
+		}
+	}
+	if selection.Upstream {
+		related = g.WithUpstream(ids)
+	}
+	if selection.Downstream {
+		maps.Copy(related, g.WithDownstream(ids))
+	}
+	for _, id := range ids {
+		related[id] = named[id] // One item does not bring the others.
+	}
+	return slices.DeleteFunc(slices.Clone(instances), func(i *dag.Instance) bool {
+		picked := selection.Tasks == nil || named[i.Name()] || related[i.TaskID]
+		return !picked || selection.OnlyFailed && !i.State.Unsuccessful() || selection.OnlyRunning && i.State != dag.Running
+	})
+}
