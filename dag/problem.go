@@ -26,6 +26,8 @@ type Problem struct {
 	Excerpt string
 	// Checks lists the data checks that failed, if any did, as JSON.
 	Checks string `json:",omitempty"`
+	// IsCertain says that a check's placeholders cannot be the cause.
+	IsCertain bool `json:"-"`
 }
 
 // Problemf makes a Problem, as yet with no excerpt.

@@ -16,6 +16,9 @@ func (s *Session) Execute(ctx context.Context, script Script) (*dag.Rows, error)
 	if err := s.runScript(ctx, script, result, false); err != nil {
 		return nil, err
 	}
+	if result.Statement = script.SQL.StatusVerb(); result.Statement == "" && len(result.Rows.Columns) == 0 {
+		result.Statement = "a statement that gives no rows"
+	}
 	return &result.Rows, nil
 }
 

@@ -50,6 +50,15 @@ func (h *Hub) Watch(ctx context.Context, request Request, table string) (*Watch,
 	return w, err
 }
 
+// Location names the database that a request is for. It opens nothing.
+func (h *Hub) Location(ctx context.Context, request Request) (string, error) {
+	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
+	if err != nil {
+		return "", err
+	}
+	return session.source.Location(), nil
+}
+
 // Key is the same for all watches on a table, however its schema is spelt.
 func (w *Watch) Key() string { return w.location + "\n" + w.name.Last() }
 

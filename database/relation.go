@@ -128,6 +128,9 @@ func (r renderer) valuesColumn(index int) string {
 
 // writeRows writes every value as text, and casts it to its column's type.
 func (r renderer) writeRows(rows *dag.Rows) (string, error) {
+	if err := CheckIsTable(rows); err != nil {
+		return "", err
+	}
 	if len(rows.Columns) == 0 {
 		return noRows, nil
 	}

@@ -53,7 +53,7 @@ func (r renderer) writeToken(token sqltext.Token, values []dag.Piece, at place) 
 		return token.Text, nil
 	}
 	if r.Syntax() == sqltext.DuckDB && strings.Trim(token.Text, "'") == sqltext.Hole && at.isReadAsGlob() {
-		values = []dag.Piece{{Text: values[0].Text, Value: withoutWildcards(values[0].Value)}}
+		values = []dag.Piece{{Text: values[0].Text, Value: withoutWildcards(values[0].Value), Literal: values[0].Literal}}
 	}
 	switch token.Kind {
 	case sqltext.Comment:
@@ -77,6 +77,9 @@ func (r renderer) writeToken(token sqltext.Token, values []dag.Piece, at place) 
 		return fill(token.Text, values, inQuotes("'", "''", `\`, `\\`))
 	}
 	if token.Text == sqltext.Hole {
+		if err := checkBareLiteral(values[0], at); err != nil {
+			return "", err
+		}
 		text, err := r.writeBare(values[0].Value, at)
 		return at.setApart(text), err
 	}

@@ -73,7 +73,7 @@ func Format(format string, args ...any) SQL {
 func (s *SQL) Compose(pieces []dag.Piece) error {
 	parts := make([]SQL, len(pieces))
 	for i, piece := range pieces {
-		if piece.IsValue {
+		if piece.IsValue && (piece.Literal == nil || !piece.Literal.IsSyntax) {
 			parts[i] = SQL{text: sqltext.Hole, values: pieces[i : i+1]}
 		} else {
 			parts[i] = Text(piece.Text)

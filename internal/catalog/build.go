@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -74,6 +75,7 @@ func findArg(args []dag.Arg, key string) dag.Arg {
 // problemAt places an error, unless it has a place of its own.
 func problemAt(at dag.Position, err error) *dag.Problem {
 	if problem, ok := errors.AsType[*dag.Problem](err); ok {
+		problem.At = cmp.Or(problem.At, at)
 		return problem
 	}
 	return &dag.Problem{At: at, Message: err.Error()}

@@ -20,13 +20,17 @@ type others struct {
 
 // StoredOthers serves the tasks of a run that another process drives.
 func StoredOthers(ctx context.Context, s *store.Store, d *dag.DAG, run *dag.Run) execute.Others {
-	return others{s, d.ID, plan.NewGraph(d), func(id string) (any, error) {
+	return newOthers(s, run, plan.NewGraph(d), func(id string) (any, error) {
 		instance, err := s.Instance(ctx, run.Key, id)
 		if instance == nil || !instance.State.Finished() {
 			return nil, err
 		}
 		return instance.Result, err
-	}}
+	})
+}
+
+func newOthers(s *store.Store, run *dag.Run, graph *plan.Graph, resultOf func(taskID string) (any, error)) others {
+	return others{s, run.DagID, graph, resultOf}
 }
 
 // Result gives an upstream task's result, which is nil if it has none yet.

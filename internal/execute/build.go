@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/catalog"
 	"github.com/pintail-data/pintail/internal/render"
 	"github.com/pintail-data/pintail/operator"
@@ -35,6 +36,9 @@ func (e *Executor) Items(ctx context.Context, a Attempt) ([]any, error) {
 		}
 	}
 	if rows, isRows := value.(*dag.Rows); isRows {
+		if err := database.CheckIsTable(rows); err != nil {
+			return nil, &dag.Problem{At: expand.At, Message: "expand: " + err.Error(), IsCertain: true}
+		}
 		value = e.itemsOf(a.Task, rows)
 	}
 	items, isList := value.([]any)

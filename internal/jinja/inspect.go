@@ -196,7 +196,7 @@ func (i *inspector) callee(call *expr, in *bindings) *expr {
 		values := i.possible(call.args[1], in)
 		site := CallSite{Offset: callee.offset, Name: name, Known: values.known && call.labels[1] != "*"}
 		for _, value := range values.values {
-			text, ok := value.(string)
+			text, ok := plain(value).(string)
 			site.First, site.Known = append(site.First, text), site.Known && ok
 		}
 		i.Calls = append(i.Calls, site)

@@ -85,9 +85,9 @@ func asValue(value any) any {
 	return value
 }
 
-// optionalText gives the text of an inline if that chooses between a string
-// literal and nothing.
-func (e *expr) optionalText() string {
+// optionalText gives the text of an inline if that chooses between some text
+// and nothing. printed is what it has chosen.
+func (e *expr) optionalText(printed string) string {
 	if e.kind != conditionalExpr {
 		return ""
 	}
@@ -95,8 +95,11 @@ func (e *expr) optionalText() string {
 	if text.value == "" {
 		text, other = other, text
 	}
-	if !text.isStringLiteral() || other.kind != literalExpr || other.value != "" && !is[*undefined](other.value) {
-		return ""
+	switch {
+	case is[*undefined](other.value):
+		return printed
+	case other.value == "" && text.isStringLiteral():
+		return text.value.(string)
 	}
-	return text.value.(string)
+	return ""
 }

@@ -112,7 +112,7 @@ func (p printStatement) run(s *state, in *scope) {
 	s.write(part{value: s.defined(value)})
 	if !is[Markup](value) && s.output[len(s.output)-1].Literal != nil {
 		literal := s.output[len(s.output)-1].Literal
-		literal.Offset, literal.Optional = p.value.offset, p.value.optionalText()
+		literal.Offset, literal.Optional = p.value.offset, p.value.optionalText(s.output[len(s.output)-1].Text)
 		if p.value.kind == nameExpr {
 			literal.Variable = p.value.name
 		}

@@ -87,11 +87,7 @@ func (r *Renderer) Render(ctx context.Context, t dag.Template, c *Context) ([]da
 	if err != nil {
 		return nil, place(t, err)
 	}
-	pieces := make([]dag.Piece, len(markup))
-	for i, piece := range markup {
-		pieces[i] = dag.Piece{Text: piece.Text, IsValue: piece.IsValue, Value: piece.Value}
-	}
-	return pieces, nil
+	return piecesOf(t, markup), nil
 }
 
 func (r *Renderer) parse(source string) (*jinja.Template, error) {

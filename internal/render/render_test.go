@@ -35,6 +35,7 @@ func sampleContext() *Context {
 			return nil, errors.New("no such task")
 		},
 		LastResult: func(id string) (any, bool, error) { return "mark", id == "seen", nil },
+		OwnTable:   func() (*OwnTable, error) { return &OwnTable{Table: dag.Table{Name: "own"}}, nil },
 	}
 }
 

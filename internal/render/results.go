@@ -1,14 +1,36 @@
 package render
 
-import "github.com/pintail-data/pintail/internal/jinja"
+import (
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/jinja"
+)
 
 func (v *view) result(taskID string) any {
 	return v.once("result", taskID, func(taskID string) any {
 		if v.Result == nil {
 			jinja.Failf("the results of tasks are not available here")
 		}
-		return fromDAG(v.screened(jinja.Must(v.Result(taskID))))
+		return fromDAG(withTask(v.screened(jinja.Must(v.Result(taskID))), taskID))
 	})
+}
+
+// withTask has the status of a statement say whose it is, for the sake of errors.
+func withTask(result any, taskID string) any {
+	switch result := result.(type) {
+	case *dag.Rows:
+		if result.Statement != "" {
+			named := *result
+			named.Task = taskID
+			return &named
+		}
+	case []any: // Those of a task with expand.
+		named := make([]any, len(result))
+		for i, item := range result {
+			named[i] = withTask(item, taskID)
+		}
+		return named
+	}
+	return result
 }
 
 func (v *view) lastResult(c *jinja.Call) any {

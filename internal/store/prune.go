@@ -31,7 +31,7 @@ func (s *Store) RunsEndedBefore(ctx context.Context, cutoff time.Time, afterKey 
 }
 
 // IsNeeded reports whether a run that has ended has a notification to be sent,
-// or holds what LastResult would return for some task.
+// or holds what LatestResult would return for some task on its databases.
 func (s *Store) IsNeeded(ctx context.Context, run *dag.Run) (needed bool, err error) {
 	err = s.row(ctx, `SELECT EXISTS (
 			SELECT 1 FROM notifications WHERE run_key = $1 AND (tries > 0 OR due_at <= $2)
@@ -39,7 +39,8 @@ func (s *Store) IsNeeded(ctx context.Context, run *dag.Run) (needed bool, err er
 			SELECT 1 FROM task_instances mine WHERE run_key = $1 AND map_index = -1 AND state = 'success' AND (
 				SELECT 1 FROM runs r
 				WHERE r.dag_id = $4 AND r.state = 'success' AND NOT r.partial AND r.ended_at >= coalesce(mine.ended_at, $2)
-				AND `+successOf("mine.task_id")+` > coalesce(mine.ended_at, $2) LIMIT 1) IS NULL))`,
+				AND `+successOf("mine.task_id")+` > coalesce(mine.ended_at, $2)
+				AND `+databasesOf("$1")+` IN ('', `+databasesOf("r.run_key")+`) LIMIT 1) IS NULL))`,
 		run.Key, instant(run.Ended), run.State == dag.Success && !run.Partial, run.DagID).Scan(&needed)
 	return needed, s.explain(err)
 }

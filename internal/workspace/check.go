@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/execute"
@@ -91,7 +92,7 @@ func (r *rehearsal) check(task *dag.Task, paramsUnknown bool) error {
 	if err == nil && len(attempts) > 0 {
 		rendered, err = r.checkAttempt(attempts[0])
 	}
-	if err == nil || !paramsUnknown && len(r.unknown) == 0 && (rendered || !render.Mentions(task, "var", "conn")) {
+	if err == nil || isCertain(err) || !paramsUnknown && len(r.unknown) == 0 && (rendered || !render.Mentions(task, "var", "conn")) {
 		return err
 	}
 	if !rendered {
@@ -103,6 +104,11 @@ func (r *rehearsal) check(task *dag.Task, paramsUnknown bool) error {
 		return nil
 	}
 	return err
+}
+
+func isCertain(err error) bool {
+	problem, isProblem := errors.AsType[*dag.Problem](err)
+	return isProblem && problem.IsCertain
 }
 
 func (r *rehearsal) checkAttempt(attempt execute.Attempt) (rendered bool, err error) {

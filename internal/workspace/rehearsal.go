@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"context"
+	"strings"
 	"slices"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/execute"
 	"github.com/pintail-data/pintail/internal/plan"
 	"github.com/pintail-data/pintail/internal/render"
@@ -64,7 +66,22 @@ func (r *rehearsal) Result(from *dag.Task, name string) (any, error) {
 		return table, nil
 	}
 	r.unknown = append(r.unknown, task.ID)
+	if verb := r.statusVerbOf(task); verb != "" && !r.history {
+		return &dag.Rows{Columns: []dag.Column{{Name: "Count", Type: "BIGINT"}}, Values: [][]any{{int64(0)}}, Statement: verb}, nil
+	}
 	return render.Unknown{}, nil
+}
+
+// statusVerbOf gives the verb of a sql task's last statement, if that is sure to give no rows.
+func (r *rehearsal) statusVerbOf(task *dag.Task) string {
+	template, isTemplate := task.Args[0].Value.(dag.Template)
+	if task.Operator != "sql" || !isTemplate || task.Expand != nil || r.naming || strings.Contains(template.Source, "{%") {
+		return ""
+	}
+	aside := *r
+	aside.naming, aside.unknown = true, nil
+	text, _ := r.workspace.executor.MainArgument(r.ctx, aside.attempt(task))
+	return database.Text(text).StatusVerb()
 }
 
 // tableOf gives the table that a task would make, or a list of one if it expands.
@@ -96,8 +113,9 @@ func (r *rehearsal) LastResult(ctx context.Context, from *dag.Task, name string)
 		r.unknown = append(r.unknown, task.ID)
 		return render.Unknown{}, true, nil
 	}
+	databases := r.workspace.executor.DatabasesOf(ctx, r.dag, r.run.Params)
 	result, err = reading(ctx, r.workspace, func(s *store.Store) (result any, err error) {
-		result, found, err = s.LastResult(ctx, r.dag.ID, task.ID)
+		result, found, err = s.LatestResult(ctx, r.dag.ID, task.ID, databases)
 		return result, err
 	})
 	return result, found, err

@@ -63,7 +63,7 @@ func (r *rehearsal) attempts(task *dag.Task) ([]execute.Attempt, error) {
 	r.listing = true
 	items, err := r.workspace.executor.Items(r.ctx, attempt)
 	r.listing = false
-	if err != nil && len(r.unknown) > unknownBefore {
+	if err != nil && len(r.unknown) > unknownBefore && !isCertain(err) {
 		items, err = []any{render.Unknown{}}, nil
 	}
 	attempts := make([]execute.Attempt, len(items))

@@ -3,6 +3,7 @@ package python
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
@@ -69,7 +70,7 @@ func (in inputs) context(task *operator.Task) *dag.Object {
 	}
 	date := task.LogicalDate.UTC()
 	return values.
-		Set("ds", date.Format(time.DateOnly)).Set("ds_nodash", date.Format("20060102")).
+		Set("ds", string(task.DS)).Set("ds_nodash", strings.ReplaceAll(string(task.DS), "-", "")).
 		Set("ts", isoFormat(date)).Set("ts_nodash", date.Format("20060102T150405")).
 		Set("logical_date", tagged("time", isoFormat(date))).
 		Set("data_interval_start", tagged("time", isoFormat(task.DataIntervalStart))).
