@@ -37,11 +37,15 @@ func (g Guard) Check(d *dag.DAG, params *dag.Object, runID string) error {
 	r := &review{Guard: g, dag: d, values: params, params: map[string][]input{}, followed: map[string]bool{}}
 	for name, value := range params.All() {
 		if schema := schemaOf(d, name); !isDefault(schema, value) && !isPinned(schema, value) {
-			r.params[name] = []input{inputOf(name, value)}
+			in := inputOf(name, value)
+			in.isHarmless = g.mayPaste(schema, value) && (schema != nil || isHarmless(name))
+			r.params[name] = []input{in}
 		}
 	}
 	if runID != "" {
-		r.runID = []input{inputOf("", runID)}
+		in := inputOf("", runID)
+		in.isHarmless = g.mayPaste(nil, runID)
+		r.runID = []input{in}
 	}
 	return r.checkTasks()
 }
@@ -97,6 +101,10 @@ func (h *hazard) refusal(t *task, s slot) error {
 	what, cure := fmt.Sprintf("the param %q", h.param), "give the param an enum or a pattern"
 	if h.param == "" {
 		what, cure = "the run id", "leave the run id out"
+	}
+	if h.choice == anArgument {
+		return fmt.Errorf("%w %s to that, since the script of task %s (%s:%d) does more than print it; %s; to allow more, %s",
+			ErrRefused, what, t.ID, s.At.File, s.At.Line, harmlessRule, cure)
 	}
 	if h.choice == aPlace {
 		cure += ", or have the DAG put a folder of its own before it"

@@ -96,9 +96,8 @@ func TestRefused(t *testing.T) {
 		`t: {sql: "SELECT pg_read_file(@)"}`, `t: {sql: "FROM read_csv(?)", parameters: ["@"]}`, `t: {sql: "SELECT {{ params.x | safe }}"}`,
 		`t: {sql: "{% macro m(f) %}FROM '{{ f }}'{% endmacro %}SELECT * {{ m(params.x) }}"}`, `t: {sql: "{% set y = params.x %}SELECT {{ y | safe }}"}`,
 
-		`t: {bash: "@"}`, `t: {bash: "echo {{ params.x | safe }}"}`, `t: {bash: "echo a > '@'"}`, `t: {bash: "bash -c @"}`, `t: {bash: "eval echo @"}`,
-		`t: {bash: "y=@; cp a \"$y\""}`, `t: {bash: "echo $($Y)", env: {Y: "@"}}`, `t: {bash: ls, cwd: "@"}`, `t: {bash: "python3 - <<E\n@\nE"}`,
-		`t: {bash: "echo @ | sh"}`, `t: {bash: "export PATH=@"}`, `t: {bash: "echo $((Y + 1))", env: {Y: "@"}}`, `t: {bash: "[[ $Y -gt 1 ]]", env: {Y: "@"}}`,
+		`t: {bash: "@"}`, `t: {bash: "echo {{ params.x | safe }}"}`, `t: {bash: "echo a > '@'"}`, `t: {bash: "echo $($Y)", env: {Y: "@"}}`,
+		`t: {bash: ls, cwd: "@"}`, `t: {bash: "grep . .@"}`, `t: {bash: "grep . /@"}`, `t: {bash: "grep . '../@'"}`, `t: {bash: "grep . dags/@"}`,
 		`t: {bash: "echo $PATH", env: {PATH: "@"}}`, `t: {bash: ls, env: {OTHER: "@"}}`, `t: {bash: ls, env: "{{ params }}"}`,
 	} {
 		if err := verdict(t, tasks, everything, "dags"); !errors.Is(err, confine.ErrRefused) {
@@ -140,6 +139,54 @@ func TestAllowed(t *testing.T) {
 func TestDotsInSQLAndScripts(t *testing.T) {
 	for _, tasks := range []string{`t: {sql: "COPY t TO 'out/@'"}`, `t: {bash: "echo > out/@"}`} {
 		if err := verdict(t, tasks, `{"x": "../dags/d.yaml"}`, ""); !errors.Is(err, confine.ErrRefused) {
+			t.Errorf("%s gave %v", tasks, err)
+		}
+	}
+}
+
+func TestScriptsTakeHarmlessWords(t *testing.T) {
+	for _, tasks := range []string{
+		`t: {bash: "grep . @"}`, `t: {bash: "./tool --in=@"}`, `t: {bash: "sort './@'"}`, `t: {bash: "y=@; sort \"$y\""}`,
+		`t: {bash: "sort $Y", env: {Y: "@"}}`, `t: {bash: "echo $Y; python3 -c 'os.environ[\"Y\"]'", env: {Y: "@"}}`,
+		`t: {bash: "echo @ | xargs sort"}`, `t: {bash: "sort $(echo @)"}`, `t: {bash: "sort <(echo @)"}`, `t: {bash: "echo @ > >(sort)"}`,
+		`t: {bash: "{ echo @; } | sort"}`, `t: {bash: "f() { echo @; }; f | sort"}`, `t: {bash: "echo @ > f; sort f"}`,
+		`t: {bash: "for i in 1 2; do sort f; echo @ > f; done"}`, `t: {bash: "exec > f; echo @"}`, `t: {bash: "printf @"}`,
+		`t: {bash: "printf -v y %s @"}`, `t: {bash: "echo ${!Y}", env: {Y: "@"}}`, `t: {bash: "echo $((Y + 1))", env: {Y: "@"}}`,
+		`t: {bash: "echo $(sort @)"}`, `t: {bash: "sort <<E\n@\nE"}`, `t: {bash: "cat @"}`, `t: {bash: "sort \"(@"}`,
+		`t: {bash: "{% if params.flag %}echo {% else %}sort {% endif %}@"}`, `t: {bash: "sort {% if params.flag %}a; echo {% endif %}@"}`,
+		`t: {bash: "sort {{ item }}", expand: ["@"]}`, "u: {bash: \"echo @\"}\nt: {bash: \"sort {{ ref('u') }}\"}",
+		"u: {mkdir: \"out/@\"}\nt: {bash: \"ls {{ ref('u') }}\"}", `t: {trigger: d, params: {base: "@"}}` + "\nu: {bash: 'sort {{ params.base }}'}",
+	} {
+		if err := verdict(t, tasks, `{"x": "in/a-1.csv"}`, ""); err != nil {
+			t.Errorf("with a harmless word, %s gave %v", tasks, err)
+		}
+		if err := verdict(t, tasks, `{"x": ".pintail/secret.key"}`, ""); !errors.Is(err, confine.ErrRefused) {
+			t.Errorf("%s gave %v", tasks, err)
+		}
+	}
+	for _, text := range []string{"state/home/secret.key", "state", "pintail.yaml", "/etc/hosts", "-f", "a b", "a/../b"} {
+		if err := verdict(t, `t: {bash: "grep -r . @"}`, `{"x": "`+text+`"}`, ""); !errors.Is(err, confine.ErrRefused) {
+			t.Errorf("%s gave %v", text, err)
+		}
+	}
+	if err := verdict(t, `t: {bash: "grep . @.yaml"}`, `{"x": "pintail"}`, ""); !errors.Is(err, confine.ErrRefused) {
+		t.Errorf("the name of the settings file gave %v", err)
+	}
+	if err := verdict(t, `t: {bash: "sort $AIRFLOW_CTX_DAG_RUN_ID"}`, `{}`, ".env"); !errors.Is(err, confine.ErrRefused) {
+		t.Errorf("a run id gave %v", err)
+	}
+}
+
+func TestScriptsPrintAnyText(t *testing.T) {
+	for _, tasks := range []string{
+		`t: {bash: "echo @ '@' \"Hello, @\" >&2; sleep 1"}`, `t: {bash: "printf '%s\\n' @"}`, `t: {bash: "mkdir -p out && echo @ > out/f"}`,
+		`t: {bash: "echo \"Y is $Y\"; sleep 1", env: {Y: "@"}}`, `t: {bash: "cat <<E\n@\nE"}`, `t: {bash: "if true; then echo a; else echo @; fi"}`,
+		`t: {bash: "{% if params.flag %}echo @{% endif %}"}`, `t: {bash: "echo {% if params.flag %}a{% else %}@{% endif %} @"}`,
+		`t: {bash: "sort {{ params.chosen }} {{ params.shaped }} {{ params.n }}"}`,
+		"u: {export: \"SELECT @\", to: o.csv}\nt: {bash: \"gzip {{ ref('u') }}\"}",
+		"u: {transform: \"SELECT @\"}\nt: {bash: \"test {{ ref('u').rows }} -gt 0\"}",
+	} {
+		if err := verdict(t, tasks, `{"x": "../it's $(here)", "chosen": "/b", "shaped": "/b", "n": -2}`, ""); err != nil {
 			t.Errorf("%s gave %v", tasks, err)
 		}
 	}

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
@@ -63,6 +64,7 @@ func (r *review) traceResults(tasks []*task) {
 			for _, s := range t.slots {
 				for _, in := range reworked(t.inputsOf(s.Segments...)) {
 					in.vetted = t.givesPath() || t.givesTable()
+					in.inRows = t.givesTable() && s.Key != "output_table" && s.Key != "conn_id" || t.givesPath() && s.Type != reflect.TypeFor[dag.Path]()
 					r.results[t.ID] = union(r.results[t.ID], in)
 				}
 			}
@@ -164,7 +166,7 @@ func (t *task) items() []input {
 		}
 	}
 	for i := range inputs {
-		inputs[i].vetted = false
+		inputs[i].vetted, inputs[i].inRows = false, false
 	}
 	return inputs
 }

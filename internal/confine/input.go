@@ -15,8 +15,11 @@ type input struct {
 	// isNumber, isWord and staysPut say how little harm its text can do. A word
 	// has only letters, digits and _, and what stays put can form no ".." step.
 	isNumber, isWord, staysPut bool
-	// vetted says that it lies within a path or table that has been checked.
-	vetted bool
+	// isHarmless says that the user gave only harmless words.
+	isHarmless bool
+	// vetted says that it lies within a path or table that has been checked, and
+	// inRows that it is only in the contents, and not in the name.
+	vetted, inRows bool
 }
 
 func anyInput(input) bool { return true }
@@ -49,7 +52,7 @@ func isWordRune(r rune) bool {
 // reworked gives the inputs as they are once a task may have made anything of their text.
 func reworked(inputs []input) (changed []input) {
 	for _, in := range inputs {
-		changed = union(changed, input{param: in.param, isNumber: in.isNumber, isWord: in.isNumber, staysPut: in.isNumber})
+		changed = union(changed, input{param: in.param, isHarmless: in.isHarmless, isNumber: in.isNumber, isWord: in.isNumber, staysPut: in.isNumber})
 	}
 	return changed
 }

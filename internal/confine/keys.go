@@ -18,6 +18,7 @@ const (
 	aSetting    = "any setting"
 	aTable      = "any table"
 	someCode    = "the code that runs"
+	anArgument  = "what a program is given"
 )
 
 // hazardIn finds an input that could choose too much in one of the task's keys.

@@ -9,8 +9,11 @@ import (
 	"github.com/pintail-data/pintail/dag"
 )
 
-const rule = "since a Python DAG may paste it into a command or SQL; text may have only letters, digits and _.:+-/, " +
-	"must start with a letter, a digit or _, and may neither hold any of .. -- // :/ nor name the project's own files"
+const (
+	harmlessRule = "text may have only letters, digits and _.:+-/, " +
+		"must start with a letter, a digit or _, and may neither hold any of .. -- // :/ nor name the project's own files"
+	rule = "since a Python DAG may paste it into a command or SQL; " + harmlessRule
+)
 
 // CheckExtra vets the extra of an asset event that a Python DAG could read.
 func (g Guard) CheckExtra(extra *dag.Object) error {
@@ -75,10 +78,14 @@ func isHarmless(text string) bool {
 	return matches(`^[\pL\pN_][\pL\pM\pN_.:+/-]*$`, text) && !matches(`\.\.|--|//|:/`, text)
 }
 
+// namesProtected reports whether text, as a path, is within a protected file or folder, or holds one.
 func (g Guard) namesProtected(text string) bool {
-	path := strings.ToLower(filepath.Join(g.Dir, text)) + "/" // A Mac ignores case.
+	if !filepath.IsAbs(text) {
+		text = filepath.Join(g.Dir, text)
+	}
+	path := strings.ToLower(filepath.Clean(text)) + "/" // A Mac ignores case.
 	return slices.ContainsFunc(g.Protected, func(protected string) bool {
 		protected = strings.ToLower(protected) + "/"
-		return strings.HasPrefix(path, protected) && !strings.HasPrefix(strings.ToLower(g.Dir)+"/", protected)
+		return strings.HasPrefix(protected, path) || strings.HasPrefix(path, protected) && !strings.HasPrefix(strings.ToLower(g.Dir)+"/", protected)
 	})
 }

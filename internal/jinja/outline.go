@@ -10,11 +10,13 @@ type Read struct {
 }
 
 // A Segment is a stretch of a template's output, as far as can be told without
-// running it: the author's text, a value, or a fork.
+// running it: the author's text, a value, or either end of a fork.
 type Segment struct {
 	Text string
 	// Fork says that what follows may be left out or repeated.
 	Fork bool
+	// Join ends what the latest Fork began.
+	Join bool
 
 	IsValue bool
 	// Reads has all that may supply the value. What only chooses between the
@@ -56,6 +58,7 @@ type outliner struct {
 func (o *outliner) body(body []statement) (segments []Segment) {
 	optional := func(body []statement) {
 		segments = append(append(segments, Segment{Fork: true}), o.body(body)...)
+		segments = append(segments, Segment{Join: true})
 	}
 	for _, statement := range body {
 		switch s := statement.(type) {
