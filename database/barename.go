@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/excerpt"
 )
 
 const (
@@ -36,7 +37,7 @@ func checkBareLiteral(piece dag.Piece, at place) error {
 	variable := cmp.Or(piece.Literal.Variable, "c")
 	refuse := func(looks, fixes string) error {
 		return &dag.Problem{At: piece.Literal.At, IsCertain: true, Message: fmt.Sprintf(
-			"%.60q looks like %s, but by itself in SQL it would be a constant; write %s", piece.Text, looks, strings.ReplaceAll(fixes, "VAR", variable))}
+			"%q looks like %s, but by itself in SQL it would be a constant; write %s", excerpt.Of(piece.Text, 60), looks, strings.ReplaceAll(fixes, "VAR", variable))}
 	}
 	const asText = "'{{ VAR }}' for the text, or "
 	switch value := piece.Value.(type) {

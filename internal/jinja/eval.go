@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/pintail-data/pintail/internal/excerpt"
 )
 
 // eval gives the value of an expression, which must be defined.
@@ -204,9 +206,9 @@ func (s *state) member(owner, key any, written *expr) any {
 			subject = written.name
 		}
 		if !isName {
-			return fmt.Sprintf("%s has no item %.40s", subject, s.repr(key))
+			return fmt.Sprintf("%s has no item %s", subject, excerpt.Of(s.repr(key), 60))
 		}
-		return fmt.Sprintf("%s has no %.80s%s", subject, quote(name), hint(name, slices.Values(s.memberNames(owner))))
+		return fmt.Sprintf("%s has no %s%s", subject, quote(excerpt.Of(name, 80)), hint(name, slices.Values(s.memberNames(owner))))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
+	"github.com/pintail-data/pintail/internal/excerpt"
 )
 
 var (
@@ -170,7 +171,7 @@ func (s *state) formatValue(value any, text string) string {
 	}
 	match := specPattern().FindStringSubmatch(text)
 	if match == nil {
-		Failf("%.40q is not a supported format", text)
+		Failf("%q is not a supported format", excerpt.Of(text, 60))
 	}
 	f := parseSizes(match[6], match[8])
 	f.fill, f.align, f.sign, f.alternate, f.grouping, f.verb = match[1], match[2], match[3], match[4] != "", match[7], match[9]

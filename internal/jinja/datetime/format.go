@@ -10,6 +10,7 @@ import (
 
 	"github.com/itchyny/timefmt-go"
 
+	"github.com/pintail-data/pintail/internal/excerpt"
 	"github.com/pintail-data/pintail/internal/jinja"
 )
 
@@ -55,7 +56,7 @@ func Strptime(text, format string) Moment {
 	t, err := timefmt.ParseInLocation(text, format, time.UTC)
 	shortYear := strings.Contains(format, "%Y") && !strings.Contains(text, t.Format("2006"))
 	if err != nil || shortYear || rolledOver(t, text, format) {
-		jinja.Failf("%.60q is not a date in the format %q", text, format)
+		jinja.Failf("%q is not a date in the format %q", excerpt.Of(text, 60), format)
 	}
 	if strings.Contains(format, "%z") {
 		return Standard(t)
@@ -87,7 +88,7 @@ func parseISO(text string) Moment {
 			}
 		}
 	}
-	jinja.Failf("%.60q is not an ISO 8601 date; use strptime with its format", text)
+	jinja.Failf("%q is not an ISO 8601 date; use strptime with its format", excerpt.Of(text, 60))
 	return Moment{}
 }
 

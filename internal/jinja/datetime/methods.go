@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/excerpt"
 	"github.com/pintail-data/pintail/internal/jinja"
 )
 
@@ -187,7 +188,7 @@ func (m Moment) edge(unit string, end bool) Moment {
 		}
 		f, kept = fieldsOf(wallClock(m.t).AddDate(0, 0, shift)), 3
 	case kept == 0:
-		jinja.Failf("%.40q is not a unit; choose from week, %s", unit, strings.Join(units, ", "))
+		jinja.Failf("%q is not a unit; choose from week, %s", excerpt.Of(unit, 60), strings.Join(units, ", "))
 	}
 	limits := fields{0, 1, 1}
 	if end {

@@ -4,6 +4,7 @@ import (
 	"time"
 	_ "time/tzdata" // Zones must work on a machine that has none installed.
 
+	"github.com/pintail-data/pintail/internal/excerpt"
 	"github.com/pintail-data/pintail/internal/jinja"
 )
 
@@ -30,7 +31,7 @@ func zoneArg(c *jinja.Call, i int) *time.Location {
 	c.Spend(costlyCall)
 	location, err := time.LoadLocation(name)
 	if err != nil {
-		jinja.Failf("there is no time zone %.60q; use a name such as Europe/Berlin", name)
+		jinja.Failf("there is no time zone %q; use a name such as Europe/Berlin", excerpt.Of(name, 60))
 	}
 	return location
 }
