@@ -125,8 +125,8 @@ func TestNightlyAPI(t *testing.T) {
 		{"two pages", "", 3, -1, 0, 3, []int64{0, 2}},
 		{"nothing new", "", 3, -1, 0, 3, []int64{3}},
 		{"a page fails", "", 6, 5, 1, 3, []int64{3, 5}},
-		{"a later task fails", "  report: {bash: exit 1, depends_on: mark}\n", 6, -1, 1, 6, []int64{3, 5}},
-		{"the night after", "", 7, -1, 0, 7, []int64{3, 5}},
+		{"a later task fails", "  report: {bash: exit 1, depends_on: events}\n", 6, -1, 1, 6, []int64{3, 5}},
+		{"the night after", "", 7, -1, 0, 7, []int64{6}},
 	} {
 		newest.Store(night.newest)
 		brokenAfter.Store(night.brokenAfter)

@@ -1,0 +1,62 @@
+package e2e
+
+import "testing"
+
+func TestABareNameIsRefusedByCheckAndRun(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "dags/d.yaml", `
+tasks:
+  other: {bash: echo 1}
+  t:
+    transform: |
+      {% macro hashed(c) %}md5(CAST({{ c }} AS VARCHAR)){% endmacro %}
+      SELECT {{ hashed('id') }} AS k, {{ ref('other') }} AS o FROM range(2) r(id)
+`)
+	checked := p.start("check").expect(2)
+	for _, message := range []string{checked.stdout.String() + checked.stderr.String(), p.run(1, "run", "d").Tasks["t"].Error} {
+		expectAll(t, message, "d.yaml:6:40", "'{{ c }}'", "{{ c | ident }}")
+	}
+}
+
+func TestAStatusIsNoTable(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, p *project) {
+		p.write("dags/d.yaml", `
+tasks:
+  made: {sql: "DROP VIEW IF EXISTS seen; DROP TABLE IF EXISTS made; CREATE TABLE made AS SELECT 1 AS id", conn_id: db}
+  seen: {sql: "CREATE VIEW seen AS SELECT * FROM made", conn_id: db, depends_on: made}
+  added: {sql: "INSERT INTO made VALUES (2), (3) RETURNING id", conn_id: db, depends_on: made}
+  counted: {transform: "SELECT count(*) FROM {{ ref('made') }} AS m", conn_id: db}
+  checked: {check: "{{ ref('seen') }}", checks: {rules: {few: count(*) < 9}}}
+  exported: {export: "{{ ref('made') }}", to: out.csv}
+  each: {bash: "echo {{ item }}", expand: "{{ ref('made') }}"}
+  returned: {sql: "SELECT count(*) AS n FROM {{ ref('added') }} AS a", conn_id: db}
+`)
+		checked := p.start("check").expect(2)
+		expectAll(t, checked.stdout.String()+checked.stderr.String(), "d.yaml:6:", "d.yaml:7:", "d.yaml:8:", "d.yaml:9:")
+		first := p.run(1, "run", "d")
+		const made = `task "made" ends with CREATE`
+		// A retry reads the results from the store.
+		for _, run := range []report{first, p.run(1, "retry", first.RunID)} {
+			expectOutcomes(t, run, map[string]string{
+				"counted": made, "checked": `task "seen" ends with CREATE`, "exported": made, "each": "depends_on: made", "returned": `"n":2`,
+			})
+		}
+	})
+}
+
+func TestEachLocalDayGetsOneRun(t *testing.T) {
+	t.Parallel()
+	for _, schedule := range []string{`"@daily"`, "1d"} {
+		p := newProject(t, "dags/d.yaml", `
+schedule: `+schedule+`
+timezone: Europe/London
+start_date: 2025-01-01
+tasks:
+  t: {transform: "SELECT '{{ ds_nodash }}' AS day", output_table: t, if_exists: append}
+`)
+		p.start("backfill", "d", "--from", "2025-03-29", "--to", "2025-04-01T02:00").expect(0)
+		p.start("backfill", "d", "--from", "2025-10-25", "--to", "2025-10-28T02:00").expect(0)
+		p.run(0, "run", "d", "--logical-date", "2025-12-01")
+		p.expectRows("SELECT string_agg(day[5:], ' ' ORDER BY day) AS days FROM t", `[{"days":"0329 0330 0331 0401 1025 1026 1027 1028 1201"}]`)
+	}
+}
