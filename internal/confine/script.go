@@ -136,7 +136,7 @@ func (s *script) contentOf(word *syntax.Word, skip map[int]bool) (content []jinj
 		switch node := node.(type) {
 		case *syntax.SglQuoted:
 			add(node.Value, int(node.Left.Offset())+1)
-		case *syntax.Lit, *syntax.ParamExp, *syntax.CmdSubst:
+		case *syntax.Lit, *syntax.ParamExp, *syntax.CmdSubst, *syntax.ProcSubst:
 			from, to := s.span(node)
 			add(s.text[from:to], from)
 			return false

@@ -3,8 +3,6 @@ package workspace
 import (
 	"context"
 	"strings"
-	"slices"
-	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
@@ -123,21 +121,4 @@ func (r *rehearsal) LastResult(ctx context.Context, from *dag.Task, name string)
 
 func (r *rehearsal) Branch(from *dag.Task, names []string) ([]string, error) {
 	return r.graph.Branch(from.ID, names)
-}
-
-// readsBackFixedTarget reports whether some task that others depend on would
-// replace the same table or file in this run as in any other.
-func (w *Workspace) readsBackFixedTarget(ctx context.Context, d *dag.DAG, run *dag.Run) bool {
-	const farApart = 400*24*time.Hour + time.Hour + time.Minute + time.Second
-	this := w.rehearse(ctx, d, run)
-	later := dag.NewRun(d.ID, run.Type, run.LogicalDate.Add(farApart))
-	later.Params = run.Params
-	another := w.rehearse(ctx, d, later)
-	return slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool {
-		if len(this.graph.Downstream(task.ID)) == 0 {
-			return false
-		}
-		target := w.executor.Target(ctx, this.attempt(task))
-		return target != "" && target == w.executor.Target(ctx, another.attempt(task))
-	})
 }
