@@ -108,9 +108,12 @@ func (a *App) RegisterConnectionType(name string, kind ConnectionType) {
 	})
 }
 
-// Main runs the command line, and exits with its status.
-func (a *App) Main() { os.Exit(a.Execute(os.Args[1:])) }
+// Main runs the command line, and exits with its status. So as to outlast a
+// crash, it may start the program again with the same arguments: whatever comes
+// before Main then runs in each copy too.
+func (a *App) Main() { os.Exit(cli.Program((*sdk.App)(a).Parts)) }
 
 // Execute runs one command line, and returns its exit status. Meanwhile the
-// process's working folder is the project's, so run one at a time.
+// process's working folder is the project's, so run one at a time. It starts no
+// copies of the program, so nothing brings it back from a crash.
 func (a *App) Execute(args []string) int { return cli.Main((*sdk.App)(a).Parts, args) }

@@ -187,9 +187,12 @@ func (s *daemon) timeRunsEvery(interval time.Duration, began time.Time, n int) (
 	return got.Runs[0].End.Sub(began), nil
 }
 
-// sum adds up the number after label in each of the server's matching files in /proc.
+// sum adds up the number after label in each of the server's matching files in /proc,
+// and in its supervisor's.
 func (s *daemon) sum(pattern, label string) float64 {
-	return sumOf(fmt.Sprintf("/proc/%d/%s", s.process.Process.Pid, pattern), label)
+	supervisor := fmt.Sprint(s.process.Process.Pid)
+	served := sumOf("/proc/"+supervisor+"/task/*/children", "") // It has one child.
+	return sumOf("/proc/"+supervisor+"/"+pattern, label) + sumOf(fmt.Sprintf("/proc/%.0f/%s", served, pattern), label)
 }
 
 func sumOf(pattern, label string) (total float64) {

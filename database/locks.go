@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/slot"
 )
 
 // A claim is what a transaction needs of a database: some tables, or all of it.
@@ -65,11 +66,21 @@ func (l *locks) hold(ctx context.Context, keys []lockKey, weight int64, work fun
 	}
 	first := l.use(keys[0], +1)
 	defer l.use(keys[0], -1)
-	if err := first.Acquire(ctx, weight); err != nil {
+	if err := first.acquire(ctx, weight); err != nil {
 		return err
 	}
 	defer first.Release(weight)
 	return l.hold(ctx, keys[1:], weight, work)
+}
+
+func (l *lock) acquire(ctx context.Context, weight int64) error {
+	if ctx.Err() == nil && l.TryAcquire(weight) {
+		return nil
+	}
+	var wait slot.Wait
+	wait.Begin(ctx)
+	defer wait.End(ctx)
+	return l.Acquire(ctx, weight)
 }
 
 // use counts a lock's users, and forgets it when it has none.

@@ -28,12 +28,13 @@ tasks:
 `)
 	shell := p.onSmallDisk(`
 		pintail run d.yaml || echo "run: $?"
+		cat /dev/zero >> disk/filler 2>/dev/null || true
 		pintail run d.yaml || echo "again: $?"
 		rm disk/filler
-		pintail retry d --json | cut -c 1-150
+		pintail retry d --json
 		pintail query --json 'SELECT count(*) AS n FROM t'`)
 	expectAll(t, shell.stderr.String(), "is full")
-	expectAll(t, shell.stdout.String(), "run: 1", "again: 1", `"state":"success"`, `[{"n":1}]`)
+	expectAll(t, shell.stdout.String(), "run: 1", "again: 1", `"fill":{"state":"success","try_number":1,`, `[{"n":1}]`)
 }
 
 func TestAReadOnlyHomeIsNamed(t *testing.T) {
@@ -71,5 +72,38 @@ tasks:
 	}
 	if grown := peak("1000000000") - peak("1000"); grown > 50<<20 {
 		t.Errorf("a gigabyte of output took %d MiB more than a kilobyte", grown>>20)
+	}
+}
+
+func TestAServerWithAFullDiskSaysSoAndRecordsWhatFinished(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "dags/d.yaml", `
+tasks:
+  fill: {bash: 'echo x >> {{ run_id }}.tries; cat /dev/zero > disk/filler 2>/dev/null || true; seq 5000'}
+  next: {bash: echo after, depends_on: fill}
+`)
+	need(t, "curl")
+	shell := p.onSmallDisk(`
+		await() { for _ in $(seq 6000); do eval "$1" && return; sleep 0.02; done; echo "gave up on $1"; cat log; exit 1; }
+		serve() { : > log; pintail serve --listen 127.0.0.1:0 >/dev/null 2>log & await 'grep -q msg=serving log'; url=$(grep -o 'http://[0-9.:]*' log); }
+		health() { curl -s --noproxy '*' $url/api/v2/monitor/health | grep -o '"[un]*healthy"' | sort -u | xargs; }
+		trap 'kill $!' EXIT
+		serve
+		echo "at first: $(health)"
+		pintail trigger d --run-id waits
+		await 'grep -q "is full" log'
+		echo "full: $(health)"
+		rm disk/filler
+		await 'pintail runs d/waits --json | grep -q "waits\",\"state\":\"success"'
+		await '[ "$(health)" = healthy ]'
+
+		: > log
+		pintail trigger d --run-id stops
+		await 'grep -qa "is full" log'
+		kill $!; wait $!; rm disk/filler; serve
+		await 'pintail runs d/stops --json | grep -q "stops\",\"state\":\"success"'`)
+	expectAll(t, shell.stdout.String(), "at first: healthy\n", "full: unhealthy\n")
+	if tries := p.read("waits.tries") + p.read("stops.tries"); tries != "x\nx\n" {
+		t.Errorf("a task that had finished ran again: %q", tries)
 	}
 }

@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 	}
 	testscript.Main(m, map[string]func(){
 		"pintail": func() { pintail.New().Main() }, "pintail-with-go-tasks": mainWithGoTasks, "pintail-with-placed-tasks": mainWithPlacedTasks,
+		"pintail-with-crashing-tasks": mainWithCrashingTasks,
 	})
 }
 

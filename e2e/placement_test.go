@@ -199,6 +199,9 @@ tasks:
 	run := s.trigger("d")
 	s.awaitTask("d", run, "last", "running")
 	holder.signal(syscall.SIGSTOP)
+	for _, pid := range holder.children() {
+		_ = syscall.Kill(pid, syscall.SIGSTOP)
+	}
 	c.write("go", "")
 	s.finish("d", run, "success")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os/exec"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -52,6 +53,21 @@ func (p *project) service(args ...string) *server {
 }
 
 func (s *server) signal(signal syscall.Signal) { _ = s.process.Process.Signal(signal) }
+
+// children lists the processes that the one which the test started has started.
+func (s *server) children() (pids []int) {
+	table, err := exec.Command("ps", "-A", "-o", "pid=,ppid=").Output()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	for line := range strings.Lines(string(table)) {
+		var pid, parent int
+		if _, _ = fmt.Sscan(line, &pid, &parent); parent == s.process.Process.Pid {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
 
 func (s *server) kill() {
 	_ = s.process.Process.Kill()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/slot"
 )
 
 // A process that waits for a file keeps touching a sign beside it. A Pintail
@@ -39,6 +40,8 @@ func whenUnlocked(ctx context.Context, files map[string]bool, waiting func(strin
 			_ = os.Remove(sign) // Another waiter may have.
 		}
 	}()
+	var wait slot.Wait
+	defer wait.End(ctx)
 	for started := time.Now(); ; {
 		free := true
 		for path, write := range files {
@@ -53,10 +56,12 @@ func whenUnlocked(ctx context.Context, files map[string]bool, waiting func(strin
 			}
 		}
 		if free {
+			wait.End(ctx)
 			if opened, err := open(); lockedFile(err) == "" {
 				return opened, err
 			}
 		}
+		wait.Begin(ctx)
 		if !sleep.For(ctx, pollInterval) {
 			return nil, ctx.Err()
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/pintail-data/pintail/internal/slot"
 )
 
 const (
@@ -72,6 +74,8 @@ func (p *pool) acquire(ctx context.Context, wanted *request) (*lease, error) {
 
 // await queues until it can join a lease or start one.
 func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew bool, err error) {
+	var wait slot.Wait
+	defer wait.End(ctx)
 	p.update(func() { p.queue = append(p.queue, wanted) })
 	defer p.update(func() { p.queue = slices.DeleteFunc(p.queue, func(r *request) bool { return r == wanted }) })
 	slow := time.After(quietWait)
@@ -83,6 +87,7 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 		if held != nil {
 			return held, isNew, nil
 		}
+		wait.Begin(ctx)
 		if message != "" {
 			wanted.notify(message)
 			slow = nil

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/slot"
 )
 
 // patience is how long SQLite waits for a lock at a stretch. That wait cannot
@@ -48,6 +49,8 @@ func open(ctx context.Context, c config, notify func(string)) (*link, error) {
 // inTurn repeats an attempt for as long as it finds the file locked.
 func (l *link) inTurn(ctx context.Context, attempt func() error) error {
 	const quiet, pause = 300 * time.Millisecond, 5 * time.Millisecond
+	var wait slot.Wait
+	defer wait.End(ctx)
 	for began := time.Now(); ; {
 		err := attempt()
 		var failed sqlite3.Error
@@ -56,6 +59,7 @@ func (l *link) inTurn(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		if time.Since(began) > quiet {
+			wait.Begin(ctx)
 			l.waiting()
 		}
 		if !sleep.For(ctx, pause) {

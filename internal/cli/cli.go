@@ -14,6 +14,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/cli/view"
+	"github.com/pintail-data/pintail/internal/restart"
 	"github.com/pintail-data/pintail/internal/secret"
 	"github.com/pintail-data/pintail/internal/workspace"
 )
@@ -38,6 +39,8 @@ type session struct {
 	dir   string
 	json  bool
 	quiet bool
+	// supervises says that serve and worker are to run in a copy of the program.
+	supervises bool
 
 	// startDir is where the user typed the command.
 	startDir string
@@ -48,7 +51,14 @@ type session struct {
 
 // Main runs one command, and returns its exit status.
 func Main(gather func() (workspace.Parts, error), args []string) int {
-	s := &session{gather: gather, out: view.NewScreen(os.Stdout), err: view.NewScreen(os.Stderr)}
+	return newSession(gather).execute(args)
+}
+
+func newSession(gather func() (workspace.Parts, error)) *session {
+	return &session{gather: gather, out: view.NewScreen(os.Stdout), err: view.NewScreen(os.Stderr)}
+}
+
+func (s *session) execute(args []string) int {
 	s.startDir, _ = os.Getwd() // Without it, paths are shown whole.
 	defer func() { _ = os.Chdir(s.startDir) }()
 	ctx, stop := interruptible()
@@ -101,7 +111,7 @@ func (s *session) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	add("Pipelines:", s.initCommand(), s.runCommand(), s.checkCommand(), s.renderCommand(), s.nextCommand(), s.schemaCommand())
 	add("Server:", append([]*cobra.Command{s.serveCommand(), s.workerCommand(), s.workersCommand()}, s.controlCommands()...)...)
-	add("History:", s.runsCommand(), s.logsCommand(), s.retryCommand())
+	add("History:", s.runsCommand(), s.logsCommand(), s.retryCommand(), s.cancelCommand())
 	add("Data:", s.queryCommand(), s.databasesCommand(), s.fsCommand(), s.syncCommand())
 	add("Settings:", s.connectionsCommand(), s.variablesCommand(), s.poolsCommand(), s.usersCommand(), s.storeCommand())
 	root.AddCommand(s.versionCommand())
@@ -122,7 +132,10 @@ func interruptible() (context.Context, func()) {
 		case <-signals:
 		case <-ctx.Done():
 		}
-		signal.Stop(signals)
+		// Ctrl-C reaches a service twice: from the terminal, and from its supervisor.
+		if !restart.IsService() {
+			signal.Stop(signals)
+		}
 		cancel(errors.New("interrupted"))
 	}()
 	return ctx, func() { cancel(nil) }

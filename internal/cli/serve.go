@@ -22,7 +22,7 @@ func (s *session) serveCommand() *cobra.Command {
 		Long: "Run DAGs on their schedules, and serve the UI and the API. Logs go to standard error, as JSON with --json.\n" +
 			"The first start makes the user admin, with PINTAIL_ADMIN_PASSWORD or a password that it shows once.",
 		Args: cobra.NoArgs,
-		RunE: s.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: s.supervised(s.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
 			if _, _, err := net.SplitHostPort(options.Listen); err != nil {
 				return workspace.Invalidf("--listen takes HOST:PORT, such as 127.0.0.1:8080: %w", err)
 			}
@@ -37,7 +37,7 @@ func (s *session) serveCommand() *cobra.Command {
 				_ = s.out.Flush() // Main reports any error.
 			}
 			return server.Serve(ctx, w, options)
-		}),
+		})),
 	}
 	command.Flags().StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the `ADDRESS` to listen on")
 	command.Flags().BoolVar(&works, "worker", false, "on PostgreSQL, be a worker too; --queue and --concurrency imply it")

@@ -22,12 +22,12 @@ func (s *session) workerCommand() *cobra.Command {
 		Long: "Take tasks from the PostgreSQL in " + store.URLVariable + ", and run them in this project.\n" +
 			"On SIGTERM it takes no more, and gives those that are running drain_timeout to end.",
 		Args: cobra.NoArgs,
-		RunE: s.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
+		RunE: s.supervised(s.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
 			if err := checkWork(w, work); err != nil {
 				return err
 			}
 			return server.Work(ctx, w, server.Options{Version: version(), Log: s.serviceLog(), Work: &work})
-		}),
+		})),
 	}
 	addWorkFlags(command.Flags(), &work)
 	return command

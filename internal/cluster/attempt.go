@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -12,18 +13,20 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/engine"
 	"github.com/pintail-data/pintail/internal/execute"
+	"github.com/pintail-data/pintail/internal/restart"
+	"github.com/pintail-data/pintail/internal/slot"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // announceAfter spares a run the news that a task has started, if it is about to hear that it has ended.
 const announceAfter = 30 * time.Millisecond
 
-// take runs a job's attempt, if it is still wanted and the worker has room.
+// take runs a job's attempt, if it is still wanted and the worker has room. It
+// returns early if the task waits for a database, so that River brings another.
 func (s *shift) take(_ context.Context, j *river.Job[job]) error {
 	// River fills each queue's share on its own, so a job may find the worker full.
 	select {
-	case s.places <- struct{}{}:
-		defer func() { <-s.places }()
+	case s.limit.Taken <- struct{}{}:
 	case <-time.After(handOver / 10):
 		return river.JobSnooze(0)
 	}
@@ -34,25 +37,42 @@ func (s *shift) take(_ context.Context, j *river.Job[job]) error {
 	}
 	s.mu.Unlock()
 	if !taking {
+		<-s.limit.Taken
 		return river.JobSnooze(0)
 	}
-	ctx, stop := context.WithCancelCause(s.tasks)
-	defer stop(nil)
-	s.stops.Store(j.ID, stop)
-	defer s.stops.Delete(j.ID)
+	freed := make(chan struct{})
+	free := sync.OnceFunc(func() { close(freed) })
+	held := s.limit.Hold(func(waiting bool) {
+		free()
+		_ = s.membership.SetWaiting(s.tasks, j.ID, waiting) // The leader's count is put right when the task ends.
+	})
+	go func() {
+		defer free()
+		defer held.Release()
+		s.attempt(slot.With(s.tasks, held), j.ID)
+	}()
+	<-freed
+	return nil
+}
 
-	claimed, err := s.claims.do(j.ID)
-	if err == nil && claimed[j.ID] == nil {
+// attempt claims an attempt, runs it, and has its end reported.
+func (s *shift) attempt(ctx context.Context, id int64) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s.stops.Store(id, stop)
+	defer s.stops.Delete(id)
+
+	claimed, err := s.claims.do(id)
+	if err == nil && claimed[id] == nil {
 		s.unreported.Done()
-		return nil
+		return
 	}
 	ending := engine.Ending{Returned: true} // After an error, the claim may stand all the same.
 	if err == nil {
-		defer time.AfterFunc(announceAfter, func() { _ = s.Store.Tell(ctx, store.AttemptsTopic, claimed[j.ID].RunKey) }).Stop()
-		ending = s.run(ctx, claimed[j.ID])
+		defer time.AfterFunc(announceAfter, func() { _ = s.Store.Tell(ctx, store.AttemptsTopic, claimed[id].RunKey) }).Stop()
+		ending = s.run(ctx, claimed[id])
 	}
-	go s.report(&store.Attempt{ID: j.ID, Instance: dag.Instance{Ended: dag.Now()}, Outcome: valueOf(ending)})
-	return nil
+	go s.report(&store.Attempt{ID: id, Instance: dag.Instance{Ended: dag.Now()}, Outcome: valueOf(ending)})
 }
 
 func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.Ending) {
@@ -69,7 +89,11 @@ func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.
 	case err != nil:
 		ending.Outcome = execute.Outcome{State: dag.Failed, Error: &dag.Problem{Message: s.Executor.Masker.Mask(err.Error())}}
 	default:
-		ending.Outcome = s.Executor.Await(ctx, a)
+		await := s.Executor.Await
+		if claimed.Isolated && s.Isolate != nil {
+			await = s.Isolate
+		}
+		ending.Outcome = await(ctx, a)
 		s.takeQueues() // The task may have claimed a file, which its run is about to ask after.
 	}
 	if ending.State != dag.Failed {
@@ -80,7 +104,7 @@ func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.
 	}
 	// Workers may differ in their files and programs.
 	host, _ := os.Hostname()
-	ending.Error.Message += fmt.Sprintf(" (on the worker %s:%d)", host, os.Getpid())
+	ending.Error.Message += fmt.Sprintf(" (on the worker %s:%d)", host, restart.PID())
 	return ending
 }
 

@@ -53,7 +53,7 @@ func endingOf(a *store.Attempt) (ending engine.Ending) {
 	}
 	ending.State = dag.Failed
 	if ending.Returned = a.Claimed.IsZero(); !ending.Returned {
-		ending.Interrupted = "its worker died, or lost touch, while it ran"
+		ending.Interrupted, ending.Crashed = "its worker died, or lost touch, while it ran", a.Crashed
 	}
 	return ending
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -133,6 +135,9 @@ func (t *term) tidy(ctx context.Context) error {
 	if err := t.Store.FailAbandonedRuns(ctx); err != nil {
 		return err
 	}
+	if err := t.noteAbsentFiles(ctx); err != nil {
+		return err
+	}
 	db, _ := t.Store.Postgres()
 	// River would keep for ever the jobs of dead workers, and those cancelled in a queue that has none.
 	rows, err := db.QueryContext(ctx, `
@@ -158,4 +163,20 @@ func (t *term) tidy(ctx context.Context) error {
 		return err
 	}
 	return t.Store.TidyAttempts(ctx, undelivered)
+}
+
+// noteAbsentFiles has the attempts whose database file has no worker give up their share of parallelism.
+func (t *term) noteAbsentFiles(ctx context.Context) error {
+	backlog, err := t.Store.Backlog(ctx)
+	if len(backlog) == 0 {
+		return err
+	}
+	members, err := t.Store.Members(ctx)
+	for queue := range backlog {
+		takes := func(m store.Member) bool { return slices.Contains(m.Queues, queue) }
+		if err == nil && strings.HasPrefix(queue, store.FileQueuePrefix) && !slices.ContainsFunc(members, takes) {
+			err = t.Store.SetQueueWaiting(ctx, queue)
+		}
+	}
+	return err
 }

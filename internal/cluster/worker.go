@@ -14,9 +14,11 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/engine"
 	"github.com/pintail-data/pintail/internal/execute"
 	"github.com/pintail-data/pintail/internal/process"
 	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/slot"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -32,8 +34,10 @@ const (
 
 // A Worker runs the attempts of some queues.
 type Worker struct {
-	Store       *store.Store
-	Executor    *execute.Executor
+	Store    *store.Store
+	Executor *execute.Executor
+	// Isolate is nil where every attempt must run in this process.
+	Isolate     engine.Isolator
 	Log         *slog.Logger
 	Version     string
 	Queues      []string
@@ -71,8 +75,8 @@ type shift struct {
 	river      *river.Client[pgx.Tx]
 	// tasks ends when running tasks must, and taking when no more may start.
 	tasks, taking context.Context
-	// places holds a token for each task that is running.
-	places chan struct{}
+	// limit bounds the tasks that are running.
+	limit slot.Limit
 	// stops maps the ids of attempts to their context.CancelCauseFunc.
 	stops   sync.Map
 	runs    runCache
@@ -91,7 +95,7 @@ func (w Worker) workShift(ctx context.Context, membership *store.Membership) err
 	defer context.AfterFunc(membership.Context(), func() { stopTasks(process.ErrCutOff) })()
 	taking, stopTaking := within(ctx, membership)
 	defer stopTaking()
-	s := &shift{Worker: w, membership: membership, tasks: tasks, taking: taking, places: make(chan struct{}, w.Concurrency)}
+	s := &shift{Worker: w, membership: membership, tasks: tasks, taking: taking, limit: slot.NewLimit(w.Concurrency)}
 	s.claims.send = func(ids []int64) (map[int64]*store.Attempt, error) { return membership.ClaimAttempts(tasks, ids) }
 	s.reports.send = func(ended []*store.Attempt) (struct{}, error) {
 		return struct{}{}, membership.ReportAttempts(context.WithoutCancel(ctx), ended)

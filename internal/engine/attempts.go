@@ -100,13 +100,17 @@ func (r *runner) handle(ctx context.Context, e event) {
 	}
 	u.stop(nil)
 	u.stop = nil
+	if e.place != nil {
+		e.place.Release()
+	}
 	r.vacate(e.pool, e.slots)
+	r.reviewIsolation(u, e.ending)
 	switch failed := e.ending.State == dag.Failed; {
 	case u.overruled:
 		u.overruled, r.edited = false, true
 	case failed && ctx.Err() != nil && r.isDraining(): // It stays on record as running, as after a crash.
 	case (e.ending.Returned || e.ending.Interrupted != "") && ctx.Err() != nil: // It fails with its run.
-	case e.ending.Returned:
+	case e.ending.Returned, e.ending.Crashed:
 		r.goOn(ctx, u)
 	case e.ending.Interrupted != "":
 		r.recoverAttempt(ctx, u, e.ending.Interrupted)

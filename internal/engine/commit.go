@@ -17,9 +17,11 @@ func (r *runner) touch(u *unit) {
 
 // commit writes the changed units in one transaction, between two optional
 // steps, and then tells the watcher. The second step sees those changes, and
-// may make more.
+// may make more. What fails to be written goes into the next commit.
 func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error) error {
 	var changed []dag.Instance
+	var saved []*unit
+	obsolete, outlets := r.obsolete, r.outlets
 	save := func(tx *store.Tx) error {
 		for _, instance := range r.obsolete {
 			if err := tx.DeleteInstance(r.Run.Key, instance); err != nil {
@@ -28,7 +30,6 @@ func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error
 		}
 		records := make([]dag.Instance, len(r.unsaved))
 		for i, u := range r.unsaved {
-			u.unsaved = false
 			changed, records[i] = append(changed, u.Instance), u.Instance
 			if len(u.node.items) > 0 && u == u.node.self {
 				records[i].Result = nil // The items hold it.
@@ -42,11 +43,14 @@ func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error
 				return err
 			}
 		}
+		for _, u := range r.unsaved {
+			u.unsaved, saved = false, append(saved, u)
+		}
 		r.unsaved, r.obsolete, r.outlets = r.unsaved[:0], nil, nil
 		return nil
 	}
 	err := r.Store.Update(ctx, func(tx *store.Tx) error {
-		for _, step := range []func(*store.Tx) error{r.saveRemote, before, save, after, save} {
+		for _, step := range []func(*store.Tx) error{r.saveRemote, r.saveIsolation, before, save, after, save} {
 			if step != nil {
 				if err := step(tx); err != nil {
 					return err
@@ -56,8 +60,15 @@ func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error
 		return nil
 	})
 	r.announceFreedSlots()
-	if err == nil && len(changed) > 0 {
+	if err != nil {
+		for _, u := range saved {
+			r.touch(u)
+		}
+		r.obsolete, r.outlets = obsolete, outlets
+		return err
+	}
+	if r.reisolated = nil; len(changed) > 0 {
 		r.Watcher.Changed(changed)
 	}
-	return err
+	return nil
 }

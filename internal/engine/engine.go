@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/execute"
+	"github.com/pintail-data/pintail/internal/slot"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -19,15 +20,19 @@ import (
 type Engine struct {
 	Store    *store.Store
 	Executor *execute.Executor
+	// Isolate is nil where every attempt must run in this process.
+	Isolate Isolator
 
-	// places, unless nil, holds a token for each task that is running.
+	// places, unless nil, holds a token for each task that is running. It is the limit's.
 	places chan struct{}
+	limit  slot.Limit
 	// borrowed counts the tasks that were taken up, already running, when there was no place.
 	borrowed atomic.Int64
 	draining chan struct{}
 	// live maps a run's key to the *runner that has it.
-	live  sync.Map
-	lines lines
+	live      sync.Map
+	lines     lines
+	stoppable stoppable
 }
 
 // New returns an engine with no limit on its tasks.
@@ -36,7 +41,10 @@ func New(s *store.Store, executor *execute.Executor) *Engine {
 }
 
 // Limit bounds the tasks that run at once, across runs. Call it before any run.
-func (e *Engine) Limit(tasks int) { e.places = make(chan struct{}, tasks) }
+func (e *Engine) Limit(tasks int) {
+	e.limit = slot.NewLimit(tasks)
+	e.places = e.limit.Taken
+}
 
 // Drain has each of the server's runs start no more tasks, and return
 // ErrSetAside once those that are running have ended.

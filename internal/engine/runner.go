@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/execute"
 	"github.com/pintail-data/pintail/internal/plan"
+	"github.com/pintail-data/pintail/internal/slot"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -21,6 +23,8 @@ type event struct {
 	pool  string
 	slots int
 	timer *time.Timer
+	// place is its share of the engine's limit, if it ran here under one.
+	place *slot.Slot
 }
 
 // A runner drives one run. One goroutine, the loop, owns all of it but results.
@@ -54,6 +58,7 @@ type runner struct {
 	// edited says that states have changed behind the tallies' back.
 	edited bool
 	hindrance
+	isolation
 	remote
 }
 
@@ -72,7 +77,12 @@ func (e *Engine) newRunner(job Job) *runner {
 }
 
 // drive takes the run from its first record, which open may write, to its last.
-func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) ([]*dag.Instance, error) {
+func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instances []*dag.Instance, err error) {
+	ctx, forget := r.stoppedOnRequest(ctx, r.Run.Key)
+	defer forget()
+	if r.isolated, err = r.Store.IsolatedTasks(context.WithoutCancel(ctx), r.DAG.ID); err != nil {
+		return nil, err
+	}
 	if r.Workers != nil {
 		defer r.follow()()
 	}
@@ -93,8 +103,13 @@ func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) ([]*dag.
 	if r.Workers == nil {
 		defer r.Store.OnCutOff(stop)()
 	}
+	defer func() {
+		if errors.Is(err, store.ErrDiskFull) {
+			r.saveDespiteFullDisk(ctx)
+		}
+	}()
 
-	err := r.loop(ctx)
+	err = r.loop(ctx)
 	r.lineUp(nil)
 	r.announceFreedSlots()
 	if r.unfinished > 0 && err == nil && (ctx.Err() == nil || r.isDraining()) {
@@ -110,7 +125,6 @@ func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) ([]*dag.
 	if err == nil {
 		err = r.conclude(ctx)
 	}
-	var instances []*dag.Instance
 	for u := range r.units() {
 		instances = append(instances, &u.Instance)
 	}
@@ -162,7 +176,7 @@ func (r *runner) loop(ctx context.Context) error {
 			return nil // Only the run before can move this one on.
 		}
 		err := r.startReady(ctx)
-		if err == nil {
+		if err == nil || r.waitsForRoom(err) {
 			err = r.wait(ctx)
 		}
 		if err != nil {
@@ -174,7 +188,7 @@ func (r *runner) loop(ctx context.Context) error {
 
 // startReady commits, and starts the units that there is room for.
 func (r *runner) startReady(ctx context.Context) error {
-	var starting []*unit
+	var starting []claimed
 	err := r.commit(ctx, nil, func(tx *store.Tx) (err error) {
 		if starting, err = r.claim(tx); err == nil && r.Workers != nil {
 			if err = r.send(tx, starting); err == nil {
@@ -183,11 +197,11 @@ func (r *runner) startReady(ctx context.Context) error {
 		}
 		return err
 	})
-	for _, u := range starting {
+	for _, c := range starting {
 		if err != nil {
-			r.leavePlace()
+			r.unclaim(c)
 		} else {
-			r.launch(ctx, u)
+			r.launch(ctx, c.unit)
 		}
 	}
 	return err
@@ -198,9 +212,20 @@ func (r *runner) launch(ctx context.Context, u *unit) {
 	attempt.Notify = func(message string) { r.Watcher.Notice(name, message) }
 	ctx, u.stop = context.WithCancelCause(ctx)
 	r.running++
-	go r.Executor.Run(ctx, attempt, func(outcome execute.Outcome) {
-		r.events <- event{unit: u, ending: &Ending{Outcome: outcome}, at: dag.Now(), pool: attempt.Instance.Pool, slots: attempt.Instance.PoolSlots}
-	})
+	ended := event{unit: u, pool: u.Pool, slots: u.PoolSlots}
+	if r.places != nil {
+		ended.place = r.limit.Hold(nil)
+		ctx = slot.With(ctx, ended.place)
+	}
+	report := func(outcome execute.Outcome) {
+		ended.ending, ended.at = &Ending{Outcome: outcome}, dag.Now()
+		r.events <- ended
+	}
+	if r.Isolate != nil && r.isIsolated(u) {
+		go func() { report(r.Isolate(ctx, attempt)) }()
+	} else {
+		go r.Executor.Run(ctx, attempt, report)
+	}
 }
 
 func (r *runner) attemptAt(u *unit) execute.Attempt {

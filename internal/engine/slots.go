@@ -21,7 +21,7 @@ func (r *runner) poolOf(task *dag.Task) string {
 // claim marks as running the most urgent ready units that max_active_tasks and
 // their pools have room for. Doing so in the transaction that counted the
 // slots is what makes pools hold across processes.
-func (r *runner) claim(tx *store.Tx) ([]*unit, error) {
+func (r *runner) claim(tx *store.Tx) ([]claimed, error) {
 	free := map[string]int{}
 	for pool := range r.ready {
 		if pool != "" {
@@ -37,7 +37,7 @@ func (r *runner) claim(tx *store.Tx) ([]*unit, error) {
 		return !limited || u.node.task.PoolSlots <= free[pool] && r.hasTurn(pool, u)
 	}
 
-	var starting []*unit
+	var starting []claimed
 	var awaited map[string]int
 	for r.running+len(starting) < r.DAG.MaxActiveTasks && len(r.ready) > 0 && r.takePlace() {
 		pool, u := r.ready.pop(fits)
@@ -46,8 +46,9 @@ func (r *runner) claim(tx *store.Tx) ([]*unit, error) {
 			awaited = r.noteFullPools(free)
 			break
 		}
+		starting = append(starting, claimed{u, u.Instance})
 		if u.State != dag.UpForReschedule {
-			u.Started = time.Time{}
+			u.FirstStarted, u.Started = u.FirstStart(), time.Time{}
 			u.TryNumber++
 		}
 		if u.Started.IsZero() && r.Workers == nil { // A worker says when it starts.
@@ -59,7 +60,6 @@ func (r *runner) claim(tx *store.Tx) ([]*unit, error) {
 		r.slotsHeld[pool] += u.PoolSlots
 		r.leaveLine(pool)
 		r.touch(u)
-		starting = append(starting, u)
 	}
 	r.lineUp(awaited)
 	for pool, slots := range free {
@@ -88,10 +88,9 @@ func (r *runner) noteFullPools(free map[string]int) map[string]int {
 	return awaited
 }
 
-// vacate gives back what an attempt held.
+// vacate gives back what an attempt held of its run and its pool.
 func (r *runner) vacate(pool string, slots int) {
 	r.running--
-	r.leavePlace()
 	if r.slotsHeld[pool] -= slots; pool != "" {
 		r.freedPools = append(r.freedPools, pool)
 	}

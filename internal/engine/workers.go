@@ -35,6 +35,8 @@ type Ending struct {
 	// Returned says that the task never began, and Interrupted why it was cut off.
 	Returned    bool
 	Interrupted string
+	// Crashed says that the reason was a crash of its worker, for which another task may be to blame.
+	Crashed bool
 }
 
 // remote is what a runner knows of its attempts that are with the workers.
@@ -53,6 +55,8 @@ type sentAttempt struct {
 	unit  *unit
 	pool  string
 	slots int
+	// waiting says that it has given up its place.
+	waiting bool
 }
 
 // follow has the runner hear from the workers, until the function that it returns is called.
@@ -95,20 +99,20 @@ func (r *runner) rejoin(ctx context.Context) error {
 }
 
 // send hands the units that have been claimed to the workers.
-func (r *runner) send(tx *store.Tx, units []*unit) error {
+func (r *runner) send(tx *store.Tx, units []claimed) error {
 	if len(units) == 0 {
 		return nil
 	}
 	attempts := make([]*store.Attempt, len(units))
 	for i, u := range units {
 		u.State = dag.Queued
-		attempts[i] = &store.Attempt{Queue: u.queue, Instance: u.Instance}
+		attempts[i] = &store.Attempt{Queue: u.queue, Instance: u.Instance, Isolated: r.isIsolated(u.unit)}
 	}
 	if err := r.Workers.Send(tx, r.sender, attempts); err != nil {
 		return err
 	}
 	for i, u := range units {
-		r.track(u, attempts[i])
+		r.track(u.unit, attempts[i])
 	}
 	return nil
 }
@@ -116,7 +120,7 @@ func (r *runner) send(tx *store.Tx, units []*unit) error {
 func (r *runner) track(u *unit, a *store.Attempt) {
 	id := a.ID
 	r.running++
-	r.sent[id] = sentAttempt{u, a.Pool, a.PoolSlots}
+	r.sent[id] = sentAttempt{unit: u, pool: a.Pool, slots: a.PoolSlots}
 	u.stop = func(cause error) {
 		if cause != nil {
 			r.stopping[cause.Error()] = append(r.stopping[cause.Error()], id)
@@ -140,19 +144,38 @@ func (r *runner) collect(ctx context.Context) error {
 			continue
 		}
 		u, ending := sent.unit, r.Workers.OutcomeOf(a)
-		if u.State == dag.Queued && !u.overruled && (a.Ended.IsZero() || !ending.Returned) {
+		if u.State == dag.Queued && !u.overruled && !a.Claimed.IsZero() && (a.Ended.IsZero() || !ending.Returned) {
 			if u.State = dag.Running; u.Started.IsZero() {
 				u.Started = a.Claimed
 			}
 			r.touch(u)
 		}
-		if !a.Ended.IsZero() {
+		if a.Ended.IsZero() {
+			r.setWaiting(a.ID, a.Waiting)
+		} else {
+			r.setWaiting(a.ID, true)
 			delete(r.sent, a.ID)
 			r.collected = append(r.collected, a.ID)
 			r.handle(ctx, event{unit: u, ending: &ending, at: a.Ended, pool: sent.pool, slots: sent.slots})
 		}
 	}
 	return err
+}
+
+// setWaiting has an attempt give up its place, or take one again whether or not
+// there is any: its worker has already let it go on.
+func (r *runner) setWaiting(id int64, waiting bool) {
+	sent := r.sent[id]
+	switch {
+	case waiting == sent.waiting:
+		return
+	case waiting:
+		r.leavePlace()
+	default:
+		r.borrowPlace()
+	}
+	sent.waiting = waiting
+	r.sent[id] = sent
 }
 
 // saveRemote records what has been collected, and passes on what is to stop.
@@ -197,7 +220,8 @@ func (r *runner) recall(ctx context.Context) error {
 
 // abandon leaves the attempts with the workers, for the next runner.
 func (r *runner) abandon() {
-	for _, sent := range r.sent {
+	for id, sent := range r.sent {
+		r.setWaiting(id, true)
 		r.vacate(sent.pool, sent.slots)
 	}
 	clear(r.sent)

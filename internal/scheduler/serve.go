@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/restart"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -25,8 +26,9 @@ func (s *Scheduler) Claim(ctx context.Context) (release func(), err error) {
 		s.follows.Store(true)
 		return func() {}, nil
 	}
-	// Other commands take the lock for a moment, to see whether there is a server.
-	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+	// Other commands take the lock for a moment, to see whether there is a server,
+	// and one that has just been killed may still be ending.
+	ctx, cancel := context.WithTimeout(ctx, restart.ExitPatience)
 	defer cancel()
 	lock := s.workspace.ServerLock()
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {

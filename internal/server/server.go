@@ -19,6 +19,7 @@ import (
 	"github.com/pintail-data/pintail/internal/access"
 	"github.com/pintail-data/pintail/internal/api"
 	"github.com/pintail-data/pintail/internal/notify"
+	"github.com/pintail-data/pintail/internal/restart"
 	"github.com/pintail-data/pintail/internal/retention"
 	"github.com/pintail-data/pintail/internal/scheduler"
 	"github.com/pintail-data/pintail/internal/secret"
@@ -77,6 +78,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 		return err
 	}
 	resumeCollecting()
+	restart.Ready()
 	log.Info("serving", "url", url, "dags", len(s.Library.Snapshot().DAGs), "project", w.Dir)
 	defer time.AfterFunc(retention.FirstPass+time.Second/2, shed).Stop()
 
@@ -114,7 +116,7 @@ func listen(w *workspace.Workspace, address string) (listener net.Listener, url 
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
 	}
-	if listener, err = net.Listen("tcp", address); err != nil {
+	if listener, err = restart.Listen(address); err != nil {
 		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if secure != nil {

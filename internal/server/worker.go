@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/pintail-data/pintail/internal/restart"
 	"github.com/pintail-data/pintail/internal/retention"
 	"github.com/pintail-data/pintail/internal/workspace"
 )
@@ -25,5 +26,6 @@ func Work(ctx context.Context, w *workspace.Workspace, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	tidying.Go(func() { retention.Tidy(ctx, w, options.Log) })
+	restart.Ready()
 	return worker.Run(ctx)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/internal/process"
+	"github.com/pintail-data/pintail/internal/restart"
 )
 
 // A member renews its lease at each heartbeat. It stops its work once it has
@@ -59,6 +60,7 @@ type Membership struct {
 // Join makes this process a member. Renewed, if given, is told at each heartbeat
 // until when no other process will take over its work.
 func (s *Store) Join(ctx context.Context, member Member, renewed func(until time.Time)) (*Membership, error) {
+	restart.Ping()
 	owner, err := s.newOwner()
 	if err != nil {
 		return nil, s.explain(err)
@@ -83,7 +85,7 @@ func (s *Store) Join(ctx context.Context, member Member, renewed func(until time
 // Describe changes what the next heartbeat says of this process.
 func (m *Membership) Describe(member Member) {
 	member.Host, _ = os.Hostname() // It is only for people to read.
-	member.PID = os.Getpid()
+	member.PID = restart.PID()
 	m.description.Store(new(toJSON(member)))
 }
 
@@ -102,6 +104,7 @@ func (m *Membership) beat(asked time.Time, renewed func(time.Time)) {
 			return
 		case <-time.After(Heartbeat):
 		}
+		restart.Ping() // To freeze the process that the user started is to freeze the member.
 		asked = time.Now()
 		err := m.store.db.QueryRowContext(m.standing, "UPDATE members SET seen_at = "+databaseNow+", description = $2 WHERE id = $1 RETURNING TRUE",
 			m.ID, *m.description.Load()).Scan(&kept)
@@ -149,7 +152,7 @@ func (m *Membership) Leave(ctx context.Context) error {
 		s.member = nil
 	}
 	s.writing.Unlock()
-	return errors.Join(s.Update(ctx, func(tx *Tx) error { return tx.dismiss(m.ID) }), m.owner.leave())
+	return errors.Join(s.Update(ctx, func(tx *Tx) error { return tx.dismiss(m.ID, stopped) }), m.owner.leave())
 }
 
 // OnCutOff has stop called if this process may have lost the runs that it owns.
@@ -170,12 +173,15 @@ func (s *Store) dismissTheDead(ctx context.Context) error {
 	for id, silent := range expired {
 		lock := s.lockOf(id)
 		_, elsewhere := os.Stat(lock.Path())
-		dead := false
+		dead, how := false, stopped
 		if elsewhere == nil {
 			dead, _ = lock.TryRLock() // The lease settles any doubt.
 		}
+		if dead {
+			how = s.deathOf(id)
+		}
 		if dead || silent && (outage == nil || time.Since(*outage) > reprieve) {
-			err = errors.Join(err, s.Update(ctx, func(tx *Tx) error { return tx.dismiss(id) }))
+			err = errors.Join(err, s.Update(ctx, func(tx *Tx) error { return tx.dismiss(id, how) }))
 		}
 		if dead {
 			err = errors.Join(err, (&owner{id, lock}).leave())
@@ -184,12 +190,12 @@ func (s *Store) dismissTheDead(ctx context.Context) error {
 	return err
 }
 
-func (tx *Tx) dismiss(memberID string) error {
+func (tx *Tx) dismiss(memberID string, how death) error {
 	tx.news = true
 	if _, err := tx.exec("DELETE FROM members WHERE id = $1", memberID); err != nil {
 		return err
 	}
-	if err := tx.failRunsOf(memberID); err != nil {
+	if err := tx.failRunsOf(memberID, how); err != nil {
 		return err
 	}
 	return tx.endOrphans()

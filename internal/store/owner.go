@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/restart"
 )
 
 // An owner is a process that has runs under way. It holds a lock on a file of
@@ -26,10 +27,14 @@ func (s *Store) lockOf(ownerID string) *flock.Flock {
 
 func (s *Store) newOwner() (*owner, error) {
 	id := rand.Text()
-	lock := s.lockOf(id)
-	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
+	err := os.MkdirAll(filepath.Dir(s.lockOf(id).Path()), 0o700)
+	if err == nil && restart.IsService() {
+		id, err = id+supervisorSeparator+restart.SupervisorID(), s.lockForSupervisor()
+	}
+	if err != nil {
 		return nil, err
 	}
+	lock := s.lockOf(id)
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
@@ -49,7 +54,9 @@ func (tx *Tx) ownerID() (id string, err error) {
 			context.AfterFunc(s.member.standing, func() { s.Lease(time.Time{}) })
 		}
 	default:
-		s.owner, err = s.newOwner()
+		if err = s.keepReserve(); err == nil {
+			s.owner, err = s.newOwner()
+		}
 	}
 	if err != nil {
 		return "", err
@@ -81,7 +88,8 @@ func (s *Store) FailAbandonedRuns(ctx context.Context) error {
 		if !free && !errors.Is(err, os.ErrNotExist) {
 			continue
 		}
-		err = s.Update(ctx, func(tx *Tx) error { return tx.failRunsOf(id) })
+		how := s.deathOf(id)
+		err = s.Update(ctx, func(tx *Tx) error { return tx.failRunsOf(id, how) })
 		if err = errors.Join(err, (&owner{id, lock}).leave()); err != nil {
 			return err
 		}
@@ -89,9 +97,12 @@ func (s *Store) FailAbandonedRuns(ctx context.Context) error {
 	return nil
 }
 
-func (tx *Tx) failRunsOf(ownerID string) error {
+func (tx *Tx) failRunsOf(ownerID string, how death) error {
 	const cause = "the process that ran it ended without warning"
 	now := instant(time.Now())
+	if err := tx.noteDeath(ownerID, how); err != nil {
+		return err
+	}
 	if err := tx.disown("served AND owner = $1", ownerID); err != nil {
 		return err
 	}

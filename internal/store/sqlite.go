@@ -52,8 +52,8 @@ func (s *Store) explain(err error) error {
 	switch {
 	case s.isOutage(err) && !errors.Is(err, ErrUnavailable):
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	case failure.Code == sqlite3.ErrFull, failure.SystemErrno == syscall.ENOSPC, errors.Is(err, syscall.ENOSPC):
-		return fmt.Errorf("the disk that holds %s is full; free some space and try again, as all that was recorded is kept (%w)", file, err)
+	case isDiskFull(err):
+		return diskFullError{fmt.Errorf("the disk that holds %s is full; free some space and try again, as all that was recorded is kept (%w)", file, err)}
 	case failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrCantOpen,
 		errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
 		return fmt.Errorf("cannot write to %s; make it a writable folder, or set PINTAIL_HOME to one (%w)", s.home, err)

@@ -7,9 +7,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/restart"
 	"github.com/pintail-data/pintail/internal/secret"
 )
 
@@ -39,6 +42,9 @@ type Store struct {
 	db     *sql.DB
 	// server is nil on SQLite.
 	server *server
+
+	// lastRefusal is when the database last had no room for a change, or could not be written.
+	lastRefusal atomic.Pointer[time.Time]
 
 	queuing sync.Mutex
 	queued  []*update
@@ -75,6 +81,9 @@ func (s *Store) Close() (err error) {
 	s.writing.Unlock()
 	if member != nil {
 		err = member.Leave(context.Background())
+	}
+	if restart.IsService() {
+		_ = os.Remove(s.lockOf(restart.SupervisorID()).Path()) // There may be none.
 	}
 	return s.explain(errors.Join(err, s.db.Close(), owner.leave()))
 }

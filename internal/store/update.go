@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // An update is a change that waits for a commit to share.
@@ -34,6 +35,9 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 				u.err = err
 			}
 		}
+	}
+	if mine.err != nil && isRefusal(mine.err) {
+		s.lastRefusal.Store(new(time.Now()))
 	}
 	return s.explain(mine.err)
 }

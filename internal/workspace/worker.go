@@ -24,9 +24,10 @@ func (w *Workspace) Worker(ctx context.Context, work Work, log *slog.Logger) (*c
 	if err := w.Placement.Work(ctx, work.Queues, log); err != nil {
 		return nil, err
 	}
+	w.queues = work.Queues
 	return &cluster.Worker{
 		Belongs: w.Placement.Belongs, MoreQueues: w.Placement.MoreQueues, Errands: w.Placement.Errands(),
-		Store: s, Executor: w.executor, Log: log, Queues: work.Queues, Concurrency: work.Concurrency,
+		Store: s, Executor: w.executor, Isolate: w.isolator(), Log: log, Queues: work.Queues, Concurrency: work.Concurrency,
 		DrainTimeout: func() time.Duration { return w.Settings().DrainTimeout },
 		Load: func(ctx context.Context, run *dag.Run, known *dag.DAG) (*dag.DAG, error) {
 			if err := w.Reload(); err != nil {

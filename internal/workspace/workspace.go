@@ -39,6 +39,8 @@ type Parts struct {
 	Testers map[string]func(context.Context, connection.Connection) error
 	// DAGs are those defined in Go, by their load.BuiltName.
 	DAGs map[string]dag.Source
+	// Restartable says that a copy of the program, started as this one was, has the same parts.
+	Restartable bool
 }
 
 // A Workspace is an open project. It starts nothing until that is needed.
@@ -56,6 +58,9 @@ type Workspace struct {
 	testers  map[string]func(context.Context, connection.Connection) error
 
 	databaseURL string
+	restartable bool
+	// queues are set in a worker.
+	queues []string
 
 	opening sync.Mutex
 	store   *store.Store
@@ -91,7 +96,7 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Masker: &secret.Masker{}, testers: parts.Testers}
+	w := &Workspace{Masker: &secret.Masker{}, testers: parts.Testers, restartable: parts.Restartable}
 	if w.Project, err = project.Open(dir); err != nil {
 		return nil, Invalid(err)
 	}
@@ -145,6 +150,7 @@ func (w *Workspace) Store(ctx context.Context) (*store.Store, error) {
 	}
 	opened.Lease = w.executor.Processes.Lease
 	w.store, w.engine = opened, engine.New(opened, w.executor)
+	w.engine.Isolate = w.isolator()
 	return opened, opened.FailAbandonedRuns(ctx)
 }
 
@@ -175,10 +181,7 @@ func reading[T any](ctx context.Context, w *Workspace, read func(*store.Store) (
 // LearnSecrets tells the masker every secret that the project has, since a task
 // may come by one without asking for it.
 func (w *Workspace) LearnSecrets(ctx context.Context) {
-	for name, value := range w.DotEnv() {
-		w.Connections.Mask(name, value)
-	}
-	w.Masker.Add(os.Getenv(secret.KeyVariable), os.Getenv(secret.AdminPasswordVariable))
+	w.learnProcessSecrets()
 	// What cannot be read cannot leak, and fails whatever does ask for it.
 	_ = w.Connections.MaskAll(ctx)
 }

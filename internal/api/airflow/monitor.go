@@ -19,10 +19,13 @@ func (a *dagAPI) getHealth(ctx context.Context, _ *struct{}) (*route.Reply[healt
 	defer cancel()
 	status := map[bool]string{true: "healthy", false: "unhealthy"}
 	_, err := a.scheduler.Store.PausedDAGs(ctx)
-	health := healthResponse{"metadatabase": {"status": status[err == nil]}}
+	// No run can go on unless the store takes changes, and the home has room for logs.
+	hasRoom := a.scheduler.Store.HomeHasRoom()
+	storeIsWell := err == nil && !a.scheduler.Store.RefusesChanges() && (hasRoom || a.scheduler.Store.IsShared())
+	health := healthResponse{"metadatabase": {"status": status[storeIsWell]}}
 	// An idle scheduler makes no passes, so its answer here is its heartbeat.
 	var heartbeat moment
-	if err == nil && a.scheduler.IsScheduling(ctx) {
+	if storeIsWell && hasRoom && a.scheduler.IsScheduling(ctx) {
 		heartbeat.Time = dag.Now()
 	}
 	for _, part := range []string{"scheduler", "triggerer", "dag_processor"} {

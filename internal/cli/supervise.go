@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pintail-data/pintail/internal/restart"
+	"github.com/pintail-data/pintail/internal/server"
+	"github.com/pintail-data/pintail/internal/workspace"
+)
+
+// Program is Main for a process that does nothing else, and so may start copies of itself.
+func Program(gather func() (workspace.Parts, error)) int {
+	s := newSession(func() (workspace.Parts, error) {
+		parts, err := gather()
+		parts.Restartable = true
+		return parts, err
+	})
+	if socket := restart.TaskSocket(); socket != nil {
+		parts, err := s.gather()
+		if err == nil {
+			err = workspace.RunIsolated(context.Background(), socket, parts)
+		}
+		defer func() { _ = s.err.Flush() }() // There is nowhere left to complain.
+		return s.report(err)
+	}
+	s.supervises = !restart.IsService()
+	done := restart.Begin()
+	status := s.execute(os.Args[1:])
+	done() // Not deferred, since a panic is a crash.
+	return status
+}
+
+// supervised has a command do its work in a copy of the program, which is started again if it crashes.
+func (s *session) supervised(work func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if !s.supervises {
+			return work(command, args)
+		}
+		status, err := server.Supervise(command.Context(), s.serviceLog())
+		if status != 0 {
+			return shownError{status}
+		}
+		return err
+	}
+}
