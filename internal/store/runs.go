@@ -44,8 +44,8 @@ func (tx *Tx) ReopenRun(run *dag.Run, source dag.Source) error {
 		return err
 	}
 	reopened, err := tx.exec(`
-		UPDATE runs SET state = 'queued', definition = $1, params = $2, served = $3, backfill = $6, ended_at = NULL, error = ''
-		WHERE run_key = $4 AND owner IS NULL AND ended_at IS NOT DISTINCT FROM $5`, definition, params, run.Served, run.Key, instant(run.Ended), run.Backfill)
+		UPDATE runs SET state = 'queued', definition = $1, params = $2, served = $3, backfill = $4, ended_at = NULL, error = ''
+		WHERE run_key = $5 AND owner IS NULL AND ended_at IS NOT DISTINCT FROM $6`, definition, params, run.Served, run.Backfill, run.Key, instant(run.Ended))
 	if err == nil && reopened == 0 {
 		return conflictf("run %s is under way in another process", run.ID)
 	}
@@ -90,9 +90,9 @@ func (tx *Tx) SaveRun(run *dag.Run) error {
 func (tx *Tx) RunsAhead(run *dag.Run, alone bool) (count int, err error) {
 	err = tx.row(`
 		SELECT count(*) FROM runs INDEXED BY runs_owned WHERE owner IS NOT NULL AND dag_id = $1 AND run_key <> $2
-		AND (state = 'running' OR (backfill <> 0, run_after, run_key) < ($6, $3, $2))
-		AND ($4 OR backfill = $5 OR NOT EXISTS (SELECT 1 FROM backfills WHERE id IN (backfill, $5) AND own_limit))`,
-		run.DagID, run.Key, instant(run.RunAfter), alone, run.Backfill, run.Backfill != 0).Scan(&count)
+		AND (state = 'running' OR (backfill <> 0, run_after, run_key) < ($3, $4, $2))
+		AND ($5 OR backfill = $6 OR NOT EXISTS (SELECT 1 FROM backfills WHERE id IN (backfill, $6) AND own_limit))`,
+		run.DagID, run.Key, run.Backfill != 0, instant(run.RunAfter), alone, run.Backfill).Scan(&count)
 	return count, err
 }
 

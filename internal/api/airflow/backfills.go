@@ -122,6 +122,7 @@ func (res *resources) startBackfill(ctx context.Context, in *struct{ Body Backfi
 	if err != nil {
 		return nil, err
 	}
+	route.Detail(ctx, "backfill %d of %s", backfill.ID, backfill.DagID)
 	return res.getBackfill(ctx, &backfillPath{backfill.ID})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/engine"
 	"github.com/pintail-data/pintail/internal/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
@@ -17,6 +18,11 @@ type runEdit struct {
 
 // edit changes runs. If one of them would refuse, it changes none.
 func (a *dagAPI) edit(ctx context.Context, runs []*store.FoundRun, edit scheduler.Edit) ([]runEdit, error) {
+	if edit.DryRun {
+		route.Detail(ctx, "dry run")
+	} else if edit.State != dag.None {
+		route.Detail(ctx, "state %s", edit.State)
+	}
 	confined := edit.Latest && isConfined(ctx)
 	if edit.DryRun || confined || len(runs) > 1 {
 		trial := edit

@@ -87,5 +87,9 @@ func (x *server) resumeBackfill(ctx context.Context, in *backfillPath) (*route.R
 	if err := x.scheduler.ResumeBackfill(ctx, in.ID); err != nil {
 		return nil, err
 	}
-	return x.getBackfill(ctx, in)
+	reply, err := x.getBackfill(ctx, in)
+	if err == nil {
+		route.Detail(ctx, "backfill %d of %s", in.ID, reply.Body.DagID)
+	}
+	return reply, err
 }
