@@ -26,7 +26,8 @@ var (
 	// ErrStrayAnswer refuses an answer to a sign-on that another browser began.
 	ErrStrayAnswer = errors.New("this sign-on has expired, or began in another browser; start again")
 	// ErrNoRole refuses someone whom the provider knows, and the settings do not cover.
-	ErrNoRole = errors.New("your account has no role here; ask an admin to map one of your groups under oidc.roles")
+	ErrNoRole   = errors.New("your account has no role here")
+	errUnmapped = fmt.Errorf("%w; ask an admin to map one of your groups under oidc.roles", ErrNoRole)
 )
 
 // A SignOn lets people in on the word of an OpenID Connect provider.
@@ -107,7 +108,11 @@ func (s *SignOn) Finish(ctx context.Context, a Attempt, state, code string) (Log
 	if err := token.Claims(&claims); err != nil {
 		return Login{}, err
 	}
-	user, err := s.enrol(ctx, token.Issuer+" "+token.Subject, nameIn(claims), roleIn(claims, a.Settings))
+	role, err := roleIn(claims, a.Settings)
+	if err != nil {
+		return Login{}, err
+	}
+	user, err := s.enrol(ctx, token.Issuer+" "+token.Subject, nameIn(claims), role)
 	if err != nil {
 		return Login{}, err
 	}
@@ -141,9 +146,9 @@ func (s *SignOn) enrol(ctx context.Context, subject, name string, role Role) (st
 	case !known && !errors.Is(err, store.ErrNotFound):
 		return user, err
 	case known && role == "":
-		return user, cmp.Or(s.store.DeleteUser(ctx, user.Name), ErrNoRole)
+		return user, cmp.Or(s.store.DeleteUser(ctx, user.Name), errUnmapped)
 	case role == "":
-		return user, ErrNoRole
+		return user, errUnmapped
 	case known:
 		user.Role = string(role)
 		return user, s.store.ChangeUser(ctx, user.Name, user.Role, "")
@@ -165,9 +170,19 @@ func nameIn(claims map[string]any) string {
 	return "user"
 }
 
-// roleIn gives the highest role that the claims map to, or else the default.
-func roleIn(claims map[string]any, settings *project.OIDC) Role {
-	claim := claimAt(claims, cmp.Or(settings.RoleClaim, "groups"))
+// roleIn gives the highest role that the claims map to, or else the default. A
+// claim that is absent says nothing of the person, so it is an error unless the
+// default applies, and their account stays as it is.
+func roleIn(claims map[string]any, settings *project.OIDC) (Role, error) {
+	name := cmp.Or(settings.RoleClaim, "groups")
+	claim := claimAt(claims, name)
+	switch {
+	case claim == nil && len(settings.Roles) > 0 && isWithheld(claims, name):
+		return "", fmt.Errorf("%w: the provider left %q out of the token, as Entra does for people in over 200 groups; "+
+			"ask an admin to send only the groups assigned to the application, or to use app roles with role_claim: roles", ErrNoRole, name)
+	case claim == nil && settings.DefaultRole == "":
+		return "", fmt.Errorf("%w: the provider sent no %q claim; ask an admin to check your groups, oidc.role_claim and oidc.scopes", ErrNoRole, name)
+	}
 	values, many := claim.([]any)
 	if !many {
 		values = []any{claim}
@@ -178,7 +193,12 @@ func roleIn(claims map[string]any, settings *project.OIDC) Role {
 			best = Role(settings.Roles[text])
 		}
 	}
-	return cmp.Or(best, Role(settings.DefaultRole))
+	return cmp.Or(best, Role(settings.DefaultRole)), nil
+}
+
+// isWithheld reports whether the token says that a claim exists, but is not in it.
+func isWithheld(claims map[string]any, name string) bool {
+	return claimAt(claims, "_claim_names."+name) != nil || name == "groups" && claims["hasgroups"] != nil
 }
 
 // claimAt finds a claim by its name, or by a path such as realm_access.roles.

@@ -77,7 +77,9 @@ func TestSignOn(t *testing.T) {
 		{"new name and role", claims{"sub": "1", "preferred_username": "renamed", "realm": in("staff")}, 303, `"oidc:admin","role":"viewer"`},
 		{"name taken", claims{"sub": "2", "preferred_username": "admin", "realm": claims{"groups": "data"}}, 303, `"oidc:admin-`},
 		{"no role", claims{"sub": "3", "realm": in("admin")}, 403, "Not authenticated"},
-		{"role withdrawn", claims{"sub": "1"}, 403, "Not authenticated"},
+		{"claim absent", claims{"sub": "2"}, 403, "Not authenticated"},
+		{"claim withheld", claims{"sub": "2", "_claim_names": claims{"realm.groups": "src1"}, "_claim_sources": claims{"src1": claims{"endpoint": p.URL + "/groups"}}}, 403, "Not authenticated"},
+		{"role withdrawn", claims{"sub": "1", "realm": in("guests")}, 403, "Not authenticated"},
 		{"wrong nonce", claims{"sub": "4", "realm": in("data"), "nonce": "old"}, 502, "Not authenticated"},
 		{"wrong audience", claims{"sub": "4", "realm": in("data"), "aud": "other"}, 502, "Not authenticated"},
 		{"expired", claims{"sub": "4", "realm": in("data"), "exp": 1}, 502, "Not authenticated"},
@@ -95,4 +97,19 @@ func TestSignOn(t *testing.T) {
 	s.expect(401, "", back, "")
 	s.expect(401, "", back, "", "Cookie", attemptCookie+"=another")
 	s.expect(401, "", "GET "+callbackPath+"?error=access_denied", "")
+}
+
+func TestAWithheldClaimDemotesNobody(t *testing.T) {
+	p := newProvider(t)
+	s := newSite(t, "oidc: {issuer: '"+p.URL+"', client_id: pintail, client_secret: client-secret, default_role: viewer, roles: {data: operator}}")
+	s.Client().Jar = must(cookiejar.New(nil))
+	p.claims = claims{"sub": "1", "groups": []string{"data"}}
+	s.expect(200, "", "GET /api/pintail/oidc/login", "")
+	p.claims = claims{"sub": "1", "_claim_names": claims{"groups": "src1"}, "_claim_sources": claims{"src1": claims{"endpoint": p.URL + "/groups"}}}
+	if answer := string(must(io.ReadAll(s.send("", "GET /api/pintail/oidc/login", "").Body))); !strings.Contains(answer, "over 200 groups") {
+		t.Errorf("the answer is %s", answer)
+	}
+	if user := must(s.store.UserBySubject(t.Context(), p.URL+" 1")); user.Role != "operator" {
+		t.Errorf("the user is %v", user)
+	}
 }
