@@ -99,29 +99,6 @@ func slackAt(conn connection.Connection, address string) connection.Connection {
 	return web
 }
 
-// slackMessage puts users' text in plain blocks, where Slack finds no links or mentions.
-func slackMessage(m *message) map[string]any {
-	const longestBlock = 3000
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
-	var blocks []any
-	for _, paragraph := range append([]string{m.Summary}, m.paragraphs()...) {
-		text := map[string]any{"type": "plain_text", "text": shorten(escape(paragraph), longestBlock), "emoji": false}
-		blocks = append(blocks, map[string]any{"type": "section", "text": text})
-	}
-	link := map[string]any{"type": "mrkdwn", "text": "<" + escape(m.Link) + "|Open the run>", "verbatim": true}
-	// The text stands in for the blocks in a phone's alert.
-	text := m.Summary + "\n" + m.Link
-	if len(m.FailedTasks) > 0 {
-		text += "\n" + m.FailedTasks[0].name + ": " + m.FailedTasks[0].Error
-	} else if m.Error != "" {
-		text += "\n" + m.Error
-	}
-	return map[string]any{
-		"text": escape(text), "blocks": append(blocks, map[string]any{"type": "section", "text": link}),
-		"mrkdwn": false, "parse": "none", "unfurl_links": false, "unfurl_media": false,
-	}
-}
-
 // post sends JSON to a connection's URL, and returns the start of the answer.
 // Its errors leave out the URL, whose path is often the secret.
 func post(ctx context.Context, conn connection.Connection, header http.Header, document any) ([]byte, error) {
