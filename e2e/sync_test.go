@@ -93,7 +93,7 @@ const hubSpec = `kind: source
 spec: {name: aws, path: cloudquery/aws, version: v1.0.0, tables: ["*"], destinations: [db], spec: {key: "${API_TOKEN}"}}
 ---
 kind: destination
-spec: {name: db, path: cloudquery/sqlite, version: v2.9.4, spec: {connection_string: db.sqlite}}
+spec: {name: db, path: cloudquery/sqlite, version: v2.9.4, write_mode: overwrite, spec: {connection_string: db.sqlite}}
 `
 
 // serveRelease publishes the stand-in's checksum as v6.4.1's, and program as its file.
@@ -115,6 +115,18 @@ func serveRelease(t *testing.T, program string, downloads *atomic.Int32) string 
 func hubProject(t *testing.T, program string, downloads *atomic.Int32) *project {
 	return newProject(t, "s.yml", hubSpec, ".env", "API_TOKEN=hunter2\n"+`SUMMARY='{"source_name": "aws", "resources": 7}'`,
 		"pintail.yaml", "cloudquery_download_url: "+serveRelease(t, program, downloads))
+}
+
+func TestSyncFallsBackOnTheCLIOnlyWithAWriteMode(t *testing.T) {
+	t.Parallel()
+	var downloads atomic.Int32
+	p := hubProject(t, standInCLI, &downloads)
+	p.write("s.yml", strings.Replace(hubSpec, "write_mode: overwrite, ", "", 1))
+	p.start("sync", "s.yml").expect(2).expectMessages("cloudquery/aws", "deletes the old rows of a table that fails", "destination db write_mode: overwrite")
+	if downloads.Load() != 0 {
+		t.Error("the program was downloaded")
+	}
+	p.start("sync", "s.yml", "--engine", "cli").expect(0).expectMessages("Synced 7 rows")
 }
 
 func TestSyncThroughTheCLI(t *testing.T) {

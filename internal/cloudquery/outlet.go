@@ -34,7 +34,7 @@ func newOutlet(config *spec.Destination, destination plugin.Destination, stamper
 func (o *outlet) send(ctx context.Context, message plugin.Message) error {
 	switch m := message.(type) {
 	case plugin.MigrateTable:
-		message = plugin.MigrateTable{Schema: o.stamper.layoutOf(m.Schema).stamped, Force: o.config.ForceMigrate}
+		message = plugin.MigrateTable{Schema: o.stamper.migrate(m.Schema), Force: o.config.ForceMigrate}
 	case plugin.Insert:
 		message = plugin.Insert{Record: o.stamper.stamp(m.Record)}
 	}

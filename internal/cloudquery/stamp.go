@@ -22,6 +22,8 @@ type stamper struct {
 	texts  []string
 
 	layouts map[string]*layout
+	// migrated has each table as it was made, where its rows may claim another key.
+	migrated map[string]*arrow.Schema
 }
 
 // A layout says how the records of one table are stamped.
@@ -35,7 +37,8 @@ type layout struct {
 
 func newStamper(config *spec.Destination, source, syncID string, began time.Time) *stamper {
 	s := &stamper{
-		config: config, began: arrow.Timestamp(began.UnixMicro()), texts: []string{source}, layouts: map[string]*layout{},
+		config: config, began: arrow.Timestamp(began.UnixMicro()), texts: []string{source},
+		layouts: map[string]*layout{}, migrated: map[string]*arrow.Schema{},
 		fields: []arrow.Field{
 			{Name: plugin.SyncTimeColumn, Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true},
 			{Name: plugin.SourceNameColumn, Type: arrow.BinaryTypes.String, Nullable: true},
@@ -50,6 +53,14 @@ func newStamper(config *spec.Destination, source, syncID string, began time.Time
 		).Replace(config.SyncGroupID))
 	}
 	return s
+}
+
+// migrate returns a table with the sync's columns. Its key holds for the rows
+// that follow: with deterministic_cq_id, the Go SDK moves the key here alone.
+func (s *stamper) migrate(schema *arrow.Schema) *arrow.Schema {
+	name := plugin.TableName(schema)
+	s.migrated[name], s.layouts[name] = schema, nil
+	return s.layoutOf(schema).stamped
 }
 
 // stamp returns a record with the sync's columns. It copies no data.
@@ -95,6 +106,13 @@ func (s *stamper) layoutOf(schema *arrow.Schema) *layout {
 
 func (s *stamper) newLayout(schema *arrow.Schema) *layout {
 	all := slices.Concat(s.fields, schema.Fields())
+	if migrated := s.migrated[plugin.TableName(schema)]; migrated != nil {
+		for i := len(s.fields); i < len(all); i++ {
+			if declared, found := migrated.FieldsByName(all[i].Name); found && arrow.TypeEqual(declared[0].Type, all[i].Type) {
+				all[i].Metadata = declared[0].Metadata
+			}
+		}
+	}
 	var origins []int
 	for i, field := range s.fields {
 		if !schema.HasField(field.Name) {

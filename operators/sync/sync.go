@@ -98,11 +98,28 @@ func (s *Sync) Prepare(task *operator.Task) (*Job, error) {
 	case s.Engine == Builtin && uncovered != "":
 		return nil, fmt.Errorf("the builtin engine cannot run this spec: %s; use the engine auto or cli", uncovered)
 	case s.Engine == Auto && uncovered != "":
+		if err := checkModesStated(specs, uncovered); err != nil {
+			return nil, operator.NoRetry(err)
+		}
 		job.engine, job.reason = CLI, uncovered
 	case s.Engine == Auto:
 		job.engine, job.reason = Builtin, "it covers the whole spec"
 	}
 	return job, nil
+}
+
+// checkModesStated refuses to fall back on the CLI with its default write mode,
+// under which a table that fails loses its old rows.
+func checkModesStated(specs *spec.Specs, uncovered string) error {
+	for _, source := range specs.Sources {
+		for _, destination := range source.Destinations {
+			if !destination.WriteModeStated {
+				return fmt.Errorf("this spec needs CloudQuery's CLI, because %s, and by default that deletes the old rows of a table that fails; "+
+					"give the destination %s write_mode: overwrite to keep old rows, or write_mode: %s to accept that", uncovered, destination.Name, spec.OverwriteDeleteStale)
+			}
+		}
+	}
+	return nil
 }
 
 // Run syncs, and tells progress how far the tables have got. With an error, the

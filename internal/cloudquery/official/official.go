@@ -77,7 +77,7 @@ func (c CLI) Sync(ctx context.Context, host cloudquery.Host, paths []string, spe
 	logged := errorLines{byTable: map[string]int64{}}
 	output := io.MultiWriter(host.Log, &logged)
 	err = host.Processes.Run(ctx, process.Command{
-		Path: program, Args: args, Env: []string{"CQ_TELEMETRY_LEVEL=none"}, Stdout: output, Stderr: output,
+		Path: program, Args: args, Env: []string{"CQ_TELEMETRY_LEVEL=none"}, Stdout: output,
 	})
 	if exit, exited := errors.AsType[*process.ExitError](err); exited {
 		return nil, fmt.Errorf("CloudQuery %s failed, and its output says why: %w", c.Version, exit)
