@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/pintail-data/pintail/database/postgres/postgrestest"
+)
+
+// hostedProject has a new PostgreSQL, with a superuser's connection admin, and
+// the connections ann and bob, whose logins have only what setUp grants.
+func hostedProject(t *testing.T, setUp string, files ...string) (*project, *postgrestest.Server) {
+	need(t, "initdb")
+	server, err := postgrestest.Launch("", "fsync=off", "shared_buffers=16MB", "wal_level=logical")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Stop)
+	p := newProject(t, files...)
+	p.env = []string{"AIRFLOW_CONN_ADMIN=" + server.JSON()}
+	for _, login := range []string{"ann", "bob"} {
+		p.env = append(p.env, fmt.Sprintf("AIRFLOW_CONN_%s=postgres://%s:s3cret-word@127.0.0.1:%d/postgres", strings.ToUpper(login), login, server.Port))
+		setUp = fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD 's3cret-word'; %s", login, setUp)
+	}
+	p.administer(setUp)
+	return p, server
+}
+
+func (p *project) administer(sql string) {
+	p.t.Helper()
+	p.start("query", "--conn-id", "admin", sql).expect(0)
+}
+
+const hostedDAG = `
+params: {login: ann, table: shop.orders, mode: append}
+tasks:
+  orders: {load: orders.csv, conn_id: "{{ params.login }}", output_table: "{{ params.table }}", if_exists: "{{ params.mode }}"}
+`
+
+func TestLoginsWithNoRightsOnPublicAppend(t *testing.T) {
+	t.Parallel()
+	p, _ := hostedProject(t, "CREATE SCHEMA shop; CREATE TABLE shop.orders (id bigint); GRANT ALL ON SCHEMA shop TO ann, bob; GRANT ALL ON shop.orders TO ann, bob",
+		"d.yaml", hostedDAG, "orders.csv", "id\n1\n2\n")
+	for _, login := range []string{"ann", "bob", "ann", "admin"} {
+		p.run(0, "run", "d.yaml", "--param", "login="+login)
+	}
+	p.expectRows("SELECT count(*) AS n FROM shop.orders", `[{"n":8}]`, "--conn-id", "admin")
+	p.expectRows("SELECT count(*) AS n FROM shop._pintail_writes", `[{"n":0}]`, "--conn-id", "admin")
+}
+
+func TestALoginIsToldAllThatItLacks(t *testing.T) {
+	t.Parallel()
+	p, _ := hostedProject(t, "CREATE SCHEMA shop; CREATE TABLE shop.orders (n serial, id int); GRANT INSERT ON shop.orders TO ann; REVOKE TEMPORARY ON DATABASE postgres FROM PUBLIC",
+		"d.yaml", hostedDAG, "orders.csv", "id\n1\n2\n")
+	failure := p.run(1, "run", "d.yaml").Tasks["orders"].Error
+	grants := regexp.MustCompile(`administrator run: (.*)`).FindStringSubmatch(failure)
+	if grants == nil || strings.Contains(failure, "CREATE ON SCHEMA shop") || strings.Contains(failure, "CREATE ON DATABASE") {
+		t.Fatalf("the error is %s", failure)
+	}
+	p.administer(grants[1])
+	p.run(0, "run", "d.yaml")
+	p.expectRows("SELECT count(*) AS n FROM shop.orders", `[{"n":2}]`, "--conn-id", "admin")
+}
+
+func TestRowLevelSecurityAppliesToLoads(t *testing.T) {
+	t.Parallel()
+	p, _ := hostedProject(t, `CREATE SCHEMA shop AUTHORIZATION ann; CREATE TABLE shop.orders (id bigint, who text DEFAULT current_user);
+		ALTER TABLE shop.orders OWNER TO ann, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY small ON shop.orders USING (id < 10)`,
+		"d.yaml", hostedDAG, "orders.csv", "id\n1\n2\n",
+		"double.yaml", "tasks: {double: {transform: SELECT id * 2 AS id FROM shop.orders, conn_id: ann, output_table: shop.orders}}")
+	p.run(0, "run", "d.yaml")
+	p.expectRows("SELECT id, who FROM shop.orders ORDER BY id", `[{"id":1,"who":"ann"},{"id":2,"who":"ann"}]`, "--conn-id", "admin")
+	p.run(0, "run", "d.yaml", "--param", "mode=replace")
+	p.run(0, "run", "double.yaml")
+	p.write("orders.csv", "id\n3\n30\n")
+	expectAll(t, p.run(1, "run", "d.yaml").Tasks["orders"].Error, "violates row-level security policy")
+	p.expectRows("SELECT id FROM shop.orders ORDER BY id", `[{"id":2},{"id":4}]`, "--conn-id", "admin")
+}
+
+func TestEverythingWorksUnderAPublicationOfAllTables(t *testing.T) {
+	t.Parallel()
+	p, server := hostedProject(t, `GRANT CREATE ON SCHEMA public TO ann; CREATE SCHEMA store AUTHORIZATION bob; ALTER ROLE bob SET search_path = store;
+		CREATE PUBLICATION everything FOR ALL TABLES`, "orders.csv", "id,day\n1,1\n2,1\n", "dags/d.yaml", `
+default_args: {conn_id: ann}
+tasks:
+  raw: {load: orders.csv}
+  merged: {transform: "SELECT * FROM {{ ref('raw') }}", output_table: merged, if_exists: merge, key: [id]}
+  daily: {transform: "SELECT * FROM {{ ref('raw') }}", output_table: daily, if_exists: replace_where, where: day = 1}
+`)
+	p.databaseURL = fmt.Sprintf("postgres://bob:s3cret-word@127.0.0.1:%d/postgres", server.Port)
+	p.run(0, "run", "d")
+	s := p.serve()
+	p.run(0, "trigger", "d", "--wait")
+	s.kill()
+	p.expectRows(`SELECT (SELECT count(*) FROM merged) + (SELECT count(*) FROM daily) AS rows, (SELECT count(*) FROM _pintail_writes) AS markers,
+		(SELECT count(*) FROM pg_tables WHERE tablename LIKE '\_tmp%') AS temporary`, `[{"rows":4,"markers":0,"temporary":0}]`, "--conn-id", "admin")
+	// Only first_start, whose one row never changes, may lack a replica identity.
+	p.expectRows(`SELECT relname FROM pg_class c WHERE relnamespace = 'store'::regnamespace AND relkind = 'r' AND relreplident = 'd'
+		AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)`, `[{"relname":"first_start"}]`, "--conn-id", "admin")
+}
