@@ -2,9 +2,14 @@ import { execSync } from "node:child_process";
 
 import { defineConfig } from "@playwright/test";
 
-export default defineConfig({
+export default defineConfig<{ clustered: boolean }>({
   testDir: "tests",
-  projects: [{ name: "test" }, { name: "bench", testMatch: "*.bench.ts" }],
+  projects: [
+    { name: "test" },
+    // The tests of what changes something run again on PostgreSQL, with a worker.
+    { name: "postgres", testMatch: /(actions|backfills|edits|forms|assets)\.spec\.ts/, use: { clustered: true } },
+    { name: "bench", testMatch: "*.bench.ts" },
+  ],
   globalSetup: "./tests/build.ts",
   timeout: 120_000,
   expect: { timeout: 20_000 },

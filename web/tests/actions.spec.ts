@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 
 import type { Page } from "@playwright/test";
 
-import { accessible, expect, markup, test } from "./fixtures";
+import { accessible, button, choose, expect, markup, submit, test } from "./fixtures";
 import type { Server } from "./server";
 
 const secret = "hunter2-is-long";
@@ -32,27 +32,8 @@ tasks:
   last: {bash: "echo last >> ran", depends_on: middle}
   each: {sql: "SELECT {{ item }}", expand: [7, 8], depends_on: first}
 `,
-    "dags/daily.yaml": `schedule: "@daily"
-start_date: 2024-01-01
-paused: true
-params: {least: 1}
-tasks:
-  a: {bash: "while [ {{ ds }} = 2024-01-03 ] && [ ! -e go ]; do sleep 0.05; done"}
-`,
   },
 });
-
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
-
-async function choose(page: Page, of: "run" | "task", name: string) {
-  await button(page, `More actions on the ${of}`).click();
-  await page.getByRole("menuitem", { name }).click();
-}
-
-async function confirm(page: Page, name: string) {
-  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
-  await expect(page.getByRole("dialog")).toBeHidden();
-}
 
 async function expectPreview(page: Page, names: string[]) {
   const listed = page.getByRole("list", { name: "What will run" }).locator("code");
@@ -108,11 +89,11 @@ test("the trigger form follows the schema, and sends only what was changed", asy
   await field("full").check();
   await field("code").fill("A1");
   await dialog.getByText("Logical date, run id and note").click();
-  await field("Logical date").fill("2024-03-01T09:00");
+  await field("Logical date").fill("2024-03-01T00:00");
   await field("Run id").fill("by_hand");
   await dialog.getByLabel("Unpause it").check();
   await button(page, "Trigger").click();
-  await expect(dialog.getByRole("alert")).toContainText('param "code"');
+  await expect(field("code")).toHaveAccessibleDescription(/does not match/);
   await accessible(page);
   await field("code").fill("abc");
   await field("code").press("Enter");
@@ -134,34 +115,34 @@ test("a run is retried, cleared, cancelled, marked, noted and deleted", async ({
   await accessible(page);
   await run.reaches("failed: first middle");
   server.write({ mended: "" });
-  await confirm(page, "Retry");
+  await submit(page, "Retry");
   await run.reaches("success: first middle middle last");
 
   server.write({ hold: "", ran: "" });
   await choose(page, "run", "Clear and run again");
   await expectPreview(page, ["each[0]", "each[1]", "first", "last", "middle"]);
-  await confirm(page, "Clear and run");
+  await submit(page, "Clear and run");
   await run.reaches("running: first middle");
   await button(page, "Cancel run").click();
-  await confirm(page, "Stop the run");
+  await submit(page, "Stop the run");
   await run.reaches("failed: first middle");
 
   await choose(page, "run", "Mark success");
-  await confirm(page, "Mark success");
+  await submit(page, "Mark success");
   await run.reaches("success: first middle");
   await choose(page, "run", "Mark failed");
-  await confirm(page, "Mark failed");
+  await submit(page, "Mark failed");
   await run.reaches("failed: first middle");
 
   await button(page, "More actions on the run").press("Enter");
   await expect(page.getByRole("menuitem").first()).toBeFocused();
   for (const key of ["ArrowUp", "ArrowUp", "Enter"]) await page.keyboard.press(key);
   await page.getByRole("textbox", { name: "Note" }).fill(markup);
-  await confirm(page, "Save");
+  await submit(page, "Save");
   await expect(page.getByRole("note")).toHaveText(markup);
 
   await choose(page, "run", "Delete");
-  await confirm(page, "Delete");
+  await submit(page, "Delete");
   await expect(page).toHaveURL("/dags/chain");
   await expect(run.get()).rejects.toThrow("404");
 
@@ -169,10 +150,10 @@ test("a run is retried, cleared, cancelled, marked, noted and deleted", async ({
   await server.api("PATCH", "/api/v2/dags/chain", { is_paused: true });
   await page.goto(`/dags/chain/runs/${await server.run("chain", { id: "waiting" })}`);
   await button(page, "Cancel run").click();
-  await confirm(page, "Stop the run");
+  await submit(page, "Stop the run");
   await button(page, "Retry").click();
   await expectPreview(page, ["each", "first", "last", "middle"]);
-  await confirm(page, "Retry");
+  await submit(page, "Retry");
   await chainRun(server, "waiting").reaches("queued: first middle");
 });
 
@@ -185,7 +166,7 @@ test("a task is marked, noted and cleared with its neighbours, but not by a view
   const run = chainRun(server, id);
   await page.goto(`/dags/chain/runs/${id}?task=middle`);
   await choose(page, "task", "Mark success");
-  await confirm(page, "Mark success");
+  await submit(page, "Mark success");
   await run.reaches("success: first middle last");
 
   server.write({ mended: "", ran: "" });
@@ -194,7 +175,7 @@ test("a task is marked, noted and cleared with its neighbours, but not by a view
   await page.getByLabel("Downstream tasks").uncheck();
   await page.getByLabel("Upstream tasks").check();
   await expectPreview(page, ["first", "middle"]);
-  await confirm(page, "Clear and run");
+  await submit(page, "Clear and run");
   await run.reaches("success: first middle");
 
   await page.goto(`/dags/chain/runs/${id}?task=each&map=1`);
@@ -202,52 +183,17 @@ test("a task is marked, noted and cleared with its neighbours, but not by a view
   await expectPreview(page, ["each[1]"]);
   await page.keyboard.press("Escape");
   await choose(page, "task", "Mark failed");
-  await confirm(page, "Mark failed");
+  await submit(page, "Mark failed");
   await run.reaches("failed: first middle");
   expect((await run.get()).tasks.each.items).toMatchObject([{ state: "success" }, { state: "failed" }]);
 
   await page.goto(`/dags/chain/runs/${id}?task=each`);
   await choose(page, "task", "Add a note");
   await page.getByRole("textbox", { name: "Note" }).fill(markup);
-  await confirm(page, "Save");
+  await submit(page, "Save");
 
   await loginAs("viewer");
   await page.reload();
   await expect(page.getByRole("note")).toHaveText(markup);
   await expect(page.getByRole("button", { name: /^(Trigger|Retry|Clear|More actions)/ })).toHaveCount(0);
-});
-
-test("a backfill is previewed, followed and cancelled", async ({ page, server, loginAs }) => {
-  await page.goto("/dags/daily/backfills");
-  await button(page, "New backfill").click();
-  const field = (name: string) => page.getByRole("dialog").getByLabel(name, { exact: true });
-  await field("From").fill("2024-01-01T09:00");
-  await field("To").fill("2023-01-01T09:00");
-  await expect(page.getByRole("alert")).toContainText("ends before it starts");
-  await expect(button(page, "Start")).toBeDisabled();
-  await field("To").fill("2024-01-05T09:00");
-  await field("Runs at a time").fill("1");
-  await field("least").fill("20");
-  const dates = page.getByRole("list", { name: "Dates that will run" }).getByRole("listitem");
-  await expect(dates).toHaveText([1, 2, 3, 4, 5].map((day) => `2024-01-0${day} 09:00:00`));
-  await accessible(page);
-  await confirm(page, "Start");
-
-  const row = page.getByRole("listitem").filter({ has: page.getByRole("progressbar") });
-  await expect(row).toContainText(/2 succeeded.*1 running.*2 queued/);
-  await accessible(page);
-  expect((await server.api("GET", "/api/v2/backfills/1")).dag_run_conf).toEqual({ least: 20 });
-
-  await loginAs("viewer");
-  await page.reload();
-  await expect(row).toContainText("2 queued");
-  await expect(page.getByRole("button", { name: /backfill/ })).toHaveCount(0);
-
-  await loginAs("operator");
-  await page.reload();
-  await button(page, "Cancel backfill 1").click();
-  await confirm(page, "Stop the backfill");
-  await expect(row).toContainText(/2 succeeded.*2 failed.*1 running/);
-  server.write({ go: "" });
-  await expect(row).toContainText(/3 succeeded.*2 failed$/);
 });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 
 import type { Page } from "@playwright/test";
 
-import { accessible, expect, markup, test as base } from "./fixtures";
+import { accessible, button, expect, field, fill, markup, submit, test as base } from "./fixtures";
 import type { Server } from "./server";
 
 // Every secret has this in it, so that one search of the responses finds any of them.
@@ -56,20 +56,9 @@ pools: {fixed: 2}
   },
 });
 
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
-const field = (page: Page, label: string) => page.getByRole("dialog").getByLabel(label, { exact: true });
 const row = (page: Page, name: string) =>
   page.getByRole("row").filter({ has: page.getByRole("rowheader").filter({ hasText: name }) });
 const stored = (server: Server, id: string) => server.cli("connections", "get", id, "--show-secrets", "--json");
-
-async function fill(page: Page, values: Record<string, string>) {
-  for (const [label, value] of Object.entries(values)) await field(page, label).fill(value);
-}
-
-async function submit(page: Page, verb = "Save") {
-  await page.getByRole("dialog").getByRole("button", { name: verb, exact: true }).click();
-  await expect(page.getByRole("dialog")).toHaveCount(0);
-}
 
 test("each type's form saves that type's fields, and edits them wherever they are kept", async ({ page, server }) => {
   const forms: [string, Record<string, string>, object][] = [

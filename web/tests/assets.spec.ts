@@ -41,6 +41,12 @@ test("assets show who makes and reads them, and their changes", async ({ page, s
   const changes = panel.getByRole("list", { name: "Changes" });
   await expect(changes.getByRole("listitem").first()).toContainText(`{"id":9007199254740993,"note":"${markup}"}`);
   await expect.poll(async () => (await server.api("GET", "/api/v2/dags/report/dagRuns")).total_entries).toBe(2);
+  const started = changes.getByRole("link", { name: "Started a run of report" });
+  await expect(started).toHaveCount(2);
+  await started.first().click();
+  const { dag_runs } = await server.api("GET", "/api/v2/dags/report/dagRuns?order_by=-id");
+  await expect(page).toHaveURL(`/dags/report/runs/${dag_runs[0].dag_run_id}`);
+  await page.goBack();
   await changes.getByRole("link", { name: "ingest › fetch" }).click();
   await expect(page).toHaveURL("/dags/ingest/runs/first?task=fetch");
 

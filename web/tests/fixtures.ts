@@ -1,6 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 
+import { withPostgres } from "./postgres";
 import { password, Server } from "./server";
 
 export { expect };
@@ -11,6 +12,8 @@ export const markup = "<img src=x onerror=alert(1)><script>alert(1)</script>";
 interface Fixtures {
   /** The project's files, as in `test.use({ files })`. */
   files: Record<string, string>;
+  /** Puts the store on PostgreSQL, and starts a worker. */
+  clustered: boolean;
   /** Where the store is, if not on SQLite. */
   databaseUrl: string;
   server: Server;
@@ -20,11 +23,13 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   files: [{}, { option: true }],
-  databaseUrl: "",
-  server: async ({ files, databaseUrl }, use) => {
+  clustered: [false, { option: true }],
+  databaseUrl: ({ clustered }, use) => (clustered ? withPostgres(use) : use("")),
+  server: async ({ files, databaseUrl, clustered }, use) => {
     const server = new Server(databaseUrl);
     server.write({ "pintail.yaml": "", "dags/.keep": "", ...files });
     await server.start();
+    if (clustered) server.startWorker();
     await use(server);
     await server.remove();
   },
@@ -49,6 +54,27 @@ export const test = base.extend<Fixtures>({
 
 async function login(page: Page, username: string) {
   await expect(await page.request.post("/api/pintail/login", { data: { username, password } })).toBeOK();
+}
+
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+/** A field of the dialog that is open. */
+export const field = (page: Page, label: string) => page.getByRole("dialog").getByLabel(label, { exact: true });
+
+export async function fill(page: Page, values: Record<string, string>) {
+  for (const [label, value] of Object.entries(values)) await field(page, label).fill(value);
+}
+
+/** Presses a button of the dialog, and waits for it to close. */
+export async function submit(page: Page, verb = "Save") {
+  await page.getByRole("dialog").getByRole("button", { name: verb, exact: true }).click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+}
+
+/** Picks from the menu of more actions. */
+export async function choose(page: Page, of: "run" | "task", name: string) {
+  await button(page, `More actions on the ${of}`).click();
+  await page.getByRole("menuitem", { name }).click();
 }
 
 /** Fails on any serious violation that axe-core finds, in either theme. */

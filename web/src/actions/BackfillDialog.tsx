@@ -2,11 +2,11 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
 import { api, parseExact } from "../api/client";
-import { useZone } from "../session/preferences";
-import { Confirm, count, ErrorNote, Field, useFormatTime } from "../ui";
-import { fromInput, momentInput, toInput, zoneName } from "./moments";
+import { Confirm, count, ErrorNote, Field } from "../ui";
+import { type Details, dsOf } from "./details";
+import { clockTime, dayOf, fromInput, isMoment, momentInput } from "./moments";
 import { useParamFields } from "./ParamFields";
-import type { DeclaredParams } from "./params";
+import { faultsByParam } from "./params";
 import { Check } from "./pieces";
 
 const WEEK_MS = 7 * 86_400_000;
@@ -26,20 +26,20 @@ function useSettled(text: string): string {
 
 interface Props {
   dagId: string;
-  params: DeclaredParams;
+  details: Details;
   onClose: () => void;
 }
 
-export function BackfillDialog({ dagId, params, onClose }: Props) {
-  const [zone] = useZone();
-  const [from, setFrom] = useState(() => `${toInput(Date.now() - WEEK_MS, zone).slice(0, 10)}T00:00`);
-  const [to, setTo] = useState(() => toInput(Date.now(), zone).slice(0, 16));
+export function BackfillDialog({ dagId, details, onClose }: Props) {
+  const zone = details.timezone;
+  const [from, setFrom] = useState(() => `${dayOf(Date.now() - WEEK_MS, zone)}T00:00`);
+  const [to, setTo] = useState(() => `${dayOf(Date.now(), zone)}T23:59:59`);
   const [redo, setRedo] = useState("none");
   const [atOnce, setAtOnce] = useState("10");
   const [backwards, setBackwards] = useState(false);
-  const { fields, conf } = useParamFields(params);
+  const { fields, conf } = useParamFields(details.params);
 
-  const complete = conf && [from, to].every((text) => /^\d{4}-/.test(text));
+  const complete = conf && [from, to].every(isMoment);
   const body = complete && {
     dag_id: dagId,
     from_date: fromInput(from, zone),
@@ -63,6 +63,8 @@ export function BackfillDialog({ dagId, params, onClose }: Props) {
   });
   const dates = preview.data?.backfills.map(({ logical_date }) => logical_date);
   const current = body && wanted === asked && preview.isSuccess && !preview.isPlaceholderData;
+  const refusal = preview.error && wanted === asked ? { message: preview.error.message, conf } : undefined;
+  const otherFault = refusal && faultsByParam(refusal.message, details.params).get("");
 
   return (
     <Confirm
@@ -73,7 +75,7 @@ export function BackfillDialog({ dagId, params, onClose }: Props) {
       onClose={onClose}
     >
       <div className="actions-pairs">
-        <Field label="From" hint={`A logical date, in ${zoneName(zone)}.`}>
+        <Field label="From" hint={`A logical date, in the DAG's zone, ${zone}.`}>
           <input {...momentInput} required value={from} onChange={({ target }) => setFrom(target.value)} />
         </Field>
         <Field label="To" hint="Both ends are included.">
@@ -95,16 +97,16 @@ export function BackfillDialog({ dagId, params, onClose }: Props) {
       <Check on={backwards} onChange={setBackwards}>
         Newest first
       </Check>
-      {!body && <p className="muted">Complete the form to see which dates will run.</p>}
-      {body && (preview.error ? <ErrorNote error={preview.error} /> : dates && <Dates dates={dates} />)}
-      {fields.length > 0 && <h3 className="muted">Params of each run</h3>}
-      {fields}
+      {(!body || (refusal && !otherFault)) && <p className="muted">Complete the form to see which dates will run.</p>}
+      <ErrorNote error={otherFault} />
+      {body && dates && <Dates dates={dates} details={details} />}
+      {Object.keys(details.params).length > 0 && <h3 className="muted">Params of each run</h3>}
+      {fields(refusal)}
     </Confirm>
   );
 }
 
-function Dates({ dates }: { dates: string[] }) {
-  const format = useFormatTime();
+function Dates({ dates, details }: { dates: string[]; details: Details }) {
   return (
     <div className="actions-preview">
       <p role="status">
@@ -112,9 +114,12 @@ function Dates({ dates }: { dates: string[] }) {
           ? `${count(dates.length, "run")} will be queued.`
           : "Nothing would run. Widen the range, or include dates that have run already."}
       </p>
-      <ul className="actions-dates mono" aria-label="Dates that will run" tabIndex={0}>
+      <ul className="actions-dates" aria-label="Dates that will run" tabIndex={0}>
         {dates.slice(0, MOST_LISTED).map((date) => (
-          <li key={date}>{format(date)}</li>
+          <li key={date} className="row">
+            <code className="grow">{clockTime(date, details.timezone)}</code>
+            <code className="muted">ds {dsOf(date, details)}</code>
+          </li>
         ))}
         {dates.length > MOST_LISTED && <li className="muted">and {count(dates.length - MOST_LISTED)} more</li>}
       </ul>

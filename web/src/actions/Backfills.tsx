@@ -8,6 +8,7 @@ import { useCan } from "../session/user";
 import { Button, Confirm, count, Duration, Empty, Loaded, Pager, StateIcon, Time, useParam } from "../ui";
 import { BackfillDialog, redoNames } from "./BackfillDialog";
 import { useDetails } from "./details";
+import { clockTime } from "./moments";
 
 interface Backfill {
   id: number;
@@ -63,7 +64,7 @@ export function Backfills({ dagId }: { dagId: string }) {
               </div>
               <ul className="card">
                 {backfills.map((backfill) => (
-                  <BackfillRow key={backfill.id} backfill={backfill} />
+                  <BackfillRow key={backfill.id} backfill={backfill} zone={details?.timezone ?? "UTC"} />
                 ))}
               </ul>
               <Pager offset={offset} size={PAGE_SIZE} total={total} onChange={(next) => setOffset(next || null)} />
@@ -71,12 +72,12 @@ export function Backfills({ dagId }: { dagId: string }) {
           )
         }
       </Loaded>
-      {open && details && <BackfillDialog dagId={dagId} params={details.params} onClose={() => setOpen(false)} />}
+      {open && details && <BackfillDialog dagId={dagId} details={details} onClose={() => setOpen(false)} />}
     </div>
   );
 }
 
-function BackfillRow({ backfill }: { backfill: Backfill }) {
+function BackfillRow({ backfill, zone }: { backfill: Backfill; zone: string }) {
   const { id, completed_at: ended } = backfill;
   const [cancelling, setCancelling] = useState(false);
   const { data: runs } = useQuery({
@@ -91,7 +92,9 @@ function BackfillRow({ backfill }: { backfill: Backfill }) {
     <li>
       <StateIcon state={!ended ? "running" : runs && (runs.failed ? "failed" : "success")} />
       <div className="actions-range">
-        <Time at={backfill.from_date} /> → <Time at={backfill.to_date} />
+        <time dateTime={backfill.from_date}>{clockTime(backfill.from_date, zone)}</time> →{" "}
+        <time dateTime={backfill.to_date}>{clockTime(backfill.to_date, zone)}</time>{" "}
+        <span className="muted">{zone}</span>
         <p className="muted small">
           #{id} · {redoNames[backfill.reprocess_behavior]} · <Time at={backfill.created_at} relative /> ·{" "}
           <Duration start={backfill.created_at} end={ended} />

@@ -11,7 +11,6 @@ export interface Instance {
   task_id: string;
   map_index: number;
   state: State;
-  note?: string | null;
 }
 
 export interface Instances {

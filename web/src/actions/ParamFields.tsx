@@ -4,42 +4,66 @@ import { parseExact } from "../api/client";
 import { useZone } from "../session/preferences";
 import { Field } from "../ui";
 import { momentInput, type Zone, zoneName } from "./moments";
-import { boundsOf, type DeclaredParams, describeParams, MASK, type Param, plainText, readParam } from "./params";
+import {
+  boundsOf,
+  type DeclaredParams,
+  describeParams,
+  faultsByParam,
+  MASK,
+  type Param,
+  plainText,
+  readParam,
+} from "./params";
+
+/** What the server said against a conf. */
+export interface Refusal {
+  message: string;
+  conf: Record<string, unknown> | undefined;
+}
 
 /** A form's fields for params. Its conf has only what was changed, and is undefined while a field is wrong. */
 export function useParamFields(declared: DeclaredParams) {
   const [zone] = useZone();
   const [edits, setEdits] = useState(new Map<string, string>());
-  const changed: [string, unknown][] = [];
-  let valid = true;
-  const fields = [];
-  for (const param of describeParams(declared, zone)) {
+  const readings = describeParams(declared, zone).map((param) => {
     const text = edits.get(param.name) ?? param.initial;
-    let fault = "";
     try {
-      const value = readParam(param, text, zone);
-      if (value !== undefined) changed.push([param.name, value]);
+      return { param, text, value: readParam(param, text, zone), fault: "" };
     } catch (error) {
-      fault = (error instanceof SyntaxError ? "This is not JSON. " : "") + (error as Error).message;
-      valid = false;
+      return {
+        param,
+        text,
+        fault: (error instanceof SyntaxError ? "This is not JSON. " : "") + (error as Error).message,
+      };
     }
-    const onChange = (next: string) => setEdits((before) => new Map(before).set(param.name, next));
-    fields.push(<ParamField key={param.name} {...{ param, text, fault, zone, onChange }} />);
-  }
-  return { fields, conf: valid ? Object.fromEntries(changed) : undefined };
+  });
+  const changed = readings.flatMap(({ param, value }) => (value === undefined ? [] : [[param.name, value] as const]));
+
+  /** Each field shows its part of a refusal, for as long as it has the value that was refused. */
+  const fields = (refusal?: Refusal) => {
+    const faults = faultsByParam(refusal?.message ?? "", declared);
+    return readings.map(({ param, text, value, fault }) => {
+      const unchanged = JSON.stringify(refusal?.conf?.[param.name]) === JSON.stringify(value);
+      const refused = (unchanged && faults.get(param.name)) || "";
+      const onChange = (next: string) => setEdits((before) => new Map(before).set(param.name, next));
+      return <ParamField key={param.name} {...{ param, text, fault, refused, zone, onChange }} />;
+    });
+  };
+  return { fields, conf: readings.some(({ fault }) => fault) ? undefined : Object.fromEntries(changed) };
 }
 
 interface ParamFieldProps {
   param: Param;
   text: string;
   fault: string;
+  refused: string;
   zone: Zone;
   onChange: (text: string) => void;
 }
 
 function ParamField(props: ParamFieldProps) {
-  const { param, text, fault, zone } = props;
-  const shownFault = text === param.initial ? "" : fault;
+  const { param, text, fault, refused, zone } = props;
+  const shownFault = (text !== param.initial && fault) || refused;
   const facts = [
     param.kind === "date-time" && zoneName(zone),
     param.kind === "json" && `JSON ${param.types.join(" or ")}`,

@@ -1,4 +1,3 @@
-import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleX, Eraser, RotateCw, Square, StickyNote, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -10,26 +9,22 @@ import { dagLink } from "../links";
 import { useCan } from "../session/user";
 import { Button, Confirm } from "../ui";
 import { ClearDialog } from "./ClearDialog";
-import { Note, NoteDialog } from "./Note";
+import { Note, NoteDialog, type NoteRecord, useNote } from "./Note";
 import { Menu } from "./pieces";
 
 type Action = "retry" | "clear" | "cancel" | "success" | "failed" | "note" | "delete";
 
 export function RunActions({ dagId, runId }: { dagId: string; runId: string }) {
-  const url = path`/api/v2/dags/${dagId}/dagRuns/${runId}`;
   const { data: run } = useRun(dagId, runId);
-  const { data: note } = useQuery({
-    queryKey: ["note", url],
-    queryFn: async ({ signal }) => (await api<{ note: string | null }>(url, { signal })).note,
-  });
+  const note = useNote(dagId, runId);
   // A dialog belongs to the run for which it was opened, even if the page moves on to a newer one.
-  const [open, setOpen] = useState<{ action: Action; runId: string; note?: string | null }>();
+  const [open, setOpen] = useState<{ action: Action; runId: string; note: NoteRecord }>();
   const allowed = useCan("operator");
   const pick = (action: Action) => () => setOpen({ action, runId, note });
   const ended = isFinished(run?.state);
   return (
     <div className="actions-row">
-      <Note text={note} />
+      <Note text={note.text} />
       {allowed && run && (
         <>
           {run.state === "failed" && (
@@ -48,7 +43,7 @@ export function RunActions({ dagId, runId }: { dagId: string; runId: string }) {
               { name: "Clear and run again", icon: Eraser, pick: pick("clear") },
               run.state !== "success" && { name: "Mark success", icon: CircleCheck, pick: pick("success") },
               run.state === "success" && { name: "Mark failed", icon: CircleX, pick: pick("failed") },
-              { name: note ? "Edit the note" : "Add a note", icon: StickyNote, pick: pick("note") },
+              { name: note.text ? "Edit the note" : "Add a note", icon: StickyNote, pick: pick("note") },
               run.state !== "running" && { name: "Delete", icon: Trash2, pick: pick("delete") },
             ]}
           />
@@ -63,7 +58,7 @@ interface DialogProps {
   dagId: string;
   runId: string;
   action: Action;
-  note?: string | null;
+  note: NoteRecord;
   onClose: () => void;
 }
 
@@ -117,7 +112,7 @@ function RunDialog({ dagId, runId, action, note, onClose }: DialogProps) {
         </Confirm>
       );
     case "note":
-      return <NoteDialog url={url} note={note} onClose={onClose} />;
+      return <NoteDialog note={note} onClose={onClose} />;
     case "delete":
       return (
         <Confirm title="Delete the run" verb="Delete" danger action={remove} onClose={onClose}>

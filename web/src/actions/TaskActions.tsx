@@ -6,7 +6,7 @@ import { api, path, withQuery } from "../api/client";
 import { useCan } from "../session/user";
 import { Button, Confirm } from "../ui";
 import { ClearDialog, instanceName, type Instances } from "./ClearDialog";
-import { Note, NoteDialog } from "./Note";
+import { Note, NoteDialog, type NoteRecord, useNote } from "./Note";
 import { Check, Menu } from "./pieces";
 
 interface Props {
@@ -25,17 +25,18 @@ export function TaskActions(task: Props) {
     queryKey: ["run", dagId, runId, "instance", taskId, mapIndex],
     queryFn: async ({ signal }) => {
       const list = path`/api/v2/dags/${dagId}/dagRuns/${runId}/taskInstances`;
-      // A mapped task is listed only as its items, which all get the note that it is given.
+      // A mapped task is listed only as its items.
       const filter = { task_id: taskId, map_index: mapIndex < 0 ? undefined : mapIndex, limit: 1 };
       const found = await api<Instances>(withQuery(list, filter), { signal });
       return found.task_instances[0] ?? null;
     },
   });
+  const note = useNote(dagId, runId, taskId, mapIndex);
   // A dialog belongs to the task for which it was opened, even if the page moves on to a newer run.
   const [open, setOpen] = useState<Omit<DialogProps, "onClose">>();
   const allowed = useCan("operator");
   const state = instance?.map_index === mapIndex ? instance.state : undefined;
-  const pick = (action: Action) => () => setOpen({ ...task, action, note: instance?.note });
+  const pick = (action: Action) => () => setOpen({ ...task, action, note });
   return (
     <div className="actions-row">
       {allowed && instance && (
@@ -48,12 +49,12 @@ export function TaskActions(task: Props) {
             choices={[
               state !== "success" && { name: "Mark success", icon: CircleCheck, pick: pick("success") },
               state !== "failed" && { name: "Mark failed", icon: CircleX, pick: pick("failed") },
-              { name: instance.note ? "Edit the note" : "Add a note", icon: StickyNote, pick: pick("note") },
+              { name: note.text ? "Edit the note" : "Add a note", icon: StickyNote, pick: pick("note") },
             ]}
           />
         </>
       )}
-      <Note text={instance?.note} />
+      <Note text={note.text} />
       {open && <TaskDialog {...open} onClose={() => setOpen(undefined)} />}
     </div>
   );
@@ -61,7 +62,7 @@ export function TaskActions(task: Props) {
 
 interface DialogProps extends Props {
   action: Action;
-  note?: string | null;
+  note: NoteRecord;
   onClose: () => void;
 }
 
@@ -70,7 +71,7 @@ function TaskDialog({ dagId, runId, taskId, mapIndex, action, note, onClose }: D
   const [upstream, setUpstream] = useState(false);
   const name = instanceName(taskId, mapIndex);
   const url = withQuery(path`/api/v2/dags/${dagId}/dagRuns/${runId}/taskInstances/${taskId}`, { map_index: mapIndex });
-  if (action === "note") return <NoteDialog url={url} note={note} onClose={onClose} />;
+  if (action === "note") return <NoteDialog note={note} onClose={onClose} />;
   if (action !== "clear") {
     const mark = () => api(url, { method: "PATCH", body: { new_state: action } });
     return (

@@ -2,14 +2,14 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 
-import { api, path } from "../api/client";
+import { api, ApiError, path } from "../api/client";
 import { runLink } from "../links";
-import { useZone } from "../session/preferences";
 import { useCan } from "../session/user";
-import { Button, Confirm, Dialog, ErrorNote, Field } from "../ui";
-import { type Details, useDetails } from "./details";
-import { fromInput, momentInput, zoneName } from "./moments";
-import { useParamFields } from "./ParamFields";
+import { Button, Confirm, Dialog, ErrorNote, Field, useNow } from "../ui";
+import { type Details, dsOf, useDetails } from "./details";
+import { fromInput, isMoment, momentInput } from "./moments";
+import { type Refusal, useParamFields } from "./ParamFields";
+import { faultsByParam } from "./params";
 import { Check } from "./pieces";
 
 export function TriggerButton({ dagId, compact = false }: { dagId: string; compact?: boolean }) {
@@ -43,39 +43,79 @@ function TriggerDialog({ dagId, onClose }: Props) {
   );
 }
 
+/** Which of the form's own fields a refusal is about, if any. */
+function fieldOf(fault: string): "date" | "id" | undefined {
+  if (fault.includes("logical date")) return "date";
+  return /run id|already has a run/.test(fault) ? "id" : undefined;
+}
+
 function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) {
-  const [zone] = useZone();
   const { fields, conf } = useParamFields(details.params);
+  const [typed, setTyped] = useState({ date: "", id: "" });
   const [unpause, setUnpause] = useState(false);
+  const [refusal, setRefusal] = useState<Refusal & { typed: typeof typed }>();
+  // If only the unpausing fails, trying again must not make a second run.
+  const [made, setMade] = useState<string>();
+  const now = useNow(15_000);
+  const dag = path`/api/v2/dags/${dagId}`;
+  const logicalDate = isMoment(typed.date) ? fromInput(typed.date, details.timezone) : null;
+  const otherFault = (message = "") => faultsByParam(message, details.params).get("") ?? "";
+
+  async function makeRun(note: string) {
+    const body = { conf, logical_date: logicalDate, dag_run_id: typed.id.trim() || null, note: note.trim() || null };
+    setRefusal(undefined);
+    try {
+      return (await api<{ dag_run_id: string }>(`${dag}/dagRuns`, { body })).dag_run_id;
+    } catch (error) {
+      const { message, status } = error as ApiError;
+      setRefusal({ message, conf, typed });
+      throw new ApiError(status, fieldOf(otherFault(message)) ? "" : otherFault(message));
+    }
+  }
 
   async function trigger(form: FormData) {
-    const text = (name: string) => (form.get(name) as string).trim() || null;
-    const date = text("date");
-    const dag = path`/api/v2/dags/${dagId}`;
-    const run = await api<{ dag_run_id: string }>(`${dag}/dagRuns`, {
-      body: { conf, logical_date: date && fromInput(date, zone), dag_run_id: text("id"), note: text("note") },
-    });
+    const runId = made ?? (await makeRun(form.get("note") as string));
+    setMade(runId);
     if (unpause) await api(dag, { method: "PATCH", body: { is_paused: false } });
-    navigate(runLink(dagId, run.dag_run_id));
+    navigate(runLink(dagId, runId));
+  }
+
+  function ownField(name: keyof typeof typed, label: string, hint: string, input: object) {
+    const fault = otherFault(refusal?.message);
+    const refused = fieldOf(fault) === name && refusal?.typed[name] === typed[name];
+    return (
+      <Field label={label} hint={refused ? <span className="actions-fault">{fault}</span> : hint}>
+        <input
+          {...input}
+          aria-invalid={refused}
+          value={typed[name]}
+          onChange={({ target }) => setTyped({ ...typed, [name]: target.value })}
+        />
+      </Field>
+    );
   }
 
   return (
     <Confirm title={`Trigger ${dagId}`} verb="Trigger" action={trigger} onClose={onClose}>
-      {fields.length ? fields : <p className="muted">This DAG has no params.</p>}
+      {Object.keys(details.params).length ? fields(refusal) : <p className="muted">This DAG has no params.</p>}
       <details className="actions-more">
         <summary>Logical date, run id and note</summary>
         <div className="stack">
-          <Field label="Logical date" hint={`In ${zoneName(zone)}. It is now if left empty.`}>
-            <input name="date" {...momentInput} />
-          </Field>
-          <Field label="Run id" hint="One is made if this is left empty.">
-            <input name="id" autoComplete="off" spellCheck={false} />
-          </Field>
+          {ownField(
+            "date",
+            "Logical date",
+            `In the DAG's zone, ${details.timezone}. It is now if left empty.`,
+            momentInput,
+          )}
+          {ownField("id", "Run id", "One is made if this is left empty.", { autoComplete: "off", spellCheck: false })}
           <Field label="Note">
             <input name="note" autoComplete="off" maxLength={1000} />
           </Field>
         </div>
       </details>
+      <p className="muted" role="status">
+        <code>ds</code> will be {dsOf(logicalDate ?? now, details)}.
+      </p>
       {details.is_paused && (
         <div className="actions-notice">
           <p>This DAG is paused, so the run will wait in the queue.</p>

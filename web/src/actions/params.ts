@@ -44,6 +44,7 @@ export function plainText(value: unknown): string {
 }
 
 function typeOf(value: unknown): string {
+  if (value === null) return "null";
   if (typeof value === "number" || JSON.isRawJSON(value)) return INTEGER.test(plainText(value)) ? "integer" : "number";
   return Array.isArray(value) ? "array" : typeof value;
 }
@@ -66,7 +67,7 @@ function initialText(kind: Param["kind"], value: unknown, zone: Zone): string {
 
 export function describeParams(declared: DeclaredParams, zone: Zone): Param[] {
   return Object.entries(declared).map(([name, { value, description, schema }]) => {
-    const stated = [schema.type ?? (value === null ? [] : typeOf(value))].flat();
+    const stated = [schema.type ?? schema.enum?.map(typeOf) ?? (value === null ? [] : typeOf(value))].flat();
     const types = stated.length ? stated.filter((type) => type !== "null") : ["string"];
     const takesNull = stated.length ? stated.includes("null") : "default" in schema;
     const nullable = takesNull && (schema.enum?.includes(null) ?? true);
@@ -79,6 +80,18 @@ export function describeParams(declared: DeclaredParams, zone: Zone): Param[] {
     const required = value === null && !nullable;
     return { name, description, schema, types, kind, choices, nullable, required, masked, initial };
   });
+}
+
+/** Sorts the lines of the server's refusal by the param that each names. The rest are under "". */
+export function faultsByParam(refusal: string, declared: DeclaredParams): Map<string, string> {
+  const faults = new Map<string, string>();
+  for (const line of refusal.split("\n")) {
+    const [opening = "", quoted] = /(?:^|the )param ("(?:[^"\\]|\\.)*")(?:: )?/.exec(line) ?? [];
+    const name = Object.keys(declared).find((name) => JSON.stringify(name) === quoted) ?? "";
+    const fault = name && line.startsWith(opening) ? line.slice(opening.length) : line;
+    faults.set(name, faults.has(name) ? `${faults.get(name)}\n${fault}` : fault);
+  }
+  return faults;
 }
 
 const bounds = [

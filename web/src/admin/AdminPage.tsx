@@ -4,6 +4,7 @@ import { Lock } from "lucide-react";
 import { Link, Redirect } from "wouter";
 
 import { useClustered } from "../api/workers";
+import { ChangePassword } from "../session/ChangePassword";
 import { useCan } from "../session/user";
 import { Empty, Loading, Page, Tabs } from "../ui";
 import { AuditLog } from "./AuditLog";
@@ -35,7 +36,7 @@ export function AdminPage({ section }: { section?: string }) {
   if (!section) return <Redirect href={first.href} replace />;
   const View = allowed.find(({ id }) => id === section)?.View;
   return (
-    <Page title={admin ? "Admin" : "Settings"}>
+    <Page title={admin ? "Admin" : "Settings"} actions={<ChangePassword />}>
       <Tabs label="Sections" tabs={tabs} />
       {View ? (
         <View />

@@ -2,6 +2,7 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 
 import { api, path } from "../api/client";
+import { useEdit } from "../api/edit";
 import { useCan } from "../session/user";
 import { Button, Confirm, count, Field } from "../ui";
 import { ControlsCell, DeleteButton, isFixed, Meter, NameCell, SourceCell } from "./cells";
@@ -74,13 +75,13 @@ function PoolRow({ pool }: { pool: Pool }) {
 }
 
 function PoolForm({ pool, onClose }: { pool?: Pool; onClose: () => void }) {
-  // It is sent only once edited, since it may have come masked.
+  const edit = useEdit(urlOf(pool?.name ?? ""), pool);
+  const [slots, setSlots] = useState<number>();
   const [description, setDescription] = useState<string>();
-  const save = (form: FormData) => {
-    const body = { slots: Number(form.get("slots")) || UNLIMITED, description };
-    if (pool) return api(urlOf(pool.name), { method: "PATCH", body });
-    return api("/api/v2/pools", { body: { ...body, name: form.get("name") } });
-  };
+  const save = (form: FormData) =>
+    pool
+      ? edit({ slots, description })
+      : api("/api/v2/pools", { body: { name: (form.get("name") as string).trim(), slots: slots ?? 1, description } });
   return (
     <Confirm title={pool ? `Edit ${pool.name}` : "Add a pool"} verb="Save" action={save} onClose={onClose}>
       {!pool && (
@@ -89,7 +90,12 @@ function PoolForm({ pool, onClose }: { pool?: Pool; onClose: () => void }) {
         </Field>
       )}
       <Field label="Slots" hint="How many of its tasks may run at once, across all runs. Leave it empty for no limit.">
-        <input name="slots" type="number" min={1} defaultValue={pool?.slots === UNLIMITED ? "" : (pool?.slots ?? 1)} />
+        <input
+          type="number"
+          min={1}
+          defaultValue={pool?.slots === UNLIMITED ? "" : (pool?.slots ?? 1)}
+          onChange={(event) => setSlots(Number(event.target.value) || UNLIMITED)}
+        />
       </Field>
       <Field label="Description">
         <input defaultValue={pool?.description ?? ""} onChange={(event) => setDescription(event.target.value)} />

@@ -2,6 +2,7 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 
 import { api, path } from "../api/client";
+import { useEdit } from "../api/edit";
 import { type Role, roles, type User, useUser } from "../session/user";
 import { Button, Confirm, Field, Time } from "../ui";
 import { ControlsCell, DeleteButton, NameCell } from "./cells";
@@ -72,12 +73,14 @@ function UserRow({ account }: { account: Account }) {
 }
 
 function UserForm({ account, onClose }: { account?: Account; onClose: () => void }) {
-  const [role, setRole] = useState(account?.role ?? "viewer");
+  const edit = useEdit(urlOf(account?.username ?? ""), account);
+  const [chosen, setRole] = useState<Role>();
+  const role = chosen ?? account?.role ?? "viewer";
   const signsOn = account?.source === "oidc";
   const save = (form: FormData) => {
-    const body = { role, password: form.get("password") || undefined };
-    if (account) return api(urlOf(account.username), { method: "PATCH", body });
-    return api("/api/pintail/users", { body: { ...body, username: form.get("username") } });
+    const password = form.get("password") || undefined;
+    if (account) return edit({ role: chosen, password }, { reliesOn: password ? ["revision"] : [] });
+    return api("/api/pintail/users", { body: { username: (form.get("username") as string).trim(), role, password } });
   };
   return (
     <Confirm title={account ? `Edit ${account.username}` : "Add a user"} verb="Save" action={save} onClose={onClose}>

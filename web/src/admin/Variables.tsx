@@ -2,6 +2,7 @@ import { Eye, Pencil } from "lucide-react";
 import { useState } from "react";
 
 import { api, path } from "../api/client";
+import { useEdit } from "../api/edit";
 import { useCan } from "../session/user";
 import { Button, Confirm, Dialog, Field } from "../ui";
 import { ControlsCell, DeleteButton, HIDDEN, isFixed, NameCell, SourceCell, sourceName } from "./cells";
@@ -89,28 +90,32 @@ function VariableView({ variable, onClose }: { variable: Variable; onClose: () =
 
 function VariableForm({ variable, onClose }: { variable?: Variable; onClose: () => void }) {
   const [key, setKey] = useState(variable?.key ?? "");
-  const [value, setValue] = useState(variable?.value ?? "");
-  // It is sent only once edited, since it may have come masked.
+  const edit = useEdit(urlOf(key), variable);
+  const [value, setValue] = useState<string>();
   const [description, setDescription] = useState<string>();
-  const body = { key, value, description };
+  const hidden = variable?.value === HIDDEN;
+  const shown = hidden ? "" : (variable?.value ?? "");
+  const save = () =>
+    variable
+      ? edit(
+          { value, description },
+          { reliesOn: value === undefined ? [] : ["revision"], required: { key, value: "" } },
+        )
+      : api("/api/v2/variables", { body: { key: key.trim(), value: value ?? "", description } });
   return (
-    <Confirm
-      title={variable ? `Edit ${key}` : "Add a variable"}
-      verb="Save"
-      action={() => (variable ? api(urlOf(key), { method: "PATCH", body }) : api("/api/v2/variables", { body }))}
-      onClose={onClose}
-    >
+    <Confirm title={variable ? `Edit ${key}` : "Add a variable"} verb="Save" action={save} onClose={onClose}>
       {!variable && (
         <Field label="Key" hint="A word such as password, secret or token in the key keeps the value hidden.">
           <input required maxLength={250} value={key} onChange={(event) => setKey(event.target.value)} />
         </Field>
       )}
-      <Field label="Value" hint={variable?.value.includes(HIDDEN) && `${HIDDEN} is a secret. Leave it to keep it.`}>
+      <Field label="Value" hint={shown.includes(HIDDEN) && `${HIDDEN} is a secret. Leave it to keep it.`}>
         <textarea
           className="mono admin-text"
           spellCheck={false}
-          value={value}
-          onChange={(event) => setValue(event.target.value)}
+          placeholder={hidden ? "Saved and hidden. Type to replace it" : undefined}
+          value={value ?? shown}
+          onChange={({ target }) => setValue(hidden && !target.value ? undefined : target.value)}
         />
       </Field>
       <Field label="Description">

@@ -1,3 +1,7 @@
+import { parseExact } from "./exact";
+
+export { parseExact, type RawNumber } from "./exact";
+
 /** A refusal from the server, or status 0 if it could not be reached. */
 export class ApiError extends Error {
   constructor(
@@ -6,25 +10,6 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
-}
-
-/** A number whose digits a double would not keep. JSON.stringify writes it as it came. */
-export interface RawNumber {
-  rawJSON: string;
-}
-
-declare global {
-  interface JSON {
-    rawJSON(text: string): RawNumber;
-    isRawJSON(value: unknown): value is RawNumber;
-  }
-}
-
-/** Parses JSON, with a RawNumber for each number that would print differently as a double. */
-export function parseExact(text: string): unknown {
-  return JSON.parse(text, (_, value: unknown, { source = "" }: { source?: string } = {}) =>
-    typeof value === "number" && source && source !== String(value) ? JSON.rawJSON(source) : value,
-  );
 }
 
 interface Options {

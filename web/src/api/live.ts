@@ -1,5 +1,5 @@
-import { hashKey, type QueryKey } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
+import { hashKey, onlineManager, type QueryKey } from "@tanstack/react-query";
+import { useEffect, useSyncExternalStore } from "react";
 
 import { queries } from "./queries";
 
@@ -17,11 +17,11 @@ function keysOf({ kind, dag_id, run_id }: ServerEvent): QueryKey[] {
     case "task":
       return [["run", dag_id, run_id], ["dag", dag_id], ["pools"]];
     case "run":
-      return [["run", dag_id, run_id], ["dag", dag_id], ["dags"], ["definition", dag_id]];
+      return [["run", dag_id, run_id], ["dag", dag_id], ["dags"], ["definition", dag_id], ["data"]];
     case "dags":
       return [["definition"], ...keysOf({ kind: "store" })];
     case "store":
-      return [["dags"], ["dag"], ["run"], ["assets"]];
+      return [["dags"], ["dag"], ["run"], ["assets"], ["data"]];
   }
 }
 
@@ -50,7 +50,10 @@ export function refreshAll() {
 
 /** Follows the server's events while the page is in sight, and says whether the server is lost. */
 export function useLiveUpdates(): { lost: boolean } {
-  const [lost, setLost] = useState(false);
+  const online = useSyncExternalStore(
+    (changed) => onlineManager.subscribe(changed),
+    () => onlineManager.isOnline(),
+  );
   useEffect(() => {
     let source: EventSource | undefined;
     let retry: number | undefined;
@@ -64,13 +67,13 @@ export function useLiveUpdates(): { lost: boolean } {
       if (document.hidden) return;
       source = new EventSource("/api/pintail/events");
       source.onopen = () => {
-        setLost(false);
+        onlineManager.setOnline(true);
         // Events are not replayed.
-        for (const key of ["me", "dags", "dag", "definition", "run", "assets", "pools"]) void refresh([key]);
+        for (const key of ["me", "dags", "dag", "definition", "run", "assets", "pools", "data"]) void refresh([key]);
       };
       source.onerror = () => {
         disconnect();
-        setLost(true);
+        onlineManager.setOnline(false);
         void refresh(["me"]); // The stream also ends with its login.
         retry = setTimeout(connect, RECONNECT_MS);
       };
@@ -85,7 +88,8 @@ export function useLiveUpdates(): { lost: boolean } {
     return () => {
       document.removeEventListener("visibilitychange", connect);
       disconnect();
+      onlineManager.setOnline(true); // The next login starts afresh.
     };
   }, []);
-  return { lost };
+  return { lost: !online };
 }

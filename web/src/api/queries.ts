@@ -1,4 +1,4 @@
-import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
+import { MutationCache, onlineManager, QueryCache, QueryClient } from "@tanstack/react-query";
 
 import { ApiError } from "./client";
 
@@ -6,12 +6,19 @@ function noticeEndedLogin(error: Error) {
   if (error instanceof ApiError && error.status === 401) queries.setQueryData(["me"], null);
 }
 
+// "Online" means that the server's events arrive. It may be on this machine while the network is down.
+onlineManager.setEventListener(() => undefined);
+
 export const queries = new QueryClient({
   queryCache: new QueryCache({ onError: noticeEndedLogin }),
   mutationCache: new MutationCache({ onError: noticeEndedLogin }),
   defaultOptions: {
-    // Events keep views fresh, and the server may be on this machine while the network is down.
-    queries: { retry: false, refetchOnWindowFocus: false, networkMode: "always" },
+    queries: {
+      retry: false,
+      refetchOnWindowFocus: false, // Events keep views fresh.
+      refetchOnReconnect: ({ state }) => state.status === "error",
+      networkMode: "always",
+    },
     mutations: { networkMode: "always" },
   },
 });

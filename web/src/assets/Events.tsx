@@ -2,8 +2,9 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 
 import { api, withQuery } from "../api/client";
-import { taskLink } from "../links";
-import { Loaded, Pager, Time, useParam } from "../ui";
+import type { RunState } from "../api/states";
+import { runLink, taskLink } from "../links";
+import { Loaded, Pager, StateIcon, Time, useParam } from "../ui";
 
 const PAGE_SIZE = 10;
 
@@ -15,6 +16,7 @@ interface AssetEvent {
   source_run_id: string;
   source_task_id: string;
   source_map_index: number;
+  created_dagruns: { dag_id: string; run_id: string; state: RunState }[];
 }
 
 const none = (
@@ -27,7 +29,7 @@ export function Events({ assetId }: { assetId: number | undefined }) {
   const [offset, setOffset] = useParam("changes");
   const url = withQuery("/api/v2/assets/events", { asset_id: assetId, order_by: "-id", offset, limit: PAGE_SIZE });
   const events = useQuery({
-    queryKey: ["assets", url],
+    queryKey: ["dags", "asset events", url], // The runs that they start change them too.
     queryFn: ({ signal }) => api<{ asset_events: AssetEvent[]; total_entries: number }>(url, { signal, exact: true }),
     enabled: assetId !== undefined,
     placeholderData: keepPreviousData,
@@ -72,6 +74,14 @@ function Change({ event }: { event: AssetEvent }) {
         <span className="muted">Posted</span>
       )}
       {Object.keys(event.extra ?? {}).length > 0 && <code>{JSON.stringify(event.extra)}</code>}
+      {event.created_dagruns.map(({ dag_id, run_id, state }) => (
+        <p key={`${dag_id}/${run_id}`} className="row">
+          <StateIcon state={state} />
+          <Link className="clip" href={runLink(dag_id, run_id)} title={`Run ${run_id}`}>
+            Started a run of {dag_id}
+          </Link>
+        </p>
+      ))}
     </li>
   );
 }

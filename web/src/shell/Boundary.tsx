@@ -9,7 +9,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** Catches a page that fails, as one does when the server is upgraded under an open tab. */
+/** Catches a page that fails, so that the others can still be reached. */
 export class Boundary extends Component<Props, { error?: Error }> {
   state: { error?: Error } = {};
 

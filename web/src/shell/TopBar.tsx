@@ -5,7 +5,7 @@ import { useAction } from "../api/action";
 import { api } from "../api/client";
 import { useTheme, useZone } from "../session/preferences";
 import type { User } from "../session/user";
-import { Button } from "../ui";
+import { Button, Dialog, ErrorNote } from "../ui";
 import logo from "./logo.svg";
 
 const themeIcons = { system: SunMoon, light: Sun, dark: Moon };
@@ -50,7 +50,13 @@ export function TopBar({ user, lost }: { user: User; lost: boolean }) {
       <span className="top-user muted clip wide-only" title={`Role: ${user.role}`}>
         {user.username}
       </span>
-      <Button variant="ghost" icon={LogOut} label="Log out" onClick={() => logout.mutate()} />
+      <Button variant="ghost" icon={LogOut} label="Log out" busy={logout.isPending} onClick={() => logout.mutate()} />
+      {logout.error && (
+        <Dialog title="You are still logged in" onClose={logout.reset}>
+          <ErrorNote error={logout.error} />
+          <p>Only the server can end your login. Log out again when it answers.</p>
+        </Dialog>
+      )}
     </header>
   );
 }

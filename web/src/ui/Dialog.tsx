@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useId, useLayoutEffect, useRef } from "react";
 import { createPortal } from "react-dom";
 
 import { useAction } from "../api/action";
@@ -12,12 +12,14 @@ interface DialogProps {
   /** The dialog is a form, which Enter or a button of type submit sends. */
   onSubmit?: (form: FormData) => void;
   footer?: ReactNode;
+  /** A refusal. It stands above the footer's buttons, where it is in sight and covers no field. */
+  error?: Error | null;
   wide?: boolean;
   children?: ReactNode;
 }
 
 /** A modal that is open for as long as it is rendered. */
-export function Dialog({ title, onClose, onSubmit, footer, wide, children }: DialogProps) {
+export function Dialog({ title, onClose, onSubmit, footer, error, wide, children }: DialogProps) {
   const id = useId();
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -26,6 +28,11 @@ export function Dialog({ title, onClose, onSubmit, footer, wide, children }: Dia
     dialog.querySelector<HTMLElement>(":is(input, select, textarea):enabled:read-write, select:enabled")?.focus();
     return () => dialog.close(); // This gives the focus back.
   }, []);
+  useEffect(() => {
+    const refused = error && ref.current!.querySelector<HTMLElement>('[aria-invalid="true"]');
+    refused?.closest("details")?.setAttribute("open", "");
+    refused?.focus();
+  }, [error]);
   return createPortal(
     <dialog
       ref={ref}
@@ -51,14 +58,19 @@ export function Dialog({ title, onClose, onSubmit, footer, wide, children }: Dia
           <Button variant="ghost" icon={X} label="Close" onClick={onClose} />
         </header>
         <div className="dialog-body stack">{children}</div>
-        {footer && <footer className="row wrap">{footer}</footer>}
+        {footer && (
+          <footer className="row wrap">
+            <ErrorNote error={error?.message} />
+            {footer}
+          </footer>
+        )}
       </form>
     </dialog>,
     document.body,
   );
 }
 
-interface ConfirmProps extends Omit<DialogProps, "onSubmit"> {
+interface ConfirmProps extends Omit<DialogProps, "onSubmit" | "error"> {
   /** The button's text, such as "Delete". */
   verb: string;
   danger?: boolean;
@@ -72,6 +84,7 @@ export function Confirm({ verb, danger, disabled, action, footer, children, ...d
   return (
     <Dialog
       {...dialog}
+      error={change.error}
       onSubmit={(form) => change.mutate(form, { onSuccess: dialog.onClose })}
       footer={
         <>
@@ -84,7 +97,6 @@ export function Confirm({ verb, danger, disabled, action, footer, children, ...d
       }
     >
       {children}
-      <ErrorNote error={change.error} />
     </Dialog>
   );
 }

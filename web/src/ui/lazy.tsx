@@ -1,7 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import type { ComponentType } from "react";
+import { type ComponentType, useEffect } from "react";
 
-import { Loading } from "./frames";
+import { ApiError, request } from "../api/client";
+import { Empty, Loading } from "./frames";
+
+const RELOADED_AT = "pintail.reloaded";
+const RELOAD_PAUSE_MS = 10_000;
 
 let scripts = 0;
 
@@ -9,13 +13,48 @@ let scripts = 0;
 export function lazy<Props extends object>(load: () => Promise<ComponentType<Props>>) {
   const queryKey = ["script", ++scripts];
   return function Lazy(props: Props) {
-    const { data: Part } = useQuery({
+    const script = useQuery({
       queryKey,
       queryFn: load,
       staleTime: "static",
       gcTime: Infinity,
-      throwOnError: true,
+      networkMode: "online", // It waits for a server that is known to be away.
     });
-    return Part ? <Part {...props} /> : <Loading />;
+    if (script.data) return <script.data {...props} />;
+    if (script.error) return <Reload cause={script.error} />;
+    return script.isPaused ? <Waiting /> : <Loading />;
   };
+}
+
+function Waiting() {
+  return (
+    <Empty title="Waiting for the server">
+      <p>This opens by itself when the server is back.</p>
+    </Empty>
+  );
+}
+
+/**
+ * Reloads the page once the server answers. A browser never fetches a script again that it has failed to get, and a
+ * server that was upgraded has other scripts. A script that fails straight after a reload is broken.
+ */
+function Reload({ cause }: { cause: Error }) {
+  const { data: mayHelp, failureCount } = useQuery({
+    queryKey: ["reload"],
+    queryFn: async () => {
+      await request("/", { method: "HEAD" });
+      return Date.now() - Number(sessionStorage.getItem(RELOADED_AT)) > RELOAD_PAUSE_MS;
+    },
+    retry: (_, error) => error instanceof ApiError,
+    retryDelay: 500,
+    gcTime: 0,
+    throwOnError: true,
+  });
+  useEffect(() => {
+    if (!mayHelp) return;
+    sessionStorage.setItem(RELOADED_AT, String(Date.now()));
+    location.reload();
+  }, [mayHelp]);
+  if (mayHelp === false) throw cause;
+  return failureCount ? <Waiting /> : <Loading />;
 }

@@ -44,7 +44,7 @@ function SavedConnection({ id, onClose }: { id: string; onClose: () => void }) {
   });
   if (saved.isPending) return null;
   if (saved.data && !isFixed(saved.data.source)) {
-    return <ConnectionForm initial={draftOf(saved.data)} onClose={onClose} />;
+    return <ConnectionForm initial={draftOf(saved.data)} saved={saved.data} onClose={onClose} />;
   }
   return (
     <Dialog title={id} onClose={onClose}>

@@ -3,29 +3,41 @@ import { useRef, useState } from "react";
 
 import { useAction } from "../../api/action";
 import { api, path } from "../../api/client";
-import { Button, Dialog, ErrorNote, Field } from "../../ui";
+import { useEdit } from "../../api/edit";
+import { Button, Dialog, Field } from "../../ui";
 import { HIDDEN } from "../cells";
-import { bodyOf, type Draft, suggestedPath } from "./draft";
+import { bodyOf, type Connection, type Draft, editsOf, suggestedPath } from "./draft";
 import { FieldInput } from "./FieldInput";
-import { otherKind } from "./kinds";
+import { coreKeys, otherKind } from "./kinds";
 import { useConnectionTest, Verdict } from "./testing";
 
 const NAME_PATTERN = "[\\w.\\-]*[\\w\\-][\\w.\\-]*";
 
-/** Edits a connection, or adds one if the draft has no id. */
-export function ConnectionForm({ initial, onClose }: { initial: Draft; onClose: () => void }) {
-  const isNew = initial.id === "";
+/** A secret is typed for the place that the form shows, and replaces one that it cannot show. */
+const SECRETS_RELY_ON = ["revision", "conn_type", ...coreKeys];
+
+interface Props {
+  initial: Draft;
+  /** Left out for a new connection. */
+  saved?: Connection;
+  onClose: () => void;
+}
+
+export function ConnectionForm({ initial, saved, onClose }: Props) {
+  const [opened] = useState(saved);
+  const isNew = !opened;
   const [draft, setDraft] = useState(initial);
   const [typedPath, setTypedPath] = useState<string>();
   const pathInput = useRef<HTMLInputElement>(null);
   const { kind, id } = draft;
   const onPath = typedPath ?? suggestedPath(draft);
   const test = useConnectionTest(id);
+  const edit = useEdit(path`/api/v2/connections/${id}`, opened);
+  const required = { connection_id: id, conn_type: draft.type };
   const save = useAction(() => {
-    const body = bodyOf(draft);
-    return isNew
-      ? api("/api/v2/connections", { body })
-      : api(path`/api/v2/connections/${id}`, { method: "PATCH", body });
+    if (!opened) return api("/api/v2/connections", { body: bodyOf(draft) });
+    const edits = editsOf(draft, opened);
+    return edit(edits, { required, reliesOn: "password" in edits || "extra" in edits ? SECRETS_RELY_ON : [] });
   });
   const change = (changes: Partial<Draft>) => {
     setDraft({ ...draft, ...changes });
@@ -35,7 +47,7 @@ export function ConnectionForm({ initial, onClose }: { initial: Draft; onClose: 
     save.reset();
     if (!form?.reportValidity()) return;
     if (!onPath) pathInput.current?.focus(); // The refusal will ask for it.
-    test.mutate({ onPath, draft });
+    test.mutate({ onPath, draft: () => (opened ? { ...required, ...editsOf(draft, opened) } : bodyOf(draft)) });
   };
   const bound = (key: "id" | "type" | "description" | "otherExtras") => ({
     value: draft[key],
@@ -52,11 +64,11 @@ export function ConnectionForm({ initial, onClose }: { initial: Draft; onClose: 
         test.reset();
         save.mutate(undefined, { onSuccess: onClose });
       }}
+      error={save.error}
       footer={
         <>
           <div className="admin-outcome">
             <Verdict test={test} />
-            <ErrorNote error={save.error} />
           </div>
           <Button icon={PlugZap} busy={test.isPending} onClick={(event) => runTest(event.currentTarget.form)}>
             Test

@@ -119,8 +119,16 @@ function extraOf({ fields, values, otherExtras }: Draft): string {
   return writeExtras(extras);
 }
 
-/** Gives every field, so that one that was emptied is cleared. It throws if the extra is not valid. */
-export function bodyOf(draft: Draft): ConnectionBody {
+/** Drops the spaces that come with pasting. A secret may really have them, and one that is kept is only ***. */
+function trimmed(draft: Draft): Draft {
+  const values = { ...draft.values };
+  for (const { key, input } of draft.fields) if (input !== "secret") values[key] = values[key]?.trim();
+  return { ...draft, type: draft.type.trim(), values };
+}
+
+/** Gives every field. It throws if the extra is not valid. */
+export function bodyOf(typed: Draft): ConnectionBody {
+  const draft = trimmed(typed);
   const { values } = draft;
   const orNull = (text = "") => (text === "" ? null : text);
   return {
@@ -134,6 +142,14 @@ export function bodyOf(draft: Draft): ConnectionBody {
     password: orNull(values.password),
     extra: orNull(extraOf(draft)),
   };
+}
+
+/** Gives the fields in which a draft differs from the form as it was opened. */
+export function editsOf(draft: Draft, saved: Connection): Partial<ConnectionBody> {
+  const [before, after] = [bodyOf(draftOf(saved)), bodyOf(draft)];
+  const keys = (Object.keys(after) as (keyof ConnectionBody)[]).filter((key) => after[key] !== before[key]);
+  if (keys.includes("host") && before.schema !== saved.schema) keys.push("schema"); // It held the file.
+  return Object.fromEntries(keys.map((key) => [key, after[key]]));
 }
 
 /** Suggests a path to test: a web connection's own URL. */

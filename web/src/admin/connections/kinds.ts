@@ -61,7 +61,7 @@ const file = (placeholder: string): FieldSpec => ({
   overriddenBy: ["database"],
   label: "File",
   placeholder,
-  hint: "Relative to the project, and made if it is missing. Leave it empty to work in memory.",
+  hint: "A database file, relative to the project, and made if it is missing. Leave it empty to work in memory.",
   wide: true,
 });
 const duckdbLimits: FieldSpec[] = [

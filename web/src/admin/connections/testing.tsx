@@ -3,19 +3,19 @@ import { CircleCheck } from "lucide-react";
 
 import { api, path } from "../../api/client";
 import { ErrorNote } from "../../ui";
-import { bodyOf, type Draft } from "./draft";
+import type { ConnectionBody } from "./draft";
 
 interface Trial {
   onPath: string;
-  /** Tested in place of what is saved. */
-  draft?: Draft;
+  /** Gives what to lay over the saved connection. It may throw. */
+  draft?: () => Partial<ConnectionBody>;
 }
 
 export function useConnectionTest(id: string) {
   return useMutation({
     mutationFn: ({ onPath, draft }: Trial) =>
       api<{ message: string }>(path`/api/pintail/connections/${id}/test`, {
-        body: { path: onPath.trim(), connection: draft && bodyOf(draft) },
+        body: { path: onPath.trim(), connection: draft?.() },
       }),
   });
 }
