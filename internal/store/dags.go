@@ -48,6 +48,9 @@ func (tx *Tx) ForgetDAG(dagID string) error {
 	if err == nil {
 		_, err = tx.exec("DELETE FROM backfills WHERE dag_id = $1", dagID)
 	}
+	if err == nil {
+		_, err = tx.exec("DELETE FROM isolated_tasks WHERE dag_id = $1", dagID)
+	}
 	return err
 }
 
