@@ -79,7 +79,8 @@ func (s *Scheduler) passOn(ctx context.Context, self string, company *atomic.Boo
 func encodeEvent(event Event) []byte {
 	if task := event.Task; task != nil {
 		event.Task = &dag.Instance{
-			TaskID: task.TaskID, MapIndex: task.MapIndex, State: task.State, TryNumber: task.TryNumber, Started: task.Started, Ended: task.Ended,
+			TaskID: task.TaskID, MapIndex: task.MapIndex, State: task.State, TryNumber: task.TryNumber,
+			FirstStarted: task.FirstStarted, Started: task.Started, Ended: task.Ended,
 		}
 		if task.Error != nil {
 			event.Task.Error = &dag.Problem{Message: fmt.Sprintf("%.500s", task.Error.Summary())}

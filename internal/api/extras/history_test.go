@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pintail-data/pintail/internal/access"
 )
@@ -70,8 +71,57 @@ func TestHistoryPagesBackThroughRuns(t *testing.T) {
 		t.Errorf("the durations are %v, want one only for the task that ran", page.Runs[0].Seconds)
 	}
 	s.expect(history+"?limit=1", 200, `"tasks":["a","b"]`)
+	s.expect(history+"?through=r0&limit=1", 200, `"run_id":"r0"`, `"newer":""`)
+	s.expect(history+"?through=deleted&limit=1", 200, `"run_id":"r1"`)
+	var oldest struct{ Newer string }
+	s.read(history+"?through=r2&limit=1", &oldest)
+	s.expect(history+"?limit=1&before="+oldest.Newer, 200, `"run_id":"r0"`)
 	s.expect(history+"?before=yesterday", 422, "older")
 	s.expect(history+"?limit=501", 422)
+}
+
+func TestTheLatestRunIsTheLastToFallDue(t *testing.T) {
+	s := openSite(t)
+	s.define("h", "params: {n: '1'}\ntasks:\n  a: {sql: \"SELECT '{{ params.n }}'::INT\"}\n")
+	for _, run := range []struct{ year, n, state string }{{"2021", "x", "failed"}, {"2020", "1", "success"}, {"2999", "1", "queued"}} {
+		s.expect(fmt.Sprintf(`POST /api/v2/dags/h/dagRuns {"dag_run_id": "r%s", "logical_date": null, "run_after": "%[1]s-01-01T00:00:00Z", "conf": {"n": %q}}`, run.year, run.n), 200)
+		s.await("GET /api/v2/dags/h/dagRuns/r"+run.year, `"state":"`+run.state+`"`)
+	}
+	s.expect("GET /api/pintail/dags?only=failed", 200, `"runs":[{"dag_id":"h","run_id":"r2021"`)
+	s.expect("GET /api/v2/dags?last_dag_run_state=failed", 200, `"dag_id":"h"`)
+}
+
+func TestATaskLastsFromItsFirstTry(t *testing.T) {
+	const run = "GET /api/pintail/dags/h/runs/r?results=brief"
+	s := openSite(t)
+	s.define("h", "tasks:\n  a: {sql: \"SELECT 'x'::INT\", retries: 1, retry_delay: 0s}\n")
+	s.expect(`POST /api/v2/dags/h/dagRuns {"dag_run_id": "r", "logical_date": null}`, 200)
+	// Each round has two tries, and a clear starts the count of time afresh.
+	for _, tries := range []int{2, 4} {
+		s.await(run, fmt.Sprintf(`"state":"failed","try_number":%d`, tries))
+		s.await("GET /api/v2/dags/h/dagRuns/r", `"state":"failed"`)
+		type try struct {
+			Start time.Time `json:"start_date"`
+		}
+		var got struct {
+			Tasks map[string]struct {
+				First   time.Time `json:"first_start_date"`
+				End     time.Time `json:"end_date"`
+				Earlier []try     `json:"earlier_tries"`
+			}
+		}
+		s.read(run, &got)
+		task := got.Tasks["a"]
+		if len(task.Earlier) != tries-1 || !task.First.Equal(task.Earlier[tries-2].Start) {
+			t.Fatalf("after %d tries the task is %+v", tries, task)
+		}
+		var page struct{ Runs []struct{ Seconds []float64 } }
+		s.read("GET /api/pintail/dags/h/history", &page)
+		if page.Runs[0].Seconds[0] != float64(task.End.UnixMilli()-task.First.UnixMilli())/1000 {
+			t.Errorf("the history has %v s for %+v", page.Runs[0].Seconds, task)
+		}
+		s.expect(`POST /api/v2/dags/h/dagRuns/r/clear {"dry_run": false}`, 200)
+	}
 }
 
 func TestLineage(t *testing.T) {

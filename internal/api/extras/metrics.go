@@ -65,7 +65,7 @@ func (m *meter) follow(events <-chan scheduler.Event, gaps *metrics.Counter) {
 
 func (m *meter) countTask(task *dag.Instance) {
 	if !task.Started.IsZero() {
-		m.taskSeconds.Update(task.Duration().Seconds())
+		m.taskSeconds.Update(task.TotalDuration().Seconds())
 	}
 	m.ended("tasks", task.State).Inc()
 }

@@ -67,7 +67,7 @@ func (p *plainProgress) isAnotherLook(instance *dag.Instance) bool {
 func plainLine(instance *dag.Instance) string {
 	words := []string{instance.Name() + ": " + string(instance.State)}
 	if instance.State != dag.Running && instance.State != dag.UpForReschedule && !instance.Started.IsZero() {
-		words[0] += " in " + Duration(instance.Duration())
+		words[0] += " in " + Duration(instance.TotalDuration())
 	}
 	if instance.TryNumber > 1 && !instance.Started.IsZero() {
 		words = append(words, "try "+strconv.Itoa(instance.TryNumber))

@@ -52,6 +52,9 @@ func (s *Screen) Summary(summary Summary) {
 			mark = padRight(stateName(task.State), len(dag.UpstreamFailed)+1)
 		}
 		s.Line("%s", s.fit(s.taskRow(mark, task, nameWidth, s.outcome(summary, task))))
+		for _, change := range schemaChanges(summary.Mask(task.Result)) {
+			s.Line("      columns: %s", printable(change))
+		}
 	}
 	if s.terminal {
 		s.previews(summary, listed)
@@ -59,6 +62,16 @@ func (s *Screen) Summary(summary Summary) {
 	_, colour := looks(run.State)
 	verdict := map[dag.State]string{dag.Success: "Succeeded in", dag.Failed: "Failed after", dag.Running: "Running for", dag.Queued: "Queued for"}
 	s.Line("\n%s: %s", s.paint(colour, verdict[run.State]+" "+Duration(run.Duration())), tally(summary.Instances))
+}
+
+// schemaChanges lists how a task, or its items, changed their tables' columns.
+func schemaChanges(result any) (changes []string) {
+	for _, table := range dag.Leaves[dag.Table](result) {
+		if table.SchemaChange != "" && !slices.Contains(changes, table.SchemaChange) {
+			changes = append(changes, table.SchemaChange)
+		}
+	}
+	return changes
 }
 
 // keepsData reports whether a task left a named table or a file.
@@ -115,10 +128,14 @@ func (s *Screen) result(summary Summary, task *dag.Instance) string {
 	case nil:
 		return ""
 	case dag.Table:
-		if result.Temporary {
-			return gist(task) + s.paint(faint, " (temporary)")
+		rows := gist(task)
+		if result.Inserted+result.Updated > 0 {
+			rows += fmt.Sprintf(" (%d inserted, %d updated)", result.Inserted, result.Updated)
 		}
-		return gist(task) + " → " + printable(result.Name) + s.paint(faint, " in "+printable(summary.Locate(task.Result.(dag.Table))))
+		if result.Temporary {
+			return rows + s.paint(faint, " (temporary)")
+		}
+		return rows + " → " + printable(result.Name) + s.paint(faint, " in "+printable(summary.Locate(task.Result.(dag.Table))))
 	case dag.Path:
 		return "→ " + printable(summary.Shorten(result.URL))
 	case *dag.Rows:
