@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/excerpt"
 )
 
@@ -18,10 +19,14 @@ const (
 )
 
 // namesPattern matches a name or a list of them, and expressionPattern the
-// usual ways to compute something from one.
+// usual ways to compute something from one. phrasePattern matches what is as
+// likely to be a value, such as Order Id or price*qty.
 var (
 	namesPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\s*` + listItem + `(?:\s*,\s*` + listItem + `)*\s*$`)
+	})
+	phrasePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\pL_][\pL\pM\pN_ .()#%*/+-]*$`)
 	})
 	expressionPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\s*(?:[\pL_]\w*\(.*\)\s*$|` + listItem + `(?:\s*\|\||::\pL| [*+] \w))`)
@@ -42,30 +47,39 @@ func checkBareLiteral(piece dag.Piece, at place) error {
 	const asText = "'{{ VAR }}' for the text, or "
 	switch value := piece.Value.(type) {
 	case []any:
-		if at.takesColumns() && !slices.ContainsFunc(value, func(item any) bool { return !namesPattern().MatchString(plainText(item)) }) {
-			return refuse("a list of names", asText+"{{ VAR | ident | join(', ') }} for the columns")
+		if !at.takesValues() && !slices.ContainsFunc(value, func(item any) bool { return !at.looksLikeName(plainText(item)) }) {
+			return refuse("a list of names", "{{ VAR | ident | join(', ') }} for the columns, or '{{ VAR }}' for the text; a list of values can stand after IN, or be a param")
 		}
 	case string:
 		switch isNames := namesPattern().MatchString(value); {
 		case at.isReadAsGlob() && strings.Contains(value, "."): // A file's name.
 		case isNames && strings.Contains(value, ","):
 			return refuse("a list of names", asText+"{{ VAR | ident }} for each name, as in {{ names | ident | join(', ') }}")
-		case isNames:
-			return refuse("a name", asText+"{{ VAR | ident }} for the column or table ({{ VAR | safe }} for other SQL)")
-		case expressionPattern().MatchString(value):
+		case !isNames && expressionPattern().MatchString(value):
 			return refuse("SQL", asText+"{{ VAR | safe }} for the SQL ({{ VAR | ident }} for a name)")
+		case at.looksLikeName(value):
+			return refuse("a name", asText+"{{ VAR | ident }} for the column or table ({{ VAR | safe }} for other SQL)")
 		}
 	}
 	return nil
 }
 
-// takesColumns reports whether a list here is far more likely to be of columns
-// than of values, as those after IN and in most calls are.
-func (p place) takesColumns() bool {
+// looksLikeName reports whether text here could well be a column's name. A
+// phrase counts only where a constant would be of no use.
+func (p place) looksLikeName(text string) bool {
+	needsColumn := p.near(-1).Is("BY") || p.near(-1).Is("DISTINCT") && !p.near(1).Is("AS") || p.near(-1).Is("(") && p.near(-2).Is(
+		"HASH", "MD5", "SHA1", "SHA256", "CAST", "TRY_CAST", "COALESCE", "COUNT", "SUM", "AVG", "MIN", "MAX")
+	return namesPattern().MatchString(text) || needsColumn && phrasePattern().MatchString(text)
+}
+
+// takesValues reports whether a list here is one of values: after IN, as an
+// option or a side of a comparison, or given to a function of lists.
+func (p place) takesValues() bool {
 	before := p.near(-1)
 	if before.Is("(") {
 		before = p.near(-2)
 	}
-	return before.Is("BY", "DISTINCT", "ON", "USING", "EXCLUDE", "HASH", "MD5", "SHA1", "SHA256", "CONCAT", "COALESCE", "COUNT", "CAST", "ROW") ||
-		p.near(-1).Is("SELECT")
+	name := strings.ToUpper(before.Text)
+	return before.Is("IN", "ANY", "ALL", "SOME", "VALUES", "ENUM", "UNNEST", "CONTAINS") || p.isReadAsGlob() ||
+		strings.HasPrefix(name, "LIST_") || strings.HasPrefix(name, "ARRAY_") || before.Kind == sqltext.Symbol && strings.ContainsAny(name, "=<>")
 }

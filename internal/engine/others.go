@@ -13,24 +13,20 @@ import (
 // others is what a run's tasks may learn of each other.
 type others struct {
 	store    *store.Store
-	dagID    string
+	run      *dag.Run
 	graph    *plan.Graph
 	resultOf func(taskID string) (any, error)
 }
 
 // StoredOthers serves the tasks of a run that another process drives.
 func StoredOthers(ctx context.Context, s *store.Store, d *dag.DAG, run *dag.Run) execute.Others {
-	return newOthers(s, run, plan.NewGraph(d), func(id string) (any, error) {
+	return others{s, run, plan.NewGraph(d), func(id string) (any, error) {
 		instance, err := s.Instance(ctx, run.Key, id)
 		if instance == nil || !instance.State.Finished() {
 			return nil, err
 		}
 		return instance.Result, err
-	})
-}
-
-func newOthers(s *store.Store, run *dag.Run, graph *plan.Graph, resultOf func(taskID string) (any, error)) others {
-	return others{s, run.DagID, graph, resultOf}
+	}}
 }
 
 // Result gives an upstream task's result, which is nil if it has none yet.
@@ -45,13 +41,17 @@ func (o others) Result(from *dag.Task, name string) (any, error) {
 	return o.resultOf(other.ID)
 }
 
-// LastResult gives a task's result in the latest successful run.
+// LastResult gives a task's result in the latest successful run on this run's databases.
 func (o others) LastResult(ctx context.Context, from *dag.Task, name string) (any, bool, error) {
 	other, err := o.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, false, err
 	}
-	return o.store.LastResult(ctx, o.dagID, other.ID)
+	databases, err := o.store.Databases(ctx, o.run.Key)
+	if err != nil {
+		return nil, false, err
+	}
+	return o.store.LatestResult(ctx, o.run.DagID, other.ID, databases)
 }
 
 // Branch gives the ids of the children that a branch named.

@@ -68,7 +68,7 @@ func (e *Engine) newRunner(job Job) *runner {
 		events: make(chan event, 64), edits: make(chan edit), gone: make(chan struct{}), turn: make(chan struct{}, 1),
 		ready: readyQueues{}, slotsHeld: map[string]int{},
 	}
-	r.others = others{e.Store, job.DAG.ID, r.graph, func(id string) (any, error) {
+	r.others = others{e.Store, job.Run, r.graph, func(id string) (any, error) {
 		result, _ := r.results.Load(id)
 		return result, nil
 	}}

@@ -10,7 +10,7 @@ import (
 
 // syntaxPattern matches text that can only be meant to join or extend parts of an SQL statement.
 var syntaxPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\s*(,|(;|\+|\|\|)\s*$|(AND|OR|NOT|UNION|INTERSECT|EXCEPT|DISTINCT|ASC|DESC|WHERE|HAVING|QUALIFY|LIMIT|(ORDER|GROUP)\s+BY)(\s|\(|$))`)
+	return regexp.MustCompile(`(?i)^\s*(,|\|\||(;|\+)\s*$|(AND|OR|NOT|UNION|INTERSECT|EXCEPT|DISTINCT|ASC|DESC|WHERE|HAVING|QUALIFY|LIMIT|(ORDER|GROUP)\s+BY)(\s|\(|$))`)
 })
 
 // piecesOf gives a template's output, with each of its literals placed in the user's file.

@@ -36,7 +36,9 @@ func TestBareNamesAreRefused(t *testing.T) {
 		`{% set l = ['a', 'b'] %}SELECT {{ l | join(', ') }}`,
 		`{% set l = ['a', 'b'] %}md5(concat({{ l | join(', ' | safe) }}))`,
 		`{% set l = ['a', 'b'] %}GROUP BY {{ l }}`,
-		`SELECT hash({{ ['a', 'b'] }})`,
+		`SELECT hash({{ ['a', 'b'] }})`, `md5(concat_ws('|', {{ ['a', 'b'] }}))`, `SELECT x, {{ ['a', 'b'] }}`,
+		`OVER (PARTITION BY x, {{ ['a', 'b'] }})`, `greatest({{ ['a', 'b'] }})`, `GROUP BY {{ ['Order Id', 'b'] }}`,
+		`{% for c in ['Order Id'] %}md5(CAST({{ c }} AS TEXT)){% endfor %}`, `md5({{ 'first-name' }})`, `sum({{ 'price*qty' }})`,
 		`ORDER BY {{ 'a DESC, b' if params.x else 'c' }}`,
 		`ORDER BY {{ {';': 'a'}[params.sep] }}`,
 		`SELECT {{ '"Order Id"' }}`, `SELECT {{ "a || '-' || b" }}`, `SELECT {{ '*' }}`,
@@ -60,6 +62,8 @@ func TestTextThatIsMeantAsWritten(t *testing.T) {
 		`f({{ last_result('new', 'a') }}, {{ last_result('seen') }}, {{ 'day_' ~ ds_nodash[:2] }})`:           `f('a', 'mark', 'day_20')`,
 		`f({{ 'New York' }}, {{ '2026-01-01' }}, {{ '%a%' }}, {{ "it's" }}, {{ 'a' | safe }})`:                `f('New York', '2026-01-01', '%a%', 'it''s', a)`,
 		`x IN {{ ['a', 'b'] }} AND y IN (FROM read_csv({{ 'a.csv' }}))`:                                       `x IN ('a', 'b') AND y IN (FROM read_csv('a.csv'))`,
+		`f(unnest({{ ['a'] }}), list_contains({{ ['a'] }}, x), x = ANY({{ ['a'] }}), x NOT IN ({{ ['a'] }}))`: `f(unnest(['a']), list_contains(['a'], x), x = ANY(['a']), x NOT IN ('a'))`,
+		`{% for c in ['a', 'b'] %}{{ c | ident }}{{ " || '-' || " if not loop.last }}{% endfor %}`:            `"a" || '-' || "b"`,
 		`FROM {{ this }}, {{ this | ident }} -- {{ 'a' }}`:                                                    `FROM "own", "own" -- a`,
 	} {
 		if got, err := sqlOf(t, source); got != want || err != nil {

@@ -47,7 +47,7 @@ func BenchmarkALongHistory(b *testing.B) {
 		"FailAbandonedRuns": func() error { return s.FailAbandonedRuns(ctx) },
 		"Instances":         func() error { return errOf(s.Instances(ctx, run.Key)) },
 		"PreviousRun":       func() error { return errOf(s.PreviousRun(ctx, run, false)) },
-		"LastResult":        func() error { _, _, err := s.LatestResult(ctx, "d", "t3", nil); return err },
+		"LatestResult":      func() error { _, _, err := s.LatestResult(ctx, "d", "t3", nil); return err },
 		"Runs":              func() error { return errOf(s.Runs(ctx, store.RunFilter{DagID: "d", Limit: 20})) },
 		"History": func() error {
 			return errOf(s.History(ctx, store.HistoryFilter{DagID: "d", State: dag.Failed, Limit: 20}))

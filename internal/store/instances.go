@@ -121,26 +121,6 @@ func successOf(taskID string) string {
 		WHERE t.run_key = r.run_key AND t.task_id = ` + taskID + " AND t.map_index = -1 AND t.state = 'success')"
 }
 
-// LastResult returns the result that a task gave last, of those in successful
-// runs. Retrying an old run therefore brings back no old high-water mark. Partial
-// runs do not count: a mark must not pass rows that the rest of the DAG never saw.
-func (s *Store) LastResult(ctx context.Context, dagID, taskID string) (result any, found bool, err error) {
-	end := successOf("$2")
-	successes := "FROM runs r WHERE dag_id = $1 AND state = 'success' AND NOT partial AND " + end + " IS NOT NULL"
-	// A task ends before its run does, which bounds the runs to look at.
-	keys, err := column[string](ctx, s, "SELECT run_key "+successes+
-		" AND ended_at >= (SELECT CASE WHEN "+end+" < ended_at THEN "+end+" ELSE ended_at END "+successes+" ORDER BY r.ended_at DESC LIMIT 1)"+
-		" ORDER BY "+end+" DESC LIMIT 1", dagID, taskID)
-	if len(keys) == 0 {
-		return nil, false, err
-	}
-	instance, err := s.Instance(ctx, keys[0], taskID)
-	if instance == nil {
-		return nil, false, err
-	}
-	return instance.Result, true, nil
-}
-
 func (s *Store) instances(ctx context.Context, where string, args ...any) ([]*dag.Instance, error) {
 	all, err := list(ctx, s, s.scanInstance, "SELECT "+instanceColumns+" FROM task_instances WHERE "+where+" ORDER BY task_id, map_index", args...)
 	// The result of a task with items is not stored a second time.
