@@ -24,6 +24,11 @@ func (r *reader) readCSV(ctx context.Context, files []file) error {
 	sniffed := make([]csvFile, len(files))
 	err := inParallel(ctx, len(files), func(ctx context.Context, i int) error {
 		d, err := r.sniff(ctx, files[i])
+		if err == nil && (d.regular && d.isPartial || r.compression(files[i].path) != uncompressed) {
+			var tail string
+			tail, err = r.readTail(ctx, files[i])
+			d.regular = d.regular && (!d.isPartial || !d.mayEndWithNotes(tail, r.options))
+		}
 		if i >= headRecords {
 			d.rows = nil // There are samples enough.
 		}
@@ -72,7 +77,7 @@ func (r *reader) sniff(ctx context.Context, f file) (d dialect, err error) {
 			if len(d.names) > mostCells {
 				return fmt.Errorf("line %d has %w", d.skip+1, errTooWide)
 			}
-			d.regular = d.regular && plain
+			d.regular, d.isPartial = d.regular && plain, err == nil || s.line > headRecords
 			if err != nil && d.names == nil && strings.Contains(head.String(), string(d.quote)) {
 				return d.tidy(bufio.NewWriter(io.Discard), strings.NewReader(head.String()), r.options, &repairs{})
 			}
@@ -177,6 +182,8 @@ type repairs struct {
 	padded, short, ignored, headers int
 	footers, keptFooters            int
 	longest                         int
+	// notes has the line at which they start, in each file that has any.
+	notes []int
 }
 
 func (done repairs) report(r *reader) {
@@ -191,6 +198,9 @@ func (done repairs) report(r *reader) {
 	}
 	if done.keptFooters > 0 {
 		r.note("Kept %d row(s) labelled as totals that are not a last row of sums (options: {footers: false} leaves them out)", done.keptFooters)
+	}
+	for _, line := range done.notes {
+		r.note("Left out the notes below the table, from line %d on (options: {notes: true} keeps them)", line)
 	}
 	if done.headers > 0 {
 		r.note("Left out %d repeat(s) of the header", done.headers)

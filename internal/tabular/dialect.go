@@ -23,6 +23,8 @@ type dialect struct {
 	skip   int
 	header bool
 	names  []string
+	// headerEnd is the header's last line.
+	headerEnd int
 	// rows are the first rows of data.
 	rows []record
 	// heading is the header as it is written, if a row like it cannot be data.
@@ -35,6 +37,8 @@ type dialect struct {
 	// regular is true if, as far as its head shows, DuckDB's strict reader
 	// reads the file right.
 	regular bool
+	// isPartial is true if the file goes on past its head.
+	isPartial bool
 }
 
 // detectDialect finds a file's layout from its head. Options win over what it finds.
@@ -121,6 +125,13 @@ func (d dialect) findDelim(head, format string) string {
 		if first < 0 {
 			continue
 		}
+		end := len(records)
+		for len(records[end-1].cells) == 1 {
+			end--
+		}
+		if end < len(records) && (isMarkedNote(records[end]) || setApart(records, end) && slices.ContainsFunc(records[end:], isProse)) {
+			records = records[:end]
+		}
 		width, split, even := usualWidth(records), 0, 0
 		for _, r := range records {
 			if len(r.cells) > 1 && !r.stray {
@@ -155,98 +166,6 @@ func usualWidth(records []record) int {
 		}
 	}
 	return usual
-}
-
-// countTitles counts the titles, remarks and metadata above the header.
-func countTitles(records []record) int {
-	width, fullest := usualWidth(records), 0
-	if first := slices.IndexFunc(records, hasValues); width == 1 && first > 1 && (setApart(records, first-1) || records[first-2].filled() == 0) {
-		return first - 1 // One column: a title, a gap, its name and its numbers.
-	}
-	for _, r := range records {
-		if len(r.cells) == width {
-			fullest = max(fullest, r.filled())
-		}
-	}
-	start := 0
-	for start+1 < len(records) && isTitle(records[start], records[start+1], width) {
-		start++
-	}
-	rest := records[start:]
-	if first := rest[0]; len(first.cells) < width || first.filled() < fullest-1 || first.filled() == 1 && first.cells[0].text != "" {
-		// The row is short. It is metadata if a full row of names follows.
-		full := slices.IndexFunc(rest, func(r record) bool { return r.filled() >= fullest })
-		if full > 0 && !hasValues(rest[full]) && (setApart(rest, full) || slices.ContainsFunc(rest[full:], hasValues)) {
-			start += full
-		}
-	}
-	if start == 1 && !isRemark(records[0]) && !setApart(records, 1) && len(records[0].cells) == 1 {
-		// The lone line may be the header of one column whose values hold the separator.
-		if startsWithData(records[1:]) || width == 2 && !slices.ContainsFunc(records, hasValues) {
-			return 0
-		}
-	}
-	return start
-}
-
-func isTitle(r, next record, width int) bool {
-	if isRemark(r) {
-		spaced := strings.HasPrefix(r.cells[0].text, "# ")
-		return len(r.cells) != width || r.filled() == 1 && width > 1 || spaced && (isRemark(next) || !hasValues(next))
-	}
-	return r.filled() == 1 && r.cells[0].text != "" && (width > 2 || len(r.cells) < width)
-}
-
-func isRemark(r record) bool { return !r.cells[0].quoted && strings.HasPrefix(r.cells[0].text, "#") }
-
-// setApart reports whether a blank line stands above records[i].
-func setApart(records []record, i int) bool { return records[i].line > records[i-1].line+1 }
-
-func hasValues(r record) bool {
-	return slices.ContainsFunc(r.cells, func(c cell) bool { return lookOf(c.text) != likeWords })
-}
-
-// A look is the rough kind of a cell, enough to tell names from data.
-type look int
-
-const (
-	likeWords look = iota
-	likeNumber
-	likeDate
-)
-
-func lookOf(text string) look {
-	switch {
-	case strings.Trim(text, "0123456789+-.,/: −\u00a0\u202f"+currencies) != "" || !strings.ContainsAny(text, "0123456789"):
-		return likeWords
-	case strings.ContainsAny(text[1:], "-/:"):
-		return likeDate
-	}
-	return likeNumber
-}
-
-// startsWithData reports whether the first row has numbers or dates just where
-// the second does. Years are taken for names.
-func startsWithData(records []record) bool {
-	if len(records) < 2 {
-		return false
-	}
-	first, second, found := records[0].cells, records[1].cells, false
-	for i := range min(len(first), len(second)) {
-		text := first[i].text
-		if text == "" && i == 0 {
-			return false // The unnamed index of a data frame.
-		}
-		if text == "" || second[i].text == "" {
-			continue
-		}
-		if lookOf(text) != lookOf(second[i].text) {
-			return false
-		}
-		isYear := len(text) == 4 && text >= "1900" && text <= "2100" && !strings.ContainsAny(text, ".,")
-		found = found || lookOf(text) != likeWords && (!isYear || i == 0)
-	}
-	return found
 }
 
 // columnNames gives each column a name of its own. Columns at the end with

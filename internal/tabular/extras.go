@@ -10,20 +10,23 @@ import (
 )
 
 // setAsideExtras finds the rows in the head that may not be data: units,
-// repeats of the header, and totals. They say nothing of the columns' types.
+// repeats of the header, totals and notes. They say nothing of the columns' types.
 func (d *dialect) setAsideExtras(first record, given options) {
 	before := len(d.rows)
 	if d.header && len(d.names) > 1 {
 		d.heading = first.cells[:min(len(first.cells), len(d.names))]
 	}
-	d.rows = slices.DeleteFunc(slices.Clone(d.rows), func(r record) bool {
+	if d.header {
+		d.headerEnd = first.line + first.breaks
+	}
+	d.rows = slices.DeleteFunc(d.withoutNotes(d.rows, given), func(r record) bool {
 		return d.repeatsHeader(r) || isFooter(r) && !option(given, "footers", false)
 	})
 	if d.header && len(d.rows) > 0 && option(given, "units_row", startsWithUnits(d.rows)) {
 		d.units, d.rows = d.rows[0], d.rows[1:]
 	}
 	d.keyed = len(d.rows) > 0 && lookOf(d.rows[0].cells[0].text) != likeWords
-	d.regular = d.regular && len(d.rows) == before
+	d.regular = d.regular && len(d.rows) == before && option(given, "notes", true)
 }
 
 func (d dialect) repeatsHeader(r record) bool {
@@ -76,6 +79,7 @@ type sieve struct {
 	given options
 	done  *repairs
 	keep  func(record) error
+	notes *noteFilter
 
 	// held is a row labelled as a total, which waits to see whether it is the last.
 	held *record
@@ -85,17 +89,28 @@ type sieve struct {
 }
 
 func (d dialect) newSieve(given options, done *repairs, keep func(record) error) *sieve {
-	return &sieve{dialect: d, given: given, done: done, keep: keep, sums: make([][2]float64, len(d.names))}
+	s := &sieve{dialect: d, given: given, done: done, keep: keep, sums: make([][2]float64, len(d.names))}
+	s.notes = d.newNoteFilter(given, s.addToTable)
+	return s
 }
 
 func (s *sieve) add(row record) error {
 	switch {
-	case row.blank(), s.units.line > 0 && row.line == s.units.line:
+	case row.blank():
 		return nil
 	case s.repeatsHeader(row):
 		s.done.headers++
-		return nil
+	case row.line != s.units.line:
+		return s.notes.add(row)
 	}
+	s.notes.gapAbove(row)
+	return nil
+}
+
+// isHolding reports whether some rows are neither kept nor left out yet.
+func (s *sieve) isHolding() bool { return s.held != nil || len(s.notes.held) > 0 }
+
+func (s *sieve) addToTable(row record) error {
 	if err := s.release(); err != nil {
 		return err
 	}
@@ -116,8 +131,14 @@ func (s *sieve) add(row record) error {
 	return nil
 }
 
-// finish leaves out a last row of sums.
+// finish leaves out notes, and a last row of sums.
 func (s *sieve) finish() error {
+	if err := s.notes.finish(); err != nil {
+		return err
+	}
+	if s.notes.from > 0 {
+		s.done.notes = append(s.done.notes, s.notes.from)
+	}
 	if s.held != nil && s.addsUp(*s.held) {
 		s.done.footers++
 		return nil
@@ -172,7 +193,7 @@ func roughNumber(text string) (values, steps [2]float64) {
 	var past [2]bool
 	scales, sign := [2]float64{1, 1}, 1.0
 	for _, char := range text {
-		switch {
+		switch char = narrowChar(char); {
 		case char >= '0' && char <= '9':
 			digits, found = digits*10+float64(char-'0'), true
 			for way := range scales {

@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"github.com/pintail-data/pintail/internal/excerpt"
 )
 
 // deepestValue stays within what DuckDB can bind, which ends at about 165 objects.
@@ -119,7 +121,7 @@ func (l *lexer) enter(place int, closer byte) bool {
 		l.depth--
 		return false
 	case closer == '}' && first != '"':
-		l.fail(fmt.Sprintf("malformed JSON: found %.20q where a key in double quotes belongs", l.token))
+		l.fail(fmt.Sprintf("malformed JSON: found %q where a key in double quotes belongs", excerpt.Of(string(l.token), 40)))
 	}
 	return l.err == nil
 }
@@ -156,7 +158,7 @@ func (l *lexer) eachRecord(path []string, use func()) (found bool) {
 			}
 		}
 	case !json.Valid(l.token):
-		l.fail(fmt.Sprintf("malformed JSON: found %.20q where an object belongs", l.token))
+		l.fail(fmt.Sprintf("malformed JSON: found %q where an object belongs", excerpt.Of(string(l.token), 40)))
 	case first != 'n' && len(path) == 0:
 		l.fail("there are values that are not objects, so they name no columns")
 	}

@@ -36,7 +36,7 @@ func readOptions(format string) map[string]optionKind {
 	}
 	if format == formatXLSX {
 		maps.Copy(known, map[string]optionKind{
-			"range": aRange, "skip": aCount, "header": aFlag, "names": someTexts, "footers": aFlag, "units_row": aFlag, "fill_merged": aFlag,
+			"range": aRange, "skip": aCount, "header": aFlag, "names": someTexts, "footers": aFlag, "notes": aFlag, "units_row": aFlag, "fill_merged": aFlag,
 			"dateformat": aText, "timestampformat": aText, "decimal_separator": aCharacter, "thousands": aCharacter,
 			"nullstr": someTexts, "all_varchar": aFlag, "trim": aFlag, "ignore_errors": aFlag,
 		})
@@ -55,7 +55,7 @@ func readOptions(format string) map[string]optionKind {
 		"delim": aText, "quote": aCharacter, "escape": aCharacter, "comment": aCharacter,
 		"header": aFlag, "skip": aCount, "names": someTexts, "nullstr": someTexts,
 		"decimal_separator": aCharacter, "thousands": aCharacter,
-		"all_varchar": aFlag, "null_padding": aFlag, "trim": aFlag, "footers": aFlag, "units_row": aFlag,
+		"all_varchar": aFlag, "null_padding": aFlag, "trim": aFlag, "footers": aFlag, "notes": aFlag, "units_row": aFlag,
 	})
 	return known
 }

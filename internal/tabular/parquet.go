@@ -127,12 +127,11 @@ func (t *table) addRecordedPartitions(ctx context.Context, sets []*parquetSet) e
 			}
 			continue
 		}
-		// DuckDB reads the type from a string, so that it is never run as SQL.
-		described, err := describe(ctx, t.query, "SELECT from_json('0', "+quote(string(dag.AppendJSON(nil, typ)))+")")
+		typ, err := readType(ctx, t.query, typ)
 		if err != nil {
 			return fmt.Errorf("the type that %s records for its partition %q: %w", sets[0].files[0].name(), key, err)
 		}
-		t.nativeColumn(key, described[0].Type)
+		t.nativeColumn(key, typ)
 	}
 	return nil
 }

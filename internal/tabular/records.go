@@ -34,6 +34,8 @@ type cell struct {
 type record struct {
 	cells []cell
 	line  int
+	// breaks counts the line breaks inside its cells.
+	breaks int
 	// padded is true if spaces were taken from around a cell.
 	padded bool
 	// stray is true if text followed a closing quote.
@@ -140,6 +142,7 @@ func (s *scanner) next(cells []cell) (record, error) {
 			err = fmt.Errorf("line %d has %w", row.line, errTooWide)
 		}
 	}
+	row.breaks = s.line - row.line
 	return row, err
 }
 

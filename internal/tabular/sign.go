@@ -20,16 +20,13 @@ const fullWidth = "０"
 const wideForms, narrowForms = "０１２３４５６７８９．，－＋／：（）％＄￥￡\u3000", "0123456789.,-+/:()%$¥£ "
 
 // narrow writes full-width digits and marks as ASCII does.
-func narrow(text string) string {
-	return strings.Map(func(char rune) rune {
-		if char < '\u3000' {
-			return char
-		}
-		if i := slices.Index([]rune(wideForms), char); i >= 0 {
-			return []rune(narrowForms)[i]
-		}
+func narrow(text string) string { return strings.Map(narrowChar, text) }
+
+func narrowChar(char rune) rune {
+	if char < '\u3000' || !strings.ContainsRune(wideForms, char) {
 		return char
-	}, text)
+	}
+	return []rune(narrowForms)[slices.Index([]rune(wideForms), char)]
 }
 
 // narrowSQL does what narrow does. DuckDB's translate is slow, so text that is all ASCII skips it.

@@ -55,6 +55,15 @@ func describe(ctx context.Context, query Query, sql string) ([]dag.Column, error
 	return describedColumns(rows), nil
 }
 
+// readType returns DuckDB's spelling of a type. DuckDB reads it from a string, so that it is never run as SQL.
+func readType(ctx context.Context, query Query, typ string) (string, error) {
+	described, err := describe(ctx, query, "SELECT from_json('0', "+quote(string(dag.AppendJSON(nil, typ)))+")")
+	if err != nil {
+		return "", err
+	}
+	return described[0].Type, nil
+}
+
 func describedColumns(rows *dag.Rows) []dag.Column {
 	columns := make([]dag.Column, len(rows.Values))
 	for i, row := range rows.Values {

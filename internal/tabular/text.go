@@ -17,6 +17,9 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/storage/object"
 )
 
 // findEncoding returns the named encoding, or nil for UTF-8.
@@ -69,15 +72,43 @@ func (r *reader) withBytes(ctx context.Context, f file, likely extent, use func(
 // checkWhole refuses a compressed file that is cut short or damaged, of which
 // DuckDB would load as much as it could.
 func (r *reader) checkWhole(ctx context.Context, f file) error {
-	if r.Format == formatParquet || r.compression(f.path) == uncompressed {
-		return nil
+	if r.Format == formatParquet || family(r.Format) == formatCSV || r.compression(f.path) == uncompressed {
+		return nil // The end of a CSV file is read in any case.
 	}
-	return r.withBytes(ctx, f, allOfIt, func(content io.Reader) error {
-		if _, err := io.Copy(io.Discard, content); err != nil {
-			return fmt.Errorf("the compressed data cannot be read to its end: %w", err)
-		}
-		return nil
-	})
+	_, err := r.readTail(ctx, f)
+	return err
+}
+
+// readTail returns the last bytes of a file's content, which for a compressed one means reading it all.
+func (r *reader) readTail(ctx context.Context, f file) (string, error) {
+	var tail tailWriter
+	if r.compression(f.path) != uncompressed {
+		err := r.withBytes(ctx, f, allOfIt, func(content io.Reader) error {
+			if _, err := io.Copy(&tail, content); err != nil {
+				return fmt.Errorf("the compressed data cannot be read to its end: %w", err)
+			}
+			return nil
+		})
+		return string(tail), err
+	}
+	content, _, err := r.Files.ReadRange(ctx, dag.Path{URL: f.path}, object.Range{Offset: -tailSize})
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	_, err = io.Copy(&tail, content)
+	return string(tail), err
+}
+
+const tailSize = 8 << 10
+
+// A tailWriter keeps the last tailSize bytes.
+type tailWriter []byte
+
+func (w *tailWriter) Write(data []byte) (int, error) {
+	all := append(*w, data[max(len(data)-tailSize, 0):]...)
+	*w = all[:copy(all, all[max(len(all)-tailSize, 0):])]
+	return len(data), nil
 }
 
 func decompress(file io.Reader, compression string, use func(io.Reader) error) error {

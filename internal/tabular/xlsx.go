@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pintail-data/pintail/internal/excerpt"
 	"github.com/pintail-data/pintail/internal/workbook"
 )
 
@@ -59,6 +60,9 @@ func (r *reader) copySheet(ctx context.Context, f file) (_ *sheetCopy, err error
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkNotCover(book, sheet); err != nil {
+		return nil, err
+	}
 	if names := book.Names(); r.Sheet == "" && len(names) > 1 {
 		r.note("Of the sheets %q, reading %q (the sheet key chooses another)", names, sheet.Name)
 	}
@@ -85,10 +89,12 @@ type sheetCopy struct {
 	merges merges
 	cells  []cell
 
-	sieve             *sieve
-	done              repairs
-	judged            record
-	current, labelled workbook.Row
+	sieve   *sieve
+	done    repairs
+	judged  record
+	current workbook.Row
+	// held are the rows that the sieve has yet to keep or leave out.
+	held []workbook.Row
 
 	decimal string
 	nulls   []string
@@ -174,13 +180,16 @@ func (c *sheetCopy) column(number int) *sheetColumn {
 	return found
 }
 
-// addRow has the sieve judge a row, which it may keep now or, if it is labelled as a total, later.
+// addRow has the sieve judge a row, which it may keep now or, if it may be a total or a note, later.
 func (c *sheetCopy) addRow(row workbook.Row) error {
 	c.current, c.judged = row, asRecord(c.judged.cells[:0], row, c.layout.columns)
 	err := c.sieve.add(c.judged)
-	if isFooter(c.judged) {
-		c.labelled = workbook.Row{Number: row.Number, Cells: slices.Clone(row.Cells)}
-	} else if first := row.Cells[0]; first.Kind == workbook.Literal && isFooterLabel(first.Text) {
+	if !c.sieve.isHolding() {
+		c.held = c.held[:0]
+	} else if c.sieve.notes.from == 0 {
+		c.held = append(c.held, workbook.Row{Number: row.Number, Cells: slices.Clone(row.Cells)})
+	}
+	if first := row.Cells[0]; first.Kind == workbook.Literal && isFooterLabel(first.Text) {
 		c.done.keptFooters++
 	}
 	return err
@@ -189,7 +198,8 @@ func (c *sheetCopy) addRow(row workbook.Row) error {
 func (c *sheetCopy) keep(kept record) error {
 	row := c.current
 	if kept.line != row.Number {
-		row = c.labelled
+		at, _ := slices.BinarySearchFunc(c.held, kept.line, func(r workbook.Row, line int) int { return r.Number - line })
+		row = c.held[at]
 	}
 	own := len(row.Cells)
 	row = c.merges.fill(row)
@@ -242,7 +252,7 @@ func (c *sheetCopy) text(row int, value workbook.Cell) (string, error) {
 			c.failures++
 			return "", nil
 		case value.Kind == workbook.Failure:
-			return "", fmt.Errorf("cell %s has the error %.20s; mend it, %s", workbook.Reference(row, value.Column), value.Text, fix)
+			return "", fmt.Errorf("cell %s has the error %s; mend it, %s", workbook.Reference(row, value.Column), excerpt.Of(value.Text, 20), fix)
 		}
 		return "", fmt.Errorf("cell %s has a formula that was saved with no value; open and save the workbook in a spreadsheet program, %s",
 			workbook.Reference(row, value.Column), fix)

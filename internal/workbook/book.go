@@ -186,6 +186,11 @@ func (b *Book) Sheet(choice string) (Sheet, error) {
 	return Sheet{}, fmt.Errorf("there is no sheet %q; the sheets, from 1, are %q", choice, b.Names())
 }
 
+// Visible returns the sheets that are not hidden, in order.
+func (b *Book) Visible() []Sheet {
+	return slices.DeleteFunc(slices.Clone(b.sheets), func(s Sheet) bool { return s.hidden })
+}
+
 // Names lists the sheets in order.
 func (b *Book) Names() []string {
 	names := make([]string, len(b.sheets))
