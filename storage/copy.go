@@ -171,12 +171,20 @@ func (t *transfer) stream(ctx context.Context, j job, buffers *semaphore.Weighte
 		return err
 	}
 	defer buffers.Release(shares)
-	content, err := t.from.at(j.file.Key).readListed(ctx, j.file)
+	from := t.from.at(j.file.Key)
+	stored, file, err := from.readListed(ctx, j.file)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
-	if err := j.to.write(ctx, io.TeeReader(content, m)); err != nil {
+	defer stored.Close()
+	content := io.NopCloser(io.TeeReader(stored, m))
+	if j.to.unpacks(file) { // The copy has no Content-Encoding, so only its name says what it holds.
+		if content, err = from.unpack(content, file.Encoding); err != nil {
+			return err
+		}
+		defer content.Close()
+	}
+	if err := j.to.write(ctx, content); err != nil {
 		return err
 	}
 	m.add(1, 0)

@@ -11,7 +11,7 @@ import (
 	"github.com/pintail-data/pintail/storage/object"
 )
 
-// Open reads a file. A download that breaks goes on where it stopped, unless
+// Open reads a file, and unpacks one that has a Content-Encoding. A download that breaks goes on where it stopped, unless
 // the file has changed or has no version.
 func (c *Client) Open(ctx context.Context, p dag.Path) (io.ReadCloser, error) {
 	content, _, err := c.ReadRange(ctx, p, object.Range{})
@@ -19,6 +19,7 @@ func (c *Client) Open(ctx context.Context, p dag.Path) (io.ReadCloser, error) {
 }
 
 // ReadRange reads part of a file as Open does, and describes the whole of it.
+// The size of a file that it unpacks is not known.
 func (c *Client) ReadRange(ctx context.Context, p dag.Path, part object.Range) (io.ReadCloser, Info, error) {
 	at, err := c.locate(ctx, p)
 	if err != nil {
@@ -39,6 +40,19 @@ func (c *Client) ReadFile(ctx context.Context, p dag.Path) ([]byte, error) {
 }
 
 func (l location) read(ctx context.Context, part object.Range) (io.ReadCloser, object.Info, error) {
+	stored, whole, err := l.readStored(ctx, part)
+	if err != nil || !l.unpacks(whole) {
+		return stored, whole, err
+	}
+	whole.Size, part.Version = -1, whole.Version
+	if part.Offset != 0 || part.Length != 0 {
+		return &unpackedPart{ctx: ctx, from: l, part: part}, whole, stored.Close()
+	}
+	content, err := l.unpack(stored, whole.Encoding)
+	return content, whole, err
+}
+
+func (l location) readStored(ctx context.Context, part object.Range) (io.ReadCloser, object.Info, error) {
 	if l.spellsFolder() {
 		return nil, object.Info{}, l.fail("reading", errFolder)
 	}
@@ -96,23 +110,24 @@ const (
 	chunksAhead = 4
 )
 
-// readListed reads all of a file that a listing described: a large object in
-// several ranges at once, since one connection to a bucket is slow.
-func (l location) readListed(ctx context.Context, file object.Info) (io.ReadCloser, error) {
+// readListed reads the stored bytes of a file that a listing described: a large object in several
+// ranges at once, since one connection to a bucket is slow. It also says how they are encoded.
+func (l location) readListed(ctx context.Context, file object.Info) (io.ReadCloser, object.Info, error) {
 	if l.IsLocal() || l.IsWeb() || file.Version == "" || file.Size < chunkSize*chunksAhead {
-		content, _, err := l.read(ctx, object.Range{})
-		return content, err
+		return l.readStored(ctx, object.Range{})
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	r := &chunkReader{ctx: ctx, cancel: cancel, from: l, file: file}
 	for range chunksAhead {
 		r.request(make([]byte, chunkSize))
 	}
-	return r, nil
+	<-r.queue[0].ready // Read reports its failure.
+	return r, r.queue[0].whole, nil
 }
 
 type chunk struct {
 	data  []byte
+	whole object.Info
 	err   error
 	ready chan struct{}
 }
@@ -140,7 +155,7 @@ func (r *chunkReader) request(buffer []byte) {
 	go func() {
 		defer close(next.ready)
 		var body io.ReadCloser
-		if body, _, next.err = r.from.read(r.ctx, part); next.err != nil {
+		if body, next.whole, next.err = r.from.readStored(r.ctx, part); next.err != nil {
 			return
 		}
 		defer body.Close()

@@ -36,7 +36,9 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (object.Info, erro
 	if isFolder(found.Metadata) {
 		return object.Info{}, fs.ErrNotExist
 	}
-	return describe(key, found.ContentLength, found.LastModified, found.ETag), nil
+	info := describe(key, found.ContentLength, found.LastModified, found.ETag)
+	info.Encoding = value(found.ContentEncoding)
+	return info, nil
 }
 
 func (s *store) Read(ctx context.Context, bucket, key string, part object.Range) (io.ReadCloser, object.Info, error) {
@@ -65,6 +67,7 @@ func (s *store) Read(ctx context.Context, bucket, key string, part object.Range)
 		return nil, object.Info{}, err
 	}
 	info := describe(key, response.ContentLength, response.LastModified, response.ETag)
+	info.Encoding = value(response.ContentEncoding)
 	if _, total, found := strings.Cut(value(response.ContentRange), "/"); found {
 		if info.Size, err = strconv.ParseInt(total, 10, 64); err != nil {
 			err = fmt.Errorf("reading the service's Content-Range: %w", err)

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/oauth2"
 
+	"github.com/pintail-data/pintail/internal/excerpt"
 	"github.com/pintail-data/pintail/storage/internal/cloud"
 )
 
@@ -142,7 +143,7 @@ func messageIn(header http.Header, body []byte) string {
 		return answer.Error.Message
 	}
 	line, _, _ := strings.Cut(string(body), "\n")
-	return fmt.Sprintf("%.300s", line)
+	return excerpt.Of(line, 300)
 }
 
 // finish frees a response's connection for the next request.

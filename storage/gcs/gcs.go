@@ -23,7 +23,7 @@ import (
 	"github.com/pintail-data/pintail/storage/object"
 )
 
-const infoFields = "name,size,updated,generation"
+const infoFields = "name,size,updated,generation,contentEncoding"
 
 type store struct {
 	settings
@@ -86,14 +86,14 @@ func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text
 
 // A resource is the service's description of an object.
 type resource struct {
-	Name, Generation string
-	Size             int64 `json:",string"`
-	Updated          time.Time
+	Name, Generation, ContentEncoding string
+	Size                              int64 `json:",string"`
+	Updated                           time.Time
 }
 
 func (r resource) info() object.Info {
 	// A download gives the time to the second.
-	return object.Info{Key: r.Name, Size: r.Size, Modified: r.Updated.Truncate(time.Second), Version: r.Generation}
+	return object.Info{Key: r.Name, Size: r.Size, Modified: r.Updated.Truncate(time.Second), Version: r.Generation, Encoding: r.ContentEncoding}
 }
 
 func (s *store) Stat(ctx context.Context, bucket, key string) (object.Info, error) {

@@ -75,21 +75,31 @@ func downloadHeader(part object.Range) http.Header {
 // describe reads a download's headers, and checks that it starts at the part.
 func describe(response *http.Response, key string, part object.Range) (object.Info, error) {
 	header := response.Header
-	info := object.Info{Key: key, Size: response.ContentLength, Version: header.Get("X-Goog-Generation")}
+	info := object.Info{Key: key, Size: response.ContentLength, Version: header.Get("X-Goog-Generation"), Encoding: header.Get("Content-Encoding")}
 	info.Modified, _ = http.ParseTime(header.Get("Last-Modified"))
 	var first, last int64
 	if response.StatusCode == http.StatusPartialContent {
 		if _, err := fmt.Sscanf(header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &info.Size); err != nil {
 			return info, fmt.Errorf("reading the service's Content-Range: %w", err)
 		}
-	} else if stored, err := strconv.ParseInt(header.Get("X-Goog-Stored-Content-Length"), 10, 64); err == nil && info.Size < 0 {
+	} else if stored, err := strconv.ParseInt(header.Get("X-Goog-Stored-Content-Length"), 10, 64); err == nil && info.Size < 0 && isAsStored(header) {
 		info.Size = stored
 	}
 	start, end := bounds(part, info.Size)
+	if info.Encoding != "" && info.Size >= 0 && response.StatusCode == http.StatusOK {
+		// The service may ignore the range of a packed object.
+		_, err := io.CopyN(io.Discard, response.Body, start)
+		return info, err
+	}
 	if info.Size < 0 && (part.Offset != 0 || part.Length != 0) || start < end && start != first {
 		return info, errors.New("the service did not send the range that was asked for")
 	}
 	return info, nil
+}
+
+// isAsStored is false for a body that was packed or unpacked on its way, and so has another length.
+func isAsStored(header http.Header) bool {
+	return (header.Get("X-Goog-Stored-Content-Encoding") == "gzip") == (header.Get("Content-Encoding") == "gzip")
 }
 
 // bounds returns where a part starts and ends in an object of that size.

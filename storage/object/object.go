@@ -54,6 +54,9 @@ type Info struct {
 	// Version changes whenever the content does, and is spelt the same by Stat,
 	// Read and List. It may be empty.
 	Version string
+	// Encoding is the object's Content-Encoding, which a listing may leave out. Size
+	// and ranges count the stored bytes, and Read gives those.
+	Encoding string
 }
 
 // A Range is part of an object. The zero Range is all of it.

@@ -36,7 +36,9 @@ func etag(version string) *string {
 func (s *store) Stat(ctx context.Context, bucket, key string) (object.Info, error) {
 	out, err := call(ctx, s, bucket, s.client.HeadObject, &s3.HeadObjectInput{Bucket: &bucket, Key: &key})
 	if err == nil {
-		return describe(key, out.ContentLength, out.LastModified, out.ETag), nil
+		info := describe(key, out.ContentLength, out.LastModified, out.ETag)
+		info.Encoding = aws.ToString(out.ContentEncoding)
+		return info, nil
 	}
 	if status := refusalIn(err).status; status != http.StatusForbidden && status != http.StatusBadRequest {
 		return object.Info{}, err
@@ -58,6 +60,7 @@ func (s *store) Read(ctx context.Context, bucket, key string, part object.Range)
 		return nil, object.Info{}, err
 	}
 	info := describe(key, out.ContentLength, out.LastModified, out.ETag)
+	info.Encoding = aws.ToString(out.ContentEncoding)
 	var first, last int64
 	if out.ContentRange != nil {
 		if _, err = fmt.Sscanf(*out.ContentRange, "bytes %d-%d/%d", &first, &last, &info.Size); err != nil {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/internal/webclient"
+	"github.com/pintail-data/pintail/storage/internal/cloud"
 	"github.com/pintail-data/pintail/storage/object"
 )
 
@@ -77,7 +77,7 @@ func slice(body io.Reader, first, end int64, info *object.Info, part object.Rang
 	start := part.Offset
 	switch {
 	case start < 0 && end < 0:
-		if body, info.Size, err = tail(body, -start); err != nil {
+		if body, info.Size, err = cloud.Tail(body, -start); err != nil {
 			return nil, err
 		}
 		first, end = max(info.Size+start, 0), info.Size
@@ -102,19 +102,4 @@ func slice(body io.Reader, first, end int64, info *object.Info, part object.Rang
 		body = io.LimitReader(body, part.Length)
 	}
 	return body, nil
-}
-
-// tail reads a stream of unknown length, and keeps only its last bytes.
-func tail(body io.Reader, count int64) (last io.Reader, size int64, err error) {
-	var kept bytes.Buffer
-	for err == nil {
-		var read int64
-		read, err = io.CopyN(&kept, body, 1<<20)
-		size += read
-		kept.Next(max(kept.Len()-int(count), 0))
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return &kept, size, err
 }

@@ -81,7 +81,7 @@ func (s *store) Stat(ctx context.Context, host, key string) (object.Info, error)
 func describe(key string, header http.Header, size int64) object.Info {
 	modified, _ := http.ParseTime(header.Get("Last-Modified")) // Zero if the server does not say.
 	version := cmp.Or(strings.TrimPrefix(header.Get("ETag"), "W/"), header.Get("Last-Modified"))
-	return object.Info{Key: key, Size: size, Modified: modified.UTC(), Version: version}
+	return object.Info{Key: key, Size: size, Modified: modified.UTC(), Version: version, Encoding: header.Get("Content-Encoding")}
 }
 
 // Sign returns the URL itself, without any login.

@@ -142,3 +142,18 @@ func Fill(buffer *bytes.Buffer, content io.Reader, size int64) (ended bool, err 
 	n, err := buffer.ReadFrom(io.LimitReader(content, size))
 	return n < size, err
 }
+
+// Tail reads a stream of unknown length, and keeps only its last bytes.
+func Tail(body io.Reader, count int64) (last io.Reader, size int64, err error) {
+	var kept bytes.Buffer
+	for err == nil {
+		var read int64
+		read, err = io.CopyN(&kept, body, 1<<20)
+		size += read
+		kept.Next(max(kept.Len()-int(count), 0))
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return &kept, size, err
+}
