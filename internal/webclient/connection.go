@@ -26,8 +26,9 @@ import (
 type Client struct {
 	connID string
 	// base is nil if the connection has no host.
-	base   *url.URL
-	header http.Header
+	base    *url.URL
+	header  http.Header
+	secrets []string
 
 	timeout        time.Duration
 	allowRedirects bool
@@ -42,7 +43,7 @@ type Client struct {
 // New makes a client from an http or https connection, or from a zero one.
 func New(conn connection.Connection) (*Client, error) {
 	c := &Client{
-		connID: conn.ID, header: http.Header{},
+		connID: conn.ID, header: http.Header{}, secrets: conn.Secrets(),
 		timeout: time.Minute, allowRedirects: true, maxRedirects: 30, firstWait: 250 * time.Millisecond,
 		own: newTransport(), foreign: newTransport(),
 	}

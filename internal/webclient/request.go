@@ -26,6 +26,8 @@ type Request struct {
 	Timeout time.Duration
 	// IsSecret, if set, picks out secret query values whose names do not.
 	IsSecret func(value string) bool
+	// Mask, if set, hides secrets in what an error shows of the response, besides those that the request holds.
+	Mask func(text string) string
 	// Notify, if set, hears of each wait before a retry.
 	Notify func(message string)
 

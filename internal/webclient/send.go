@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -135,7 +134,8 @@ func (e *exchange) judge(ctx context.Context, response *http.Response, err error
 		err = failed.Err                                                          // The outer error shows the URL's secrets.
 	case response.StatusCode >= http.StatusMultipleChoices:
 		err = e.refusal(response)
-		if wait, _ := retryAfter(response); again && wait > longestWait {
+		wait, asked := retryAfter(response)
+		if again = again || asked && response.StatusCode >= http.StatusBadRequest; again && wait > longestWait {
 			again, err = false, fmt.Errorf("%w; it asks for a wait of %s, and the limit is %s, so use retries and retry_delay",
 				err, wait.Round(time.Second), longestWait)
 		}
@@ -150,7 +150,6 @@ func (e *exchange) judge(ctx context.Context, response *http.Response, err error
 }
 
 func (e *exchange) refusal(response *http.Response) error {
-	const shown = 500
 	refused := &StatusError{Code: response.StatusCode, Header: response.Header, text: "the server answered " + response.Status}
 	if location, err := response.Location(); err == nil {
 		refused.text += " to " + e.request.show(location)
@@ -158,14 +157,9 @@ func (e *exchange) refusal(response *http.Response) error {
 	if refused.Is(fs.ErrPermission) && e.connID != "" && !e.isOwn(response.Request) {
 		refused.text += fmt.Sprintf(" (%s gets no credentials of connection %q)", origin(response.Request.URL), e.connID)
 	}
-	refused.Body, _ = io.ReadAll(io.LimitReader(response.Body, 64<<10)) // The status matters more than a broken body.
-	start := refused.Body[:min(len(refused.Body), shown)]
-	words := strings.FieldsFunc(strings.ToValidUTF8(string(start), "?"), func(r rune) bool { return r <= ' ' })
-	if len(start) == shown {
-		words = append(words, "…")
-	}
-	if len(words) > 0 {
-		refused.text += ": " + strings.Join(words, " ")
+	refused.Body, _ = io.ReadAll(io.LimitReader(response.Body, KeptBytes)) // The status matters more than a broken body.
+	if start := e.Excerpt(e.request, refused.Body); start != "" {
+		refused.text += ": " + start
 	}
 	return refused
 }
@@ -188,6 +182,11 @@ func retryAfter(response *http.Response) (wait time.Duration, asked bool) {
 	text := response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 		return time.Duration(seconds) * time.Second, true
+	}
+	// GitHub and others give the time at which a spent allowance returns.
+	if reset, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64); err == nil && text == "" &&
+		response.Header.Get("X-RateLimit-Remaining") == "0" && response.StatusCode == http.StatusForbidden {
+		return max(time.Until(time.Unix(reset, 0)), time.Second), true
 	}
 	date, err := http.ParseTime(text)
 	return max(time.Until(date), 0), err == nil

@@ -27,6 +27,7 @@ type call struct {
 	*HTTP
 	task   *operator.Task
 	client *webclient.Client
+	first  webclient.Request
 
 	// result is set by a response that needs no more work.
 	result any
@@ -39,24 +40,25 @@ type call struct {
 }
 
 // fetch takes in every page.
-func (c *call) fetch(ctx context.Context, first webclient.Request) error {
+func (c *call) fetch(ctx context.Context) error {
 	paging, err := c.paging()
 	if err != nil {
 		return err
 	}
 	c.projection = newProjection(c.Columns, database.Mode(c.IfExists) == database.Merge)
-	pages := newPager(paging, first, c.JSON)
+	pages := newPager(paging, c.first, c.JSON)
 	for more := true; more; {
-		var last page
-		err := c.client.Fetch(ctx, pages.request, func(response *http.Response) (err error) {
-			fmt.Fprintf(c.task.Log, "%s: %s\n", pages.request, response.Status)
-			last, err = c.receive(ctx, response, paging)
-			return err
-		})
-		if err != nil || c.Paginate == nil {
-			return err
+		last, err := c.fetchPage(ctx, pages)
+		if err != nil {
+			return c.endAt(ctx, pages, err)
 		}
-		if path := cmp.Or(paging.Next, paging.Cursor); path != "" && pages.pages == 0 && len(last.fields) == 0 {
+		if err := pages.checkAnswer(last, c.Records); err != nil {
+			return fmt.Errorf("%s: page %d %w. Nothing was kept%s", pages.request, pages.pages+1, err, c.quote(last.start))
+		}
+		if c.Paginate == nil {
+			return nil
+		}
+		if path := cmp.Or(paging.Next, paging.Cursor); path != "" && pages.pages == 0 && len(last.fields) == 0 && last.records > 0 {
 			if meant := likeliest(path, last.others); meant != "" {
 				return fmt.Errorf("the first page has no %q, which paginate names; did you mean %q?", path, meant)
 			}
@@ -69,6 +71,23 @@ func (c *call) fetch(ctx context.Context, first webclient.Request) error {
 	return nil
 }
 
+func (c *call) fetchPage(ctx context.Context, pages *pager) (last page, err error) {
+	err = c.client.Fetch(ctx, pages.request, func(response *http.Response) (err error) {
+		fmt.Fprintf(c.task.Log, "%s: %s\n", pages.request, response.Status)
+		last, err = c.receive(ctx, response, pages.paging)
+		return err
+	})
+	return last, err
+}
+
+// quote ends a message with the start of a body, if it has any.
+func (c *call) quote(body []byte) string {
+	if start := c.client.Excerpt(c.first, body); start != "" {
+		return "; the response starts with: " + start
+	}
+	return ""
+}
+
 // receive reads one response. It starts afresh if the last try broke off.
 func (c *call) receive(ctx context.Context, response *http.Response, paging paging) (last page, err error) {
 	last.response = response
@@ -79,7 +98,7 @@ func (c *call) receive(ctx context.Context, response *http.Response, paging pagi
 		body.format = cmp.Or(c.Format, "json")
 		err = c.spoolRecords(body, paging, &last)
 	case c.To == nil && !c.makesTable() && body.format != "ndjson":
-		c.result, err = readValue(body)
+		c.result, err = c.readValue(body)
 	case c.To != nil && c.keepsAsItIs(body.format):
 		c.result, err = c.save(ctx, body)
 	case body.format == "" || body.format == "text" || isJSON(body.format):
@@ -99,7 +118,7 @@ func (c *call) keepsAsItIs(format string) bool {
 	return c.Columns.Len() == 0 && (wanted == "" || mayBeWanted || format == wanted)
 }
 
-func readValue(body content) (any, error) {
+func (c *call) readValue(body content) (any, error) {
 	reader, err := body.text()
 	if err != nil {
 		return nil, err
@@ -122,7 +141,7 @@ func readValue(body content) (any, error) {
 	case body.isGuess:
 		return string(text), nil
 	}
-	return nil, fmt.Errorf("the response is not JSON: %w; it starts with %.100q, and format: text would keep it as it is", err, text)
+	return nil, fmt.Errorf("the response is not JSON: %w; format: text would keep it as it is%s", err, c.quote(text))
 }
 
 // startPage readies the spool for a page, dropping what a broken try left.
@@ -162,7 +181,7 @@ func (c *call) spoolRecords(body content, paging paging, last *page) error {
 	s := &scanner{records: c.Records, wanted: []string{paging.Next, paging.Cursor, paging.HasMore}}
 	s.emit = func(record json.RawMessage) error {
 		if s.isWrapped && c.Paginate != nil && body.format != "ndjson" {
-			return fmt.Errorf("the page is an object, so set records to the path of its list; it starts with %.100s", record)
+			return errors.New("the page is an object, so set records to the path of its list")
 		}
 		if err := c.writeLine(&line, record); err != nil {
 			return err
@@ -173,16 +192,32 @@ func (c *call) spoolRecords(body content, paging paging, last *page) error {
 		_, err := line.WriteTo(out)
 		return err
 	}
-	if err := cmp.Or(s.scan(text), out.Flush()); err != nil {
+	var start headWriter
+	if err := s.scan(io.TeeReader(text, &start)); errors.Is(err, errTooLarge) || errors.Is(err, errValueTooLarge) {
+		return err
+	} else if err != nil {
+		_, _ = io.CopyN(&start, text, int64(webclient.KeptBytes-len(start))) // The first fault matters more.
+		return fmt.Errorf("%w%s", err, c.quote(start))
+	}
+	if err := out.Flush(); err != nil {
 		return err
 	}
+	last.holds, last.complains, last.start = s.holds, s.complains, start
 	c.kept, last.fields, last.others, last.digest = size, s.fields, s.filled, [32]byte(digest.Sum(nil))
 	return nil
 }
 
+// A headWriter keeps the start of a body.
+type headWriter []byte
+
+func (w *headWriter) Write(data []byte) (int, error) {
+	*w = append(*w, data[:min(len(data), webclient.KeptBytes-len(*w))]...)
+	return len(data), nil
+}
+
 func (c *call) writeLine(line *bytes.Buffer, record json.RawMessage) (err error) {
 	if record[0] != '{' && (c.To != nil || c.makesTable()) {
-		return fmt.Errorf("the record %.60s is not an object, so it names no columns", record)
+		return errors.New("a record is not an object, so it names no columns")
 	}
 	if c.Columns.Len() > 0 {
 		if record, err = c.projection.apply(record); err != nil {

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/contentcoding"
 	"github.com/pintail-data/pintail/internal/tabular"
 )
 
@@ -54,6 +55,12 @@ type content struct {
 }
 
 func openContent(response *http.Response, format string) (content, error) {
+	// Go unpacks only gzip, which is all that it asks for. A bucket sends what it has.
+	body, err := contentcoding.Unpack(response.Body, response.Header.Get("Content-Encoding"))
+	if err != nil {
+		return content{}, err
+	}
+	response.Body = body
 	mediaType, params, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // Without one, other signs serve.
 	c := content{
 		Reader:  bufio.NewReaderSize(response.Body, 64<<10),

@@ -104,9 +104,9 @@ func (h *HTTP) Run(ctx context.Context, task *operator.Task) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &call{HTTP: h, task: task, client: client}
+	c := &call{HTTP: h, task: task, client: client, first: request}
 	defer c.tidy()
-	if err := c.fetch(ctx, request); err != nil {
+	if err := c.fetch(ctx); err != nil {
 		return nil, err
 	}
 	return c.deliver(ctx)
@@ -141,7 +141,7 @@ func (h *HTTP) request(client *webclient.Client, task *operator.Task) (webclient
 	}
 	request := webclient.Request{
 		Method: h.method(), URL: target, Header: h.header(), Timeout: h.Timeout,
-		IsSecret: task.Connections.HasSecret, Notify: task.Notify,
+		IsSecret: task.Connections.HasSecret, Mask: task.Connections.Masked, Notify: task.Notify,
 	}
 	// A server may repeat these in an error.
 	task.Connections.Mask("", target.String())

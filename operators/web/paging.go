@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -61,7 +62,7 @@ func (h *HTTP) paging() (p paging, err error) {
 	case p.MaxPages < 1:
 		err = errors.New("paginate: max_pages must be at least 1")
 	}
-	return p, err
+	return p, cmp.Or(err, checkIndexes(h.Records, cmp.Or(p.Next, p.Cursor)), checkIndexes(h.Records, p.HasMore))
 }
 
 // counts reports whether pages are asked for by number, until one is empty.
@@ -69,8 +70,12 @@ func (p paging) counts() bool { return p.Page != "" || p.Offset != "" }
 
 // A page is what one response says of the next.
 type page struct {
-	response *http.Response
-	records  int64
+	response  *http.Response
+	records   int64
+	holds     holding
+	complains bool
+	// start is the start of the body.
+	start []byte
 	// fields holds the values at the paths that paging names, where they were found.
 	fields map[string]any
 	// others are the paths of some other values, which are not blank.
@@ -86,12 +91,15 @@ type pager struct {
 	// position is the page number or offset of the request.
 	position int64
 	pages    int
-	asked    map[string]bool
-	seen     map[[32]byte]bool
+	// latest and largest count the records of a page.
+	latest, largest int64
+	// sawList and sawLines say how earlier pages held their records.
+	sawList, sawLines bool
+	asked, seen       map[[32]byte]bool
 }
 
 func newPager(p paging, first webclient.Request, json any) *pager {
-	walk := &pager{paging: p, request: first, json: json, asked: map[string]bool{}, seen: map[[32]byte]bool{}}
+	walk := &pager{paging: p, request: first, json: json, asked: map[[32]byte]bool{}, seen: map[[32]byte]bool{}}
 	if p.Page != "" {
 		walk.position = 1
 	}
@@ -137,11 +145,14 @@ func (p *pager) ask(value any) {
 	p.request.Body = dag.AppendJSON(nil, body)
 }
 
-func (p *pager) identity() string { return p.request.URL.String() + " " + string(p.request.Body) }
+func (p *pager) identity() [32]byte {
+	return sha256.Sum256([]byte(p.request.URL.String() + " " + string(p.request.Body)))
+}
 
 // advance moves the request on, and reports whether there is another page.
 func (p *pager) advance(last page) (bool, error) {
 	p.pages++
+	p.latest, p.largest = last.records, max(p.largest, last.records)
 	p.asked[p.identity()] = true
 	if p.counts() && last.records > 0 && p.seen[last.digest] {
 		return false, fmt.Errorf("page %d repeats an earlier page; does the API page by %q?", p.pages, p.parameter())
@@ -164,7 +175,7 @@ func (p *pager) advance(last page) (bool, error) {
 
 func (p *pager) step(last page) (more bool, err error) {
 	flag, found := last.fields[p.HasMore]
-	if p.HasMore != "" && !found {
+	if p.HasMore != "" && !found && (last.records > 0 || !strings.Contains("."+p.HasMore, ".-1.")) {
 		return false, fmt.Errorf("the response has no %q, which has_more names", p.HasMore)
 	}
 	mark := last.fields[cmp.Or(p.Next, p.Cursor)]
