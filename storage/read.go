@@ -11,8 +11,8 @@ import (
 	"github.com/pintail-data/pintail/storage/object"
 )
 
-// Open reads a file, and unpacks one that has a Content-Encoding. A download that breaks goes on where it stopped, unless
-// the file has changed or has no version.
+// Open reads a file, and unpacks one that has a Content-Encoding. A download that breaks
+// goes on where it stopped, unless the file has changed or has no version.
 func (c *Client) Open(ctx context.Context, p dag.Path) (io.ReadCloser, error) {
 	content, _, err := c.ReadRange(ctx, p, object.Range{})
 	return content, err

@@ -107,6 +107,8 @@ func TestRetries(t *testing.T) {
 		want            string
 	}{
 		{"429", "GET", status(429, "0"), 2, 3, "done"},
+		{"403 that asks for a wait", "GET", status(403, "0"), 2, 3, "done"},
+		{"403", "GET", status(403, ""), 1, 1, "403 Forbidden"},
 		{"a date", "GET", status(503, "Mon, 02 Jan 2006 15:04:05 GMT"), 1, 2, "done"},
 		{"too long a wait", "GET", status(429, "99999999999999"), 1, 1, "the limit is 5m0s"},
 		{"always 500", "GET", status(500, ""), 99, 6, "tried 6 times: the server answered 500 Internal Server Error: not now"},
@@ -132,6 +134,20 @@ func TestRetries(t *testing.T) {
 				t.Errorf("got %q in %d tries, want %q in %d", got, tries.Load(), c.want, c.tries)
 			}
 		})
+	}
+}
+
+func TestARefusalIsMaskedBeforeItIsCut(t *testing.T) {
+	const key = "open sesame-0123456789abcdefghijklm"
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, r.FormValue("before")+r.Header.Get("X-Api-Key"), http.StatusUnauthorized)
+	})
+	client := newClient(t, address)
+	for length := 460; length <= 500; length += 2 {
+		target := parse(t, address+"/?before="+strings.Repeat("x+", length/2))
+		if got := outcome(t, client, Request{URL: target, Header: http.Header{"X-Api-Key": {key}}}); !strings.Contains(got, "401") || strings.Contains(got, "open") {
+			t.Errorf("after %d bytes, the error is %s", length, got)
+		}
 	}
 }
 
