@@ -14,24 +14,25 @@ function keepDigits(_: string, value: unknown, { source = "" }: { source?: strin
   return typeof value === "number" && source && source !== String(value) ? JSON.rawJSON(source) : value;
 }
 
-/** Takes the first character off each key, and gives an object that lists its keys in their order. */
-function unprefixed(object: object): object {
-  const entries = Object.entries(object).map(([key, value]) => [key.slice(1), value as unknown] as const);
+/** An object that lists its keys in the order given. An ordinary one puts those that look like integers first. */
+export function inOrder(entries: [string, unknown][]): object {
   const order = entries.map(([key]) => key);
   return new Proxy(Object.fromEntries(entries), {
     ownKeys: (target) => [...new Set([...order.filter((key) => key in target), ...Reflect.ownKeys(target)])],
   });
 }
 
-/**
- * Parses JSON, with a RawNumber for each number that would print differently as a double. Keys keep their order,
- * though an ordinary object puts those that look like integers first.
- */
+/** Parses JSON, with keys in their order, and a RawNumber for each number that would print differently as a double. */
 export function parseExact(text: string): unknown {
   const parsed: unknown = JSON.parse(text, keepDigits);
   if (!/"\d+"\s*:/.test(text)) return parsed;
-  const prefixed = text.replace(/"([^"\\]*(?:\\.[^"\\]*)*"(\s*:)?)/g, (all, rest, colon) => (colon ? `"_${rest}` : all));
+  // With a first character added, no key looks like an integer.
+  const prefixed = text.replace(/"([^"\\]*(?:\\.[^"\\]*)*"(\s*:)?)/g, (all, rest, colon) =>
+    colon ? `"_${rest}` : all,
+  );
   return JSON.parse(prefixed, (key, value: unknown, context?: { source?: string }) =>
-    value && typeof value === "object" && !Array.isArray(value) ? unprefixed(value) : keepDigits(key, value, context),
+    value && typeof value === "object" && !Array.isArray(value)
+      ? inOrder(Object.entries(value).map(([key, item]) => [key.slice(1), item]))
+      : keepDigits(key, value, context),
   );
 }

@@ -1,49 +1,38 @@
 import "./query.css";
 
+import type { EditorView } from "@codemirror/view";
 import { Play, Square } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useRef, useState } from "react";
 
 import { Button, count, useParam } from "../ui";
 import { ConnectionPicker, DEFAULT_CONNECTION } from "./ConnectionPicker";
+import { useDraft } from "./draft";
+import { Editor } from "./Editor";
 import { Results } from "./Results";
-import { useStatement } from "./statement";
-import { Tables } from "./Tables";
+import { PlacedError, useStatement } from "./statement";
+import { Tables, useTables } from "./Tables";
 
 const rowCaps = [100, 1000, 10_000, 100_000];
-/** Proxies often refuse a URL of more than 8 KB. */
-const LONGEST_IN_URL = 7000;
-
-/** The editor's text, which the URL follows a moment later. */
-function useSql() {
-  const [inUrl, setInUrl] = useParam("sql", { replace: true });
-  const [sql, setSql] = useState(inUrl);
-  const fits = new URLSearchParams({ sql }).toString().length <= LONGEST_IN_URL;
-  const kept = fits ? sql : "";
-  useEffect(() => {
-    const timer = setTimeout(() => setInUrl(kept), 300);
-    return () => clearTimeout(timer);
-  }, [kept, inUrl, setInUrl]);
-  useEffect(() => {
-    const follow = () => setSql((sql) => new URLSearchParams(location.search).get("sql") ?? sql);
-    addEventListener("popstate", follow);
-    return () => removeEventListener("popstate", follow);
-  }, []);
-  return { sql, setSql, fits, keep: () => setInUrl(kept) };
-}
 
 export function QueryPage() {
   const [connParam, setConn] = useParam("conn");
   const [limitParam, setLimit] = useParam("limit", { replace: true });
   const connId = connParam || DEFAULT_CONNECTION;
   const limit = rowCaps.find((cap) => cap === Number(limitParam)) ?? 1000;
-  const { sql, setSql, fits, keep } = useSql();
-  const { outcome, cancel } = useStatement();
-  const editor = useRef<HTMLTextAreaElement>(null);
+  const { sql, setSql, fits, keep } = useDraft();
+  const { outcome, waiting, cancel } = useStatement();
+  const tables = useTables(connId);
+  const editor = useRef<EditorView>(null);
+  const [selected, setSelected] = useState(false);
+  const { error, variables } = outcome;
+  const errorAt = error instanceof PlacedError && variables?.text === sql ? error.offset : undefined;
 
   function run() {
-    if (outcome.isPending || !sql.trim()) return;
+    const { doc, selection } = editor.current!.state;
+    const { from, to } = selection.main.empty ? { from: 0, to: doc.length } : selection.main;
+    if (outcome.isPending || !doc.sliceString(from, to).trim()) return;
     keep();
-    outcome.mutate({ conn_id: connId, sql, limit });
+    outcome.mutate({ conn_id: connId, limit, text: doc.toString(), from, to });
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -53,12 +42,11 @@ export function QueryPage() {
   }
 
   function insert(name: string) {
-    const area = editor.current!;
-    const { selectionStart: start, selectionEnd: end } = area;
-    const gap = /[^\s(.]/.test(sql.charAt(start - 1)) ? " " : "";
-    area.setRangeText(gap + name, start, end, "end");
-    area.focus();
-    setSql(area.value);
+    const view = editor.current!;
+    const { from } = view.state.selection.main;
+    const gap = /[^\s(.]/.test(view.state.sliceDoc(Math.max(from - 1, 0), from)) ? " " : "";
+    view.dispatch(view.state.replaceSelection(gap + name), { scrollIntoView: true });
+    view.focus();
   }
 
   return (
@@ -67,25 +55,22 @@ export function QueryPage() {
       <h1 className="unseen">Query</h1>
       <aside aria-label="Connection and tables">
         <ConnectionPicker connId={connId} onChange={setConn} />
-        <Tables key={connId} connId={connId} onPick={insert} />
+        <Tables key={connId} list={tables} onPick={insert} />
       </aside>
       <section aria-label="SQL and results">
         <div className="card query-editor">
-          <textarea
-            ref={editor}
-            className="mono"
-            aria-label="SQL"
-            placeholder="SELECT …"
-            autoFocus
-            spellCheck={false}
-            autoCapitalize="off"
-            value={sql}
-            onChange={({ target }) => setSql(target.value)}
+          <Editor
+            viewRef={editor}
+            text={sql}
+            tables={tables.data?.tables}
+            errorAt={errorAt}
+            onChange={setSql}
+            onSelect={setSelected}
             onBlur={keep}
           />
           <div className="row wrap">
             <Button variant="primary" icon={Play} busy={outcome.isPending} disabled={!sql.trim()} onClick={run}>
-              Run
+              {selected ? "Run selection" : "Run"}
             </Button>
             {outcome.isPending && (
               <Button icon={Square} onClick={cancel}>
@@ -105,7 +90,7 @@ export function QueryPage() {
             </label>
           </div>
         </div>
-        <Results outcome={outcome} />
+        <Results outcome={outcome} waiting={waiting} />
       </section>
     </div>
   );

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronDown, ChevronRight } from "lucide-react";
+import { ChevronDown, ChevronRight, RefreshCw } from "lucide-react";
 import { useState } from "react";
 
 import { api, withQuery } from "../api/client";
-import { Button, count, Loaded, Search } from "../ui";
+import { Button, count, ErrorNote, Loaded, Search } from "../ui";
 
 interface Named {
   name: string;
@@ -11,24 +11,36 @@ interface Named {
   sql: string;
 }
 
-interface Table extends Named {
+export interface Table extends Named {
   columns: (Named & { type: string })[];
 }
 
 const MOST_SHOWN = 300;
 
-export function Tables({ connId, onPick }: { connId: string; onPick: (sql: string) => void }) {
-  const [search, setSearch] = useState("");
-  const list = useQuery({
-    queryKey: ["tables", connId],
+const RETRY_MS = 5000;
+
+/** It is read again when a run ends, and while it fails, as it does for as long as the file is locked. */
+export function useTables(connId: string) {
+  return useQuery({
+    queryKey: ["data", "tables", connId],
     queryFn: ({ signal }) =>
       api<{ tables: Table[]; truncated: boolean }>(withQuery("/api/pintail/query/tables", { conn_id: connId }), {
         signal,
       }),
+    refetchInterval: ({ state }) => !!state.error && RETRY_MS,
+    refetchOnWindowFocus: true,
   });
+}
+
+export function Tables({ list, onPick }: { list: ReturnType<typeof useTables>; onPick: (sql: string) => void }) {
+  const [search, setSearch] = useState("");
   return (
     <>
-      <Search label="Find a table" value={search} onChange={setSearch} />
+      <div className="row query-find">
+        <Search label="Find a table" value={search} onChange={setSearch} />
+        <Button icon={RefreshCw} label="Refresh the tables" onClick={() => void list.refetch()} />
+      </div>
+      <ErrorNote error={list.data && list.error} />
       <div className="query-tables">
         <Loaded query={list}>
           {({ tables, truncated }) => {

@@ -31,7 +31,7 @@ export function ProblemNote({ task, problem, checksLink }: { task: TaskKey; prob
 }
 
 export function Checks({ checks }: { checks: FailedCheck[] }) {
-  return checks.map(({ check, message, columns, rows }) => (
+  return checks.map(({ check, message, columns, rows, masked }) => (
     <section key={check} className="task-check">
       <h3 className="row">
         <StateIcon state="failed" /> {check}
@@ -40,7 +40,7 @@ export function Checks({ checks }: { checks: FailedCheck[] }) {
         {message}
         {rows.length > 0 && ` · showing ${count(rows.length, "row")}`}
       </p>
-      {rows.length > 0 && <DataTable label={`Rows that fail ${check}`} columns={columns} rows={rows} />}
+      {rows.length > 0 && <DataTable label={`Rows that fail ${check}`} columns={columns} rows={rows} masked={masked} />}
     </section>
   ));
 }
