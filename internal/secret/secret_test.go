@@ -30,6 +30,7 @@ func TestMask(t *testing.T) {
 		"md:x?motherduck_token=unseen&a=1":    "md:x?motherduck_token=***&a=1",
 		"'md:x?token=unseen' /list?token=2":   "'md:x?token=***' /list?token=2",
 		"pg://ann:un@seen@h/db s3://conn@b/k": "pg://ann:***@h/db s3://conn@b/k",
+		`{"access_token": "unseen", "n": 1}`:  `{"access_token": "***", "n": 1}`,
 		"http://h:80/a@b":                     "http://h:80/a@b",
 	} {
 		if got := m.Mask(text); got != want || m.Holds(text) != (text != want) {
@@ -53,7 +54,7 @@ func TestValueAndError(t *testing.T) {
 func TestWriterAgreesWithMask(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secrets := rapid.SliceOfN(rapid.StringMatching(`[ab]{1,14}`), 1, 4).Draw(t, "secrets")
-		parts := append([]string{"a", "b", " ", "\n", "x://u:", "@", "motherduck_token=", "'", strings.Repeat("-", 300)}, secrets...)
+		parts := append([]string{"a", "b", " ", "\n", "x://u:", "@", "motherduck_token=", "access_token': '", "'", strings.Repeat("-", 300)}, secrets...)
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 40).Draw(t, "text"), "")
 		var m Masker
 		m.Add(secrets...)

@@ -1,0 +1,118 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// expectNotStored fails if any file of the project's home has the text in clear.
+func (p *project) expectNotStored(text string) {
+	p.t.Helper()
+	err := filepath.WalkDir(p.path(".pintail"), func(path string, _ fs.DirEntry, err error) error {
+		if name, _ := filepath.Rel(p.dir, path); strings.Contains(p.read(name), text) {
+			p.t.Errorf("%s has %q in clear", name, text)
+		}
+		return err
+	})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func TestTheKeyAndTheEnvironmentAreMasked(t *testing.T) {
+	t.Parallel()
+	// The param is the first secret to be stored, so the run itself makes the key.
+	p := newProject(t, "dags/d.yaml", `params: {api_key: a-first-secret}
+tasks:
+  key: {bash: 'echo "key $(cat .pintail/secret.key)"'}
+  env: {bash: 'echo $AWS_SECRET_ACCESS_KEY $PGPASSWORD $TOKEN_FILE $USE_TOKEN $MAX_NEW_TOKENS'}`)
+	p.env = []string{"AWS_SECRET_ACCESS_KEY=wJalr/K7MDENG", "PGPASSWORD=482913", "TOKEN_FILE=/run/t", "USE_TOKEN=true", "MAX_NEW_TOKENS=4096"}
+	for range 2 {
+		expectAll(t, p.start("run", "d", "--json").expect(0).stdout.String(), `"key ***"`, `"*** *** /run/t true 4096"`)
+		expectAll(t, p.start("logs", "d").expect(0).stdout.String(), "key ***", "*** *** /run/t true 4096")
+	}
+	p.expectNotStored("wJalr/K7MDENG")
+	p.expectNotStored("key " + strings.TrimSpace(p.read(".pintail/secret.key")))
+}
+
+func TestACredentialInAResultIsEncryptedAndMasked(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "dags/d.yaml", `tasks:
+  login:
+    sql: SELECT 'tok' || '-row-0123' AS access_token, 'Bearer' AS token_type, 'gold' AS token, 3600 AS total_tokens
+  script:
+    bash: |
+      printf '{"access_token": "tok%s"}\n' -script-0123
+  use:
+    bash: echo "{{ ref('login')[0].access_token }}" | tee used; test -e go`)
+	shown := p.start("run", "d", "--json").expect(1).stdout.String()
+	p.write("go", "")
+	shown += p.start("retry", "d", "--json").expect(0).stdout.String() + p.start("logs", "d").expect(0).stdout.String()
+	expectAll(t, strings.ReplaceAll(shown, " ", ""), `"access_token":"***"`, `"Bearer"`, `"gold"`, "3600")
+	if used := p.read("used"); used != "tok-row-0123\n" || strings.Contains(shown, "-0123") {
+		t.Errorf("the task got %q, and the output is %s", used, shown)
+	}
+	p.expectNotStored("tok-row-0123")
+	p.expectNotStored("tok-script-0123")
+}
+
+func TestASecretThatIsGoneMasksOnlyWhatHadIt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "dags/d.yaml", `tasks:
+  say: {bash: echo limit 1000}
+  rows: {sql: "SELECT 21000.50 AS n, 1000 AS whole, DATE '1000-01-02' AS d"}`,
+		"dags/slow.yaml", `tasks:
+  hold:
+    env: {API_TOKEN: "{{ var.value.token_limit }}"}
+    bash: touch started; until [ -e go ]; do sleep 0.02; done; echo "held $API_TOKEN"`)
+	s := p.serve()
+	outcome := func(dagID, runID, task string) string {
+		s.awaitRun(dagID, runID, "success")
+		run := "/api/pintail/dags/" + dagID + "/runs/" + url.PathEscape(runID)
+		return fmt.Sprint(s.call(http.StatusOK, "GET", run, ""), s.call(http.StatusOK, "GET", run+"/tasks/"+task+"/tries/1/log", ""))
+	}
+	query := func() string {
+		return fmt.Sprint(s.call(http.StatusOK, "POST", "/api/pintail/query", `{"sql": "SELECT 21000.25, 'limit 1000'"}`))
+	}
+	s.call(http.StatusCreated, "POST", "/api/v2/variables", `{"key": "token_limit", "value": "1000"}`)
+	old, slow := s.trigger("d"), s.trigger("slow")
+	expectAll(t, outcome("d", old, "say"), "result:limit ***", "d:1000-01-02 n:21000.5 whole:1000")
+	expectAll(t, query(), "masked:[[0 1]]", "rows:[[21000.25 limit ***]]")
+	expectAll(t, p.start("query", "SELECT 'a1000'").expect(0).stderr.String(), "*** in 1 cell")
+
+	p.awaitFile("started")
+	p.start("variables", "delete", "token_limit").expect(0)
+	expectAll(t, outcome("d", old, "say"), "result:limit ***")
+	expectAll(t, query(), "rows:[[21000.25 limit 1000]]")
+	if fresh := outcome("d", s.trigger("d"), "say"); strings.Contains(fresh, "***") {
+		t.Errorf("a new run is masked: %s", fresh)
+	}
+	p.write("go", "")
+	if held := outcome("slow", slow, "hold"); strings.Contains(held, "held 1000") || !strings.Contains(held, "result:held ***") {
+		t.Errorf("a task that was running shows its secret: %s", held)
+	}
+}
+
+func TestAQuerysErrorHasItsLineAndColumn(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, p *project) {
+		s := p.serve()
+		long := strings.Repeat("1 + ", 60)
+		for sql, want := range map[string]string{
+			"SELECT 1 FROM FROM":                             "1, column 15",
+			"SELECT 1; SELECT 1 FROM FROM":                   "1, column 25",
+			"-- why\nSELECT 1;\r\nSELECT\t'é日本😀',\tnope\r\n": "3, column 16",
+			"SELECT " + long + "nope + " + long + "1":        "1, column 248",
+		} {
+			body, _ := json.Marshal(map[string]string{"conn_id": "db", "sql": sql})
+			if got := s.call(http.StatusBadRequest, "POST", "/api/pintail/query", string(body))["detail"].(string); !strings.HasSuffix(got, "\nAt line "+want) {
+				t.Errorf("%q gave %q, want line %s", sql, got, want)
+			}
+		}
+	})
+}
