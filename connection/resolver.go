@@ -21,10 +21,11 @@ var ErrNotFound = errors.New("not defined")
 // A Resolver looks connections and variables up. Whatever it hands out has had
 // its secrets added to the masker. It is safe for concurrent use.
 type Resolver struct {
-	masker  *secret.Masker
-	sources []Source
+	// masker is told of secrets, and scope is asked about them.
+	masker, scope *secret.Masker
+	sources       []Source
 
-	mu sync.Mutex
+	mu *sync.Mutex
 	// searched has the digest of each definition as it was when its secrets were
 	// last looked for. Every run and many requests look them all up.
 	searched map[definition][sha256.Size]byte
@@ -46,7 +47,14 @@ type Entry struct {
 
 // NewResolver returns a resolver in which the first source to define a key wins.
 func NewResolver(masker *secret.Masker, sources ...Source) *Resolver {
-	return &Resolver{masker: masker, sources: sources, searched: map[definition][sha256.Size]byte{}}
+	return &Resolver{masker: masker, scope: masker, sources: sources, mu: &sync.Mutex{}, searched: map[definition][sha256.Size]byte{}}
+}
+
+// Within returns a resolver that also knows the secrets in a scope of its masker.
+func (r *Resolver) Within(scope *secret.Masker) *Resolver {
+	scoped := *r
+	scoped.scope = scope
+	return &scoped
 }
 
 // Get returns the connection with the given id.
@@ -113,11 +121,11 @@ func (r *Resolver) Mask(name string, value any) {
 }
 
 // MaskRow hides the secrets in a row of users' data, and lists the columns that had one.
-func (r *Resolver) MaskRow(cells []any) (masked []any, columns []int) { return r.masker.Row(cells) }
+func (r *Resolver) MaskRow(cells []any) (masked []any, columns []int) { return r.scope.Row(cells) }
 
 // HasSecret reports whether text holds something that would be masked.
 func (r *Resolver) HasSecret(text string) bool {
-	return r.masker.Holds(text)
+	return r.scope.Holds(text)
 }
 
 func (r *Resolver) find(ctx context.Context, kind Kind, key string) (Entry, error) {

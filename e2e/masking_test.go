@@ -52,9 +52,14 @@ func TestACredentialInAResultIsEncryptedAndMasked(t *testing.T) {
   use:
     bash: echo "{{ ref('login')[0].access_token }}" | tee used; test -e go`)
 	shown := p.start("run", "d", "--json").expect(1).stdout.String()
+	var run map[string]any
+	if err := json.Unmarshal([]byte(shown), &run); err != nil {
+		t.Fatal(err)
+	}
+	shown += p.start("render", "d", "use", "--run-id", fmt.Sprint(run["run_id"])).expect(0).stdout.String()
 	p.write("go", "")
 	shown += p.start("retry", "d", "--json").expect(0).stdout.String() + p.start("logs", "d").expect(0).stdout.String()
-	expectAll(t, strings.ReplaceAll(shown, " ", ""), `"access_token":"***"`, `"Bearer"`, `"gold"`, "3600")
+	expectAll(t, strings.ReplaceAll(shown, " ", ""), `"access_token":"***"`, `"Bearer"`, `"gold"`, "3600", `echo"***"`)
 	if used := p.read("used"); used != "tok-row-0123\n" || strings.Contains(shown, "-0123") {
 		t.Errorf("the task got %q, and the output is %s", used, shown)
 	}

@@ -34,7 +34,7 @@ func (s *server) signOnStep(step func(*http.Request, access.Attempt) (string, er
 			route.Fail(w, req, route.Errorf(http.StatusNotFound, "sign-on is not set up; add oidc to pintail.yaml"))
 			return
 		}
-		s.workspace.Masker.Add(settings.OIDC.ClientSecret)
+		s.workspace.Masker.Set("sign-on", settings.OIDC.ClientSecret)
 		origin := "http://" + req.Host
 		if req.TLS != nil {
 			origin = "https://" + req.Host

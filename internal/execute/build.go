@@ -19,7 +19,7 @@ func (e *Executor) Build(ctx context.Context, a Attempt) (operator.Operator, err
 // MainArgument gives the task's main argument as it would run, with secrets masked.
 func (e *Executor) MainArgument(ctx context.Context, a Attempt) (string, error) {
 	text, err := e.Catalog.Kind(a.Task.Operator).BuildMain(a.Task.Args, e.rendererFor(ctx, a))
-	return e.Masker.Mask(text), err
+	return e.MaskerOf(a).Mask(text), err
 }
 
 // Items gives the list that a task expands over.
@@ -44,7 +44,7 @@ func (e *Executor) Items(ctx context.Context, a Attempt) ([]any, error) {
 	items, isList := value.([]any)
 	switch {
 	case !isList:
-		return nil, dag.Problemf(expand.At, "expand takes a list, but got %.80s", e.Masker.Mask(string(dag.AppendJSON(nil, value))))
+		return nil, dag.Problemf(expand.At, "expand takes a list, but got %.80s", dag.AppendJSON(nil, e.Masker.Value(value)))
 	case len(items) > dag.MaxExpandItems:
 		return nil, dag.Problemf(expand.At, "expand has %d items, and the limit is 100,000", len(items))
 	}

@@ -10,6 +10,9 @@ import (
 // Describe gives what an operator may know of the attempt, all but its log.
 func (e *Executor) Describe(a Attempt) *operator.Task {
 	task := e.Surroundings()
+	if scoped, ok := a.Others.(scopedOthers); ok {
+		task.Connections = e.Connections.Within(scoped.masker)
+	}
 	task.DagID, task.RunID, task.TaskID = a.Run.DagID, a.Run.ID, a.Task.ID
 	task.MapIndex, task.Item, task.TryNumber = a.Instance.MapIndex, a.Instance.Item, a.Instance.TryNumber
 	task.Generation = a.Instance.Generation

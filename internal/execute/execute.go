@@ -111,7 +111,7 @@ const patience = 5 * time.Second
 // ignores being stopped, that is before Run returns. Nothing that the task does
 // can make Run panic.
 func (e *Executor) Run(ctx context.Context, a Attempt, report func(Outcome)) {
-	defer e.scopeSecrets(&a)()
+	defer e.ScopeSecrets(&a)()
 	log := e.openLog(ctx, a)
 	if a.Task.Timeout > 0 && !e.keepsTime(a.Task) {
 		var cancel context.CancelFunc
@@ -178,7 +178,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 	task.Notify = func(message string) {
 		log.line(message)
 		if a.Notify != nil {
-			a.Notify(e.Masker.Mask(message))
+			a.Notify(e.MaskerOf(a).Mask(message))
 		}
 	}
 	ctx, end := operator.Begin(withAttempt(ctx, a), task)

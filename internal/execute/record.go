@@ -42,8 +42,8 @@ func (e *Executor) buildOnRecord(ctx context.Context, a Attempt, log *attemptLog
 }
 
 // Record is for an operator that renders its own templates. It keeps the text beside the task's log.
-func (e *Executor) Record(task *operator.Task, text string) {
+func (e *Executor) Record(a Attempt, task *operator.Task, text string) {
 	if log, kept := task.Log.(*attemptLog); kept {
-		log.record(e.Masker.Mask(text))
+		log.record(e.MaskerOf(a).Mask(text))
 	}
 }

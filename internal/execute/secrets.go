@@ -14,9 +14,9 @@ type scopedOthers struct {
 	masker *secret.Masker
 }
 
-// scopeSecrets gives an attempt a masker of its own, until end is called. It has
+// ScopeSecrets gives an attempt a masker of its own, until end is called. It has
 // the secrets in what the attempt reads, and those that are deleted meanwhile.
-func (e *Executor) scopeSecrets(a *Attempt) (end func()) {
+func (e *Executor) ScopeSecrets(a *Attempt) (end func()) {
 	masker, end := e.Masker.Scope()
 	masker.Add(secret.Attached([]any{a.Instance.Item, a.Run.Params})...)
 	masker.Add(connection.SecretsOf("", a.Run.Params)...)

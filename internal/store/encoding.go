@@ -68,12 +68,6 @@ func (s *Store) unseal(blob []byte) (data []byte, secrets []string, err error) {
 	return data, secrets, err
 }
 
-func (s *Store) reveal(blob []byte) ([]byte, error) {
-	data, secrets, err := s.unseal(blob)
-	s.masker.Add(secrets...)
-	return data, err
-}
-
 // decodeSource gives a definition, with its secrets attached to its files.
 func (s *Store) decodeSource(blob []byte) (dag.Source, error) {
 	data, secrets, err := s.unseal(blob)

@@ -48,7 +48,7 @@ func (s *Store) openPostgres(ctx context.Context, url string) error {
 		// The parser's own message may quote the password.
 		return fmt.Errorf("%s must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with odd characters percent-encoded", URLVariable)
 	}
-	s.masker.Add(config.Password)
+	s.masker.Set("store", config.Password)
 	config.ConnectTimeout = max(config.ConnectTimeout, 5*time.Second)
 	probes := net.KeepAliveConfig{Enable: true, Idle: 3 * time.Second, Interval: time.Second, Count: 3}
 	config.DialFunc = (&net.Dialer{KeepAliveConfig: probes, Control: limitSilence}).DialContext

@@ -87,7 +87,7 @@ func (w *Workspace) checkTasks(ctx context.Context, d *dag.DAG) dag.Problems {
 // variable that only the machine that runs the DAG has.
 func (r *rehearsal) check(task *dag.Task, paramsUnknown bool) error {
 	r.unknown = nil
-	attempts, err := r.attempts(task)
+	attempts, err := r.attempts(r.attempt(task))
 	rendered := false
 	if err == nil && len(attempts) > 0 {
 		rendered, err = r.checkAttempt(attempts[0])

@@ -39,7 +39,9 @@ func (w *Workspace) Render(ctx context.Context, d *dag.DAG, taskID string, reque
 		return Rendering{}, Invalid(err)
 	}
 	var rendering Rendering
-	attempts, err := r.attempts(task)
+	attempt := r.attempt(task)
+	defer w.executor.ScopeSecrets(&attempt)()
+	attempts, err := r.attempts(attempt)
 	for i := 0; i < len(attempts) && err == nil; i++ {
 		var text string
 		text, err = w.executor.MainArgument(execute.WithOwnTable(ctx), attempts[i])
@@ -48,15 +50,14 @@ func (w *Workspace) Render(ctx context.Context, d *dag.DAG, taskID string, reque
 	slices.Sort(r.unknown)
 	rendering.Unknown = slices.Compact(r.unknown)
 	if err != nil {
-		return rendering, Invalid(w.executor.Failure(r.attempt(task), err).Error)
+		return rendering, Invalid(w.executor.Failure(attempt, err).Error)
 	}
 	return rendering, nil
 }
 
-// attempts gives a first attempt at the task, or at each item that can be known.
-func (r *rehearsal) attempts(task *dag.Task) ([]execute.Attempt, error) {
-	attempt := r.attempt(task)
-	if task.Expand == nil {
+// attempts gives a task's first attempt, or one for each item that can be known.
+func (r *rehearsal) attempts(attempt execute.Attempt) ([]execute.Attempt, error) {
+	if attempt.Task.Expand == nil {
 		return []execute.Attempt{attempt}, nil
 	}
 	unknownBefore := len(r.unknown)
