@@ -64,26 +64,36 @@ func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Back
 	return b, &planner.plan, s.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, d, b, planner.plan.Runs) })
 }
 
-func saveBackfill(tx *store.Tx, d *dag.DAG, b *store.Backfill, runs []PlannedRun) (err error) {
-	b.Runs, err = map[dag.State]int{}, tx.CreateBackfill(b)
-	for i := 0; i < len(runs) && err == nil; i++ {
-		run := runs[i]
-		if run.Backfill = b.ID; run.Resumes {
-			b.Runs[dag.Queued]++
-			err = run.reopening.Save(tx)
-			continue
-		}
-		var state dag.State
-		if state, err = tx.StateOn(d.ID, run.LogicalDate); err != nil || state != run.found {
-			continue // The schedule has got there meanwhile.
-		}
-		if state != dag.None {
-			run.ID += fmt.Sprintf("_%d", b.ID) // The earlier run stays on record.
-		}
-		b.Runs[dag.Queued]++
-		err = engine.Queue(tx, d, run.Run)
+func saveBackfill(tx *store.Tx, d *dag.DAG, b *store.Backfill, runs []PlannedRun) error {
+	if err := tx.CreateBackfill(b); err != nil {
+		return err
 	}
-	return err
+	b.Runs = map[dag.State]int{}
+	for _, run := range runs {
+		state, err := tx.StateOn(d.ID, run.LogicalDate)
+		if err == nil && state == run.found { // Otherwise the schedule, or a person, has got there meanwhile.
+			b.Runs[dag.Queued]++
+			err = run.save(tx, d, b.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (run PlannedRun) save(tx *store.Tx, d *dag.DAG, backfill int64) error {
+	if run.Resumes {
+		if err := tx.LeaveBackfill(run.Run); err != nil {
+			return err
+		}
+		run.Backfill = backfill
+		return run.reopening.Save(tx)
+	}
+	if run.Backfill = backfill; run.found != dag.None {
+		run.ID += fmt.Sprintf("_%d", backfill) // The earlier run stays on record.
+	}
+	return engine.Queue(tx, d, run.Run)
 }
 
 // needsDateOrder reports whether each of a backfill's runs goes on from the one before.

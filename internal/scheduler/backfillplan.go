@@ -94,7 +94,7 @@ func (p *backfillPlanner) planResumption(ctx context.Context, run *dag.Run, earl
 	if err != nil {
 		return err
 	}
-	p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, Resumes: true, reopening: reopening})
+	p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, Resumes: true, reopening: reopening, found: dag.Failed})
 	p.plan.Repeats = append(p.plan.Repeats, RepeatedAppends(run, reopening.Steps)...)
 	ahead := map[string][]string{}
 	for _, step := range reopening.Steps {

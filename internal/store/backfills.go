@@ -34,8 +34,8 @@ type Backfill struct {
 const Cancelled dag.State = "cancelled"
 
 const (
-	cancelledCause = "'its backfill was cancelled'"
-	isCancelled    = "state = 'failed' AND error = " + cancelledCause
+	cancelledCause = "its backfill was cancelled"
+	isCancelled    = "state = 'failed' AND error = '" + cancelledCause + "'"
 	// isResumable picks the cancelled runs of the backfill $1 whose dates have had no later run.
 	isResumable = "backfill <> 0 AND backfill = $1 AND " + isCancelled + ` AND NOT EXISTS (
 		SELECT 1 FROM runs later WHERE later.dag_id = runs.dag_id AND later.logical_date = runs.logical_date
@@ -74,9 +74,19 @@ func (tx *Tx) CreateBackfill(b *Backfill) error {
 
 // CancelBackfill fails those of a backfill's runs that have not started.
 func (tx *Tx) CancelBackfill(id int64) error {
-	_, err := tx.exec(`UPDATE runs SET state = 'failed', owner = NULL, ended_at = $1, error = `+cancelledCause+`
+	_, err := tx.exec(`UPDATE runs SET state = 'failed', owner = NULL, ended_at = $1, error = '`+cancelledCause+`'
 		WHERE backfill <> 0 AND backfill = $2 AND state = 'queued'`, instant(dag.Now()), id)
 	tx.news = true
+	return err
+}
+
+// LeaveBackfill keeps a failed run in its backfill's counts, before another takes it over.
+func (tx *Tx) LeaveBackfill(run *dag.Run) error {
+	counter := "left_failed"
+	if run.Error == cancelledCause {
+		counter = "left_cancelled"
+	}
+	_, err := tx.exec("UPDATE backfills SET "+counter+" = "+counter+" + 1 WHERE id = $1", run.Backfill)
 	return err
 }
 
@@ -104,10 +114,13 @@ func (s *Store) BackfillIDs(ctx context.Context, dagID string) ([]int64, error) 
 // Backfill returns a backfill, with how far it has got.
 func (s *Store) Backfill(ctx context.Context, id int64) (*Backfill, error) {
 	b := &Backfill{ID: id, Runs: map[dag.State]int{}}
+	var leftFailed, leftCancelled int
 	found, err := list(ctx, s, func(rows *sql.Rows) (params []byte, err error) {
-		err = rows.Scan(&b.DagID, (*instant)(&b.From), (*instant)(&b.To), &b.Redo, &b.MaxActiveRuns, &b.OwnLimit, &b.Backwards, &params, (*instant)(&b.Created))
+		err = rows.Scan(&b.DagID, (*instant)(&b.From), (*instant)(&b.To), &b.Redo, &b.MaxActiveRuns, &b.OwnLimit, &b.Backwards, &params,
+			(*instant)(&b.Created), &leftFailed, &leftCancelled)
 		return params, err
-	}, "SELECT dag_id, from_date, to_date, redo, max_active_runs, own_limit, backwards, params, created_at FROM backfills WHERE id = $1", id)
+	}, "SELECT dag_id, from_date, to_date, redo, max_active_runs, own_limit, backwards, params, created_at, left_failed, left_cancelled"+
+		" FROM backfills WHERE id = $1", id)
 	if err != nil {
 		return nil, err
 	} else if len(found) == 0 {
@@ -126,6 +139,8 @@ func (s *Store) Backfill(ctx context.Context, id int64) (*Backfill, error) {
 		return ended, err
 	}, "SELECT CASE WHEN "+isCancelled+" THEN 'cancelled' ELSE state END, count(*), max(ended_at) AS ended"+
 		" FROM runs WHERE backfill <> 0 AND backfill = $1 GROUP BY 1 ORDER BY ended DESC NULLS LAST", id)
+	b.Runs[dag.Failed] += leftFailed
+	b.Runs[Cancelled] += leftCancelled
 	if b.Runs[dag.Queued]+b.Runs[dag.Running] == 0 {
 		b.Ended = append(ends, b.Created)[0]
 	}

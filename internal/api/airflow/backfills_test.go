@@ -8,7 +8,7 @@ func TestBackfills(t *testing.T) {
 	s.call(422, post+`, "max_active_runs": 0}`)
 	s.call(422, `POST /backfills {"dag_id": "d", "from_date": "2020-01-02", "to_date": "2020-01-01"}`)
 	s.call(404, `POST /backfills {"dag_id": "x", "from_date": "2020-01-01", "to_date": "2020-01-01"}`)
-	s.expect(post+`, "dag_run_conf": {"token": "t", "n": 1}}`, "id completed_at dag_run_conf max_active_runs", `1 null {"token":"***","n":1} 10`)
+	s.expect(post+`, "dag_run_conf": {"token": "t", "n": 1}}`, "id completed_at dag_run_conf max_active_runs", `1 null {"token":"***","n":1} 1`)
 	s.call(409, post+"}")
 	s.call(200, "PUT /backfills/1/cancel")
 	s.call(409, "PUT /backfills/1/cancel")

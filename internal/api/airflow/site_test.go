@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/duckdb"
 	"github.com/pintail-data/pintail/internal/access"
 	"github.com/pintail-data/pintail/internal/api"
 	"github.com/pintail-data/pintail/internal/api/route"
@@ -25,6 +26,7 @@ import (
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/flow"
 	"github.com/pintail-data/pintail/operators/shell"
+	"github.com/pintail-data/pintail/operators/tables"
 )
 
 // A site is a project served on loopback, with a token of an admin.
@@ -57,8 +59,10 @@ func openSite(t testing.TB, files ...string) *site {
 		s.write(files[i], files[i+1])
 	}
 	s.workspace = must(workspace.Open(dir, workspace.Parts{
-		Operators: []operator.Operator{&shell.Bash{}, &flow.Empty{}},
-		Drivers:   func(*workspace.Workspace) map[string]database.Driver { return nil },
+		Operators: []operator.Operator{&shell.Bash{}, &flow.Empty{}, &flow.Branch{}, &flow.Trigger{}, &tables.SQL{}, &tables.Load{}, &tables.Transform{}},
+		Drivers: func(w *workspace.Workspace) map[string]database.Driver {
+			return map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: w.Home, Connections: w.Connections, Files: w.Files})}
+		},
 	}))
 	t.Cleanup(func() { _ = s.workspace.Close() })
 	log := slog.New(slog.DiscardHandler)
