@@ -104,7 +104,7 @@ func (tx *Tx) DeleteRun(run *dag.Run) error {
 	if err == nil && deleted == 0 {
 		return conflictf("run %s is under way; stop it first", run.ID)
 	}
-	for _, table := range []string{"task_instances", "earlier_attempts", "notifications", "xcoms", "run_events"} {
+	for _, table := range []string{"task_instances", "earlier_attempts", "notifications", "xcoms", "run_events", "run_databases"} {
 		if err == nil {
 			_, err = tx.exec("DELETE FROM "+table+" WHERE run_key = $1", run.Key)
 		}

@@ -172,6 +172,9 @@ func (w *Workspace) prepare(ctx context.Context, job engine.Job, drive driver) (
 	if job.Alone {
 		job.MaxActiveRuns = 1
 	}
+	if err := w.recordDatabases(ctx, job.DAG, job.Run); err != nil {
+		return nil, err
+	}
 	return &Prepared{
 		DAG: job.DAG, Run: job.Run, Alone: job.Alone, job: job,
 		drive: func(ctx context.Context, job engine.Job) ([]*dag.Instance, error) {

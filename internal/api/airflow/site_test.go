@@ -93,11 +93,21 @@ func (s *site) write(name, text string) {
 	}
 }
 
+func (s *site) remove(name string) {
+	if err := os.Remove(name); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
 // send makes a request, given as a method, a path under /api/v2 and perhaps a body.
 func (s *site) send(request, accept string) (*http.Response, string) {
+	return s.sendTo("/api/v2", request, accept)
+}
+
+func (s *site) sendTo(root, request, accept string) (*http.Response, string) {
 	method, rest, _ := strings.Cut(request, " ")
 	path, body, _ := strings.Cut(rest, " ")
-	req := must(http.NewRequest(method, s.URL+"/api/v2"+path, strings.NewReader(body)))
+	req := must(http.NewRequest(method, s.URL+root+path, strings.NewReader(body)))
 	req.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}, "Accept": {accept}}
 	response := must(s.Client().Do(req))
 	defer func() { _ = response.Body.Close() }()
