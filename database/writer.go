@@ -26,6 +26,9 @@ func (w Writer) markedAs() string {
 
 const temporaryPrefix = "_tmp_"
 
+// IsTemporaryName reports whether a table, perhaps with its schema, is named as a run's temporary ones are.
+func IsTemporaryName(name string) bool { return strings.Contains("."+name, "."+temporaryPrefix) }
+
 // temporaryName names the writer's table when the user has not.
 func (w Writer) temporaryName() string {
 	return fmt.Sprintf("%s%s_%s", temporaryPrefix, asWord(w.TaskID), shortHash(fmt.Sprintf("%s/%s/%d", w.RunKey, w.TaskID, w.MapIndex)))

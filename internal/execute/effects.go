@@ -2,10 +2,8 @@ package execute
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/asset"
 	"github.com/pintail-data/pintail/internal/lineage"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -16,30 +14,19 @@ type scripter interface {
 	Script() (connID, statements string)
 }
 
-// Effects lists what an attempt's own SQL would do. It is empty if the
-// attempt would fail before it got that far.
+// Effects lists what an attempt's own SQL would do. Where that takes results
+// that are not known yet, it goes by the script as written.
 func (e *Executor) Effects(ctx context.Context, a Attempt) []lineage.Effect {
 	if _, scripts := e.Catalog.Kind(a.Task.Operator).Prototype.(scripter); !scripts {
 		return nil
 	}
-	op, err := e.Build(ctx, a)
-	if err != nil {
-		return nil
-	}
-	_, statements := op.(scripter).Script()
-	return lineage.Effects(statements)
-}
-
-// scriptOutlets names the tables that an operator's own SQL has written.
-func (e *Executor) scriptOutlets(op operator.Operator) (uris []string) {
-	if script, scripts := op.(scripter); scripts {
-		connID, statements := script.Script()
-		for _, name := range lineage.Written(statements) {
-			uris = append(uris, e.Masker.Mask(asset.OfTable(dag.Table{ConnID: connID, Name: name})))
+	if op, err := e.Build(ctx, a); err == nil {
+		_, statements := op.(scripter).Script()
+		if effects := lineage.Effects(statements); len(effects) > 0 {
+			return effects
 		}
 	}
-	slices.Sort(uris)
-	return slices.Compact(uris)
+	return lineage.EffectsAsWritten(a.Task)
 }
 
 // MayAppend reports whether a try that failed may have committed an append.

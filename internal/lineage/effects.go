@@ -15,6 +15,8 @@ type Effect struct {
 	// Target is a table's name in lower case, or for Export, a file's path.
 	Target    string
 	Statement string
+	// ReadBack says that a later statement of the script reads the target.
+	ReadBack bool
 }
 
 // A Kind is a sort of effect.
@@ -37,13 +39,20 @@ func Effects(script string) []Effect { return scan(script).effects }
 // Written lists the tables that a script makes or changes.
 func Written(script string) []string { return scanSQL(script).written }
 
-// effects are what the task's definition says that it does to tables.
-func (t task) effects() (effects []Effect) {
+// EffectsAsWritten is Effects for a sql task's script before it is rendered. It
+// leaves out tables whose names come from templates.
+func EffectsAsWritten(t *dag.Task) (effects []Effect) {
 	if t.Operator == "sql" {
-		for _, script := range templates(t.arg("sql")) {
+		for _, script := range templates(task{Task: t}.arg("sql")) {
 			effects = append(effects, Effects(markup.ReplaceAllString(script.Source, sqltext.Hole))...)
 		}
 	}
+	return effects
+}
+
+// effects are what the task's definition says that it does to tables.
+func (t task) effects() []Effect {
+	effects := EffectsAsWritten(t.Task)
 	table := t.text("output_table")
 	switch mode := t.text("if_exists"); {
 	case table == "":

@@ -24,3 +24,17 @@ func TestEffectsOfScripts(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptReadsBackOnlyWhatItHasWritten(t *testing.T) {
+	const script = `CREATE OR REPLACE TABLE a AS FROM a; CREATE TABLE b AS FROM d; COPY a2 TO 'c.csv';
+		CREATE TABLE d AS FROM b, 'c.csv'`
+	var got []string
+	for _, effect := range Effects(script) {
+		if effect.ReadBack {
+			got = append(got, effect.Target)
+		}
+	}
+	if !slices.Equal(got, []string{"b", "c.csv"}) {
+		t.Errorf("it reads back %v", got)
+	}
+}

@@ -43,7 +43,7 @@ func scan(script string) *scanner {
 	for _, statement := range sqltext.DuckDB.Split(script) {
 		s.statement = statement.Text
 		s.tokens, s.scopes = sqltext.Significant(statement.Text), []*scope{{isQuery: true}}
-		first := s.tokens.At(0)
+		first, earlier, tables, files := s.tokens.At(0), len(s.effects), len(s.read), len(s.files)
 		if _, end := s.tokens.NameAt(0); end == len(s.tokens) && statement.Text == strings.TrimSpace(script) {
 			s.source(0) // check and export take a table's name alone.
 		} else if first.Is("USE") || first.Is("SET") && s.tokens.Has("search_path", "schema") {
@@ -51,6 +51,11 @@ func scan(script string) *scanner {
 		} else if !first.Is("REVOKE", "SHOW") {
 			for i := range s.tokens {
 				s.step(i)
+			}
+		}
+		for i, effect := range s.effects[:earlier] {
+			if slices.Contains(s.read[tables:], effect.Target) || slices.Contains(s.files[files:], effect.Target) {
+				s.effects[i].ReadBack = true
 			}
 		}
 	}
@@ -87,7 +92,7 @@ func (s *scanner) step(i int) {
 	case token.Is("TO") && previous.Is("RENAME") && at(1).Is("TABLE", "VIEW"):
 		s.write(Create, i+1)
 	case token.Is("TO") && at(0).Is("COPY") && len(s.scopes) == 1 && at(i+1).Kind == sqltext.String:
-		s.effects = append(s.effects, Effect{Export, at(i + 1).Unquoted(), s.statement})
+		s.effects = append(s.effects, Effect{Kind: Export, Target: at(i + 1).Unquoted(), Statement: s.statement})
 	case token.Is("TABLE", "VIEW") && at(0).Is("CREATE") && i <= 4:
 		s.create(i)
 	case token.Is("FROM") && previous.Is("DISTINCT") && at(i-2).Is("IS", "NOT"), token.Is("FROM") && at(0).Is("COPY") && len(s.scopes) == 1:
@@ -152,7 +157,7 @@ func (s *scanner) write(kind Kind, i int) {
 	var names []string
 	s.table(&names, i)
 	for _, name := range names {
-		s.effects = append(s.effects, Effect{kind, name, s.statement})
+		s.effects = append(s.effects, Effect{Kind: kind, Target: name, Statement: s.statement})
 		if kind != Drop {
 			s.written = append(s.written, name)
 		}

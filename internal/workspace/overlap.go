@@ -35,7 +35,7 @@ func (w *Workspace) scriptsClash(ctx context.Context, this, another execute.Atte
 	mine := w.executor.Effects(ctx, this)
 	mine = slices.DeleteFunc(mine, func(effect lineage.Effect) bool {
 		replaces := effect.Kind == lineage.Create || effect.Kind == lineage.Export
-		return effect.Kind == lineage.Append || effect.Kind == lineage.Update || replaces && !hasReaders
+		return effect.Kind == lineage.Append || effect.Kind == lineage.Update || replaces && !hasReaders && !effect.ReadBack
 	})
 	if len(mine) == 0 {
 		return false

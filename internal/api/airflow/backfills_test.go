@@ -29,7 +29,7 @@ const threeDays = `{"dag_id": "d", "from_date": "2020-01-01T00:00:00Z", "to_date
 func (s *site) expectOwn(request, paths, want string) {
 	s.t.Helper()
 	if _, body := s.sendTo("/api/pintail", request, "*/*"); pluck(body, paths) != want {
-		s.t.Errorf("%s has %s = %s, want %s", request, paths, pluck(body, paths), want)
+		s.t.Errorf("%s has %s = %s, want %s, in %s", request, paths, pluck(body, paths), want, body)
 	}
 }
 
@@ -91,13 +91,15 @@ func TestABackfillSharesItsDAGsLimit(t *testing.T) {
 
 func TestRunsThatShareAStagingTableDoNotOverlap(t *testing.T) {
 	for name, staging := range map[string]string{
-		"replaced":  "CREATE OR REPLACE TABLE stage AS SELECT '{{ ds }}' AS day",
-		"truncated": "CREATE TABLE IF NOT EXISTS stage (day TEXT); TRUNCATE stage; INSERT INTO stage VALUES ('{{ ds }}')",
+		"replaced":      "CREATE OR REPLACE TABLE stage AS SELECT '{{ ds }}' AS day",
+		"truncated":     "CREATE TABLE IF NOT EXISTS stage (day TEXT); TRUNCATE stage; INSERT INTO stage VALUES ('{{ ds }}')",
+		"from a result": "CREATE OR REPLACE TABLE stage AS SELECT '{{ ds }}' AS day WHERE {{ ref('one') | int + 1 }} > 0",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := openSite(t, "dags/d.yaml", `schedule: '@daily'
 end_date: 2019-01-01
 tasks:
+  one: {bash: echo 1}
   stage: {sql: "`+staging+`"}
   pause: {bash: sleep 0.1, depends_on: stage}
   keep: {transform: FROM stage, output_table: days, if_exists: append, depends_on: pause}

@@ -38,7 +38,7 @@ func TestAClearedWriteRunsForReal(t *testing.T) {
 	s := openSite(t, "in.csv", "id,n\n1,10\n", "dags/d.yaml", `tasks:
   merged: {load: in.csv, output_table: merged, if_exists: merge, key: id}
   added: {load: in.csv, output_table: added, if_exists: append}
-  inserted: {sql: INSERT INTO added VALUES (2, 0), depends_on: added}
+  inserted: {sql: 'INSERT INTO added VALUES (2, 0)', depends_on: added}
   renewed: {sql: 'CREATE TABLE IF NOT EXISTS day (n INT); DELETE FROM day; INSERT INTO day VALUES (1)'}
   last: {bash: test -e ok, depends_on: [merged, inserted]}
 `).schedule()
@@ -175,6 +175,8 @@ func TestAScriptStartsTheReadersOfWhatItWrites(t *testing.T) {
 		"dags/d.yaml", `params: {name: Orders_EU}
 tasks:
   fill: {sql: "CREATE TEMP TABLE stage AS SELECT 1 AS n; CREATE TABLE IF NOT EXISTS {{ params.name | ident }} (n INT)"}
+  scratch: {transform: SELECT 1 AS n}
+  pad: {sql: "INSERT INTO {{ ref('scratch') }} VALUES (2)"}
   look: {sql: "FROM {{ params.name | ident }}", depends_on: fill}
   add: {sql: "INSERT INTO main.{{ params.name | ident }} VALUES (1); UPDATE orders_eu SET n = 2", depends_on: look}
 `).schedule()

@@ -8,11 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/workspace"
 )
@@ -150,7 +150,7 @@ func resultOf(result any) any {
 	var table dag.Table
 	var file struct{ URL string }
 	_, _ = json.Unmarshal(text, &table), json.Unmarshal(text, &file) // What does not fit is caught below.
-	table.Temporary = strings.HasPrefix(table.Name, "_tmp_")
+	table.Temporary = database.IsTemporaryName(table.Name)
 	for _, candidate := range []any{table, dag.Path{URL: file.URL}, rowsOf(result)} {
 		if slices.Equal(dag.AppendJSON(nil, candidate), text) {
 			return candidate
