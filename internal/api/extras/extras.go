@@ -41,8 +41,7 @@ func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, v
 	route.Add(r, read(root+"/assets/lineage", "List what makes and reads each asset"), (&lineageServer{server: x}).list)
 	x.registerTasks(r, run)
 	route.Add(r, read(root+"/workers", "List servers, workers and queues"), x.listWorkers)
-	route.Add(r, read(root+"/backfills/{backfill_id}", "Get a backfill's progress"), x.getBackfill)
-	route.Add(r, post(root+"/backfills/dry_run", "List the dates of a backfill", route.Operator), x.dryRun)
+	x.addBackfills(r, root)
 	route.Add(r, post(root+"/query", "Run SQL", route.Admin), x.query)
 	x.addWorkbench(r, root)
 
