@@ -88,7 +88,7 @@ func TestAnAddressIsThrottledAcrossNames(t *testing.T) {
 func TestTheDefaultRoleIsForTheUnmapped(t *testing.T) {
 	settings := &project.OIDC{Roles: map[string]string{"guests": "viewer"}, DefaultRole: "operator"}
 	for group, want := range map[string]Role{"guests": Viewer, "admin": Operator} {
-		if got := roleIn(map[string]any{"groups": []any{group}}, settings); got != want {
+		if got, err := roleIn(map[string]any{"groups": []any{group}}, settings); err != nil || got != want {
 			t.Errorf("%s gave %q, want %q", group, got, want)
 		}
 	}
