@@ -50,8 +50,7 @@ func TestABackfillsDryRunSaysWhatItWouldRepeat(t *testing.T) {
 	})
 }
 
-// The marker is written by hand, as the first release wrote it, and the task is
-// left as a crash just after its commit would leave it.
+// The test writes the marker itself, to leave the task as a crash just after its commit would.
 func TestAnAppendThatWasCutOffLandsOnceWhenItIsCleared(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "dags/d.yaml", "tasks: {add: {load: in.csv, output_table: added, if_exists: append}}")

@@ -100,6 +100,7 @@ func TestThePresentDefinitionIsHonouredOrRefused(t *testing.T) {
 	s.await("GET /dags/d/dagRuns/r/taskInstances/a", "state", "running")
 	const clearA = `POST /dags/d/clearTaskInstances {"dag_run_id": "r", "task_ids": ["a"], "only_failed": false, "include_downstream": true, "run_on_latest_version": true`
 	s.expect(clearA+"}", steps, "a old selected selected")
+	s.expectOwn("GET /dags/d/runs/r", "can_cancel", "true")
 
 	s.define("d", slow+"  fresh: {empty: true, depends_on: a}\n")
 	for _, ending := range []string{"}", `, "dry_run": false}`} {
@@ -109,6 +110,7 @@ func TestThePresentDefinitionIsHonouredOrRefused(t *testing.T) {
 	}
 	s.write("go", "")
 	s.await("GET /dags/d/dagRuns/r", "state", "success")
+	s.expectOwn("GET /dags/d/runs/r", "can_cancel", "false")
 	s.expect(clearA+"}", steps, "a fresh selected new")
 	s.expect(clearA+`, "dry_run": false}`, steps, "a fresh selected new")
 	s.await("GET /dags/d/dagRuns/r", "state", "success")

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/store"
 )
 
 const (
@@ -203,7 +204,9 @@ func tally(instances []*dag.Instance) string {
 // Tally spells counts by state, as in "3 succeeded, 1 failed".
 func Tally(counts map[dag.State]int) string {
 	var parts []string
-	for _, state := range []dag.State{dag.Success, dag.Failed, dag.UpstreamFailed, dag.Skipped, dag.UpForRetry, dag.UpForReschedule, dag.Running, dag.Queued, dag.None} {
+	for _, state := range []dag.State{
+		dag.Success, dag.Failed, store.Cancelled, dag.UpstreamFailed, dag.Skipped, dag.UpForRetry, dag.UpForReschedule, dag.Running, dag.Queued, dag.None,
+	} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], strings.Replace(stateName(state), "success", "succeeded", 1)))
 		}
