@@ -13,31 +13,35 @@ import (
 
 // amend changes a table that exists. Rows that cannot go straight in are staged
 // first, so that a query runs once, and sees the table as it was.
-func (j *writeJob) amend(ctx context.Context, from input) error {
+func (j *writeJob) amend(ctx context.Context, from input, info TableInfo) error {
 	if j.write.IfExists == Fail {
 		return fmt.Errorf("table %s already exists, and if_exists is fail; drop it, or choose replace or append", j.result.Name)
 	}
-	stored, err := j.conn.Columns(ctx, j.table)
+	layout, err := j.currentLayout(ctx, info)
 	if err != nil {
 		return err
 	}
 	if j.write.IfExists == Append {
-		if done, err := j.appendDirectly(ctx, from, stored); done || err != nil {
+		if done, err := j.appendDirectly(ctx, from, layout.columns); done || err != nil {
 			return err
 		}
 	}
-	staged := j.dialect.Temporary("_pintail_staged")
-	if _, err := j.fill(ctx, staged, from); err != nil {
+	rows := stagedRows{table: j.dialect.Temporary("_pintail_staged")}
+	if rows.count, err = j.fill(ctx, rows.table, from); err != nil {
 		return err
 	}
-	feeds, err := j.fit(ctx, staged, stored)
+	incoming, err := j.conn.Columns(ctx, rows.table)
 	if err != nil {
 		return err
 	}
-	if err := j.apply(ctx, staged, feeds, stored); err != nil {
+	incoming, rows.omits = withoutOmitted(incoming)
+	if rows.feeds, err = j.fit(ctx, rows.table, incoming, layout); err != nil {
 		return err
 	}
-	return j.exec(ctx, "DROP TABLE "+staged.String())
+	if err := j.apply(ctx, rows, layout.columns); err != nil {
+		return err
+	}
+	return j.exec(ctx, "DROP TABLE "+rows.table.String())
 }
 
 // appendDirectly adds rows to the table, if they are sure to fit it as it is.
@@ -51,13 +55,18 @@ func (j *writeJob) appendDirectly(ctx context.Context, from input, stored []Stor
 	names, existing := make([]string, len(columns)), plainColumns(stored)
 	for i, column := range columns {
 		at := findColumn(existing, column.Name)
-		if at < 0 {
+		// SQLite's column with no type may be about to get one.
+		if at < 0 || stored[at].Native == "" {
 			return false, nil
 		}
 		columns[i].Name, names[i] = stored[at].Name, sqltext.QuoteName(stored[at].Name)
 		if converted, intact := j.dialect.Convert(names[i], column.Type, stored[at]); converted != names[i] || intact != "" {
 			return false, nil
 		}
+	}
+	j.changes.missing = namesNotIn(existing, columns)
+	if err := j.allowChanges(); err != nil {
+		return false, err
 	}
 	if from.rows != nil {
 		_, err = j.conn.Load(ctx, j.table, columns, from.rows)
@@ -68,57 +77,63 @@ func (j *writeJob) appendDirectly(ctx context.Context, from input, stored []Stor
 }
 
 // apply brings the staged rows into the table, as the mode says.
-func (j *writeJob) apply(ctx context.Context, staged sqltext.Name, feeds []feed, stored []StoredColumn) error {
-	columns := make([]dag.Column, len(feeds))
-	for i, feed := range feeds {
+func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []StoredColumn) error {
+	columns := make([]dag.Column, len(rows.feeds))
+	for i, feed := range rows.feeds {
 		columns[i] = feed.Column
 	}
 	// A condition may name a column that the new rows lack.
-	whole := slices.Clone(feeds)
+	whole := stagedRows{table: rows.table, feeds: slices.Clone(rows.feeds)}
 	for _, column := range stored {
 		if j.where != "" && findColumn(columns, column.Name) < 0 {
-			whole = append(whole, feed{column.Column, j.dialect.Cast("NULL", column.Type)})
+			whole.feeds = append(whole.feeds, feed{column.Column, j.dialect.Cast("NULL", column.Type)})
 		}
 	}
-	key, err := j.vet(ctx, selectFeeds(whole, staged)+" AS "+sqltext.QuoteName(j.table.Last()), columns)
-	if err != nil {
-		return err
-	}
-	var statements []string
+	key, err := j.vet(ctx, whole.query()+" AS "+sqltext.QuoteName(j.table.Last()), columns)
 	switch {
-	case key != nil && j.Syntax() == sqltext.SQLite:
-		statements = j.mergeBySteps(staged, feeds, key)
-	case key != nil && j.Syntax() == sqltext.PostgreSQL:
-		statements = []string{"ANALYZE " + staged.String(), j.merge(staged, feeds, key)}
+	case err != nil:
+		return err
 	case key != nil:
-		statements = []string{j.merge(staged, feeds, key)}
+		return j.merge(ctx, rows, key)
 	case j.where != "":
-		statements = []string{"DELETE FROM " + j.table.String() + " WHERE " + j.where, j.insert(staged, feeds)}
-	default:
-		statements = []string{j.insert(staged, feeds)}
-	}
-	for _, statement := range statements {
-		if err := j.exec(ctx, statement); err != nil {
+		if err := j.exec(ctx, "DELETE FROM "+j.table.String()+" WHERE "+j.where); err != nil {
 			return err
 		}
 	}
-	return nil
+	return j.exec(ctx, rows.insertInto(j.table))
 }
 
-func selectFeeds(feeds []feed, staged sqltext.Name) string {
-	selected := make([]string, len(feeds))
-	for i, feed := range feeds {
+// stagedRows are new rows in a temporary table, and how they feed the table's columns.
+type stagedRows struct {
+	table sqltext.Name
+	count int64
+	feeds []feed
+	// omits says that the rows have an OmittedColumn.
+	omits bool
+}
+
+// query returns the rows, with the table's names and types, in parentheses.
+func (r stagedRows) query() string {
+	selected := make([]string, len(r.feeds))
+	for i, feed := range r.feeds {
 		selected[i] = feed.value + " AS " + sqltext.QuoteName(feed.Name)
 	}
-	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + staged.String() + ")"
+	if r.omits {
+		selected = append(selected, OmittedColumn)
+	}
+	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + r.table.String() + ")"
 }
 
-func feedNames(feeds []feed) []string {
-	names := make([]string, len(feeds))
-	for i, feed := range feeds {
+func (r stagedRows) names() []string {
+	names := make([]string, len(r.feeds))
+	for i, feed := range r.feeds {
 		names[i] = feed.Name
 	}
 	return names
+}
+
+func (r stagedRows) insertInto(table sqltext.Name) string {
+	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s AS new_rows", table, forNames(r.names(), "%s", ", "), r.query())
 }
 
 // forNames fills a format with each name in quotes, and joins the results.
@@ -128,50 +143,6 @@ func forNames(names []string, format, separator string) string {
 		texts[i] = fmt.Sprintf(format, sqltext.QuoteName(name))
 	}
 	return strings.Join(texts, separator)
-}
-
-func (j *writeJob) insert(staged sqltext.Name, feeds []feed) string {
-	return fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM %s AS new_rows", j.table, forNames(feedNames(feeds), "%s", ", "), selectFeeds(feeds, staged))
-}
-
-// assignments returns what is set in a row whose key is known, if anything.
-func (j *writeJob) assignments(feeds []feed, key []string) string {
-	if j.write.IfExists == Ignore {
-		return ""
-	}
-	others := slices.DeleteFunc(feedNames(feeds), func(name string) bool { return slices.Contains(key, name) })
-	return forNames(others, "%s = new_rows.%[1]s", ", ")
-}
-
-func sameKey(key []string) string { return forNames(key, "old_rows.%s = new_rows.%[1]s", " AND ") }
-
-func (j *writeJob) merge(staged sqltext.Name, feeds []feed, key []string) string {
-	text := fmt.Sprintf("MERGE INTO %s AS old_rows USING %s AS new_rows ON %s", j.table, selectFeeds(feeds, staged), sameKey(key))
-	if set := j.assignments(feeds, key); set != "" {
-		text += " WHEN MATCHED THEN UPDATE SET " + set
-	}
-	names := feedNames(feeds)
-	return text + fmt.Sprintf(" WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", forNames(names, "%s", ", "), forNames(names, "new_rows.%s", ", "))
-}
-
-// mergeBySteps is for SQLite, which has no MERGE. It indexes the new rows, so
-// that a table with no index is scanned and never sorted.
-func (j *writeJob) mergeBySteps(staged sqltext.Name, feeds []feed, key []string) []string {
-	values := make([]string, len(key))
-	for i, name := range key {
-		values[i] = feeds[slices.Index(feedNames(feeds), name)].value
-	}
-	oldKey, newKey := forNames(key, "%s", ", "), strings.Join(values, ", ")
-	var statements []string
-	if set := j.assignments(feeds, key); set != "" {
-		statements = []string{
-			fmt.Sprintf("CREATE INDEX %s ON %s (%s)", j.dialect.Temporary("_pintail_key"), sqltext.QuoteName(staged.Last()), newKey),
-			"ANALYZE " + staged.String(),
-			fmt.Sprintf("UPDATE %s AS old_rows SET %s FROM %s AS new_rows WHERE %s", j.table, set, selectFeeds(feeds, staged), sameKey(key)),
-		}
-	}
-	dropKnown := fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s WHERE (%[3]s) IN (SELECT %[2]s FROM %[1]s))", staged, newKey, oldKey, j.table)
-	return append(statements, dropKnown, j.insert(staged, feeds))
 }
 
 // vet refuses new rows that are unfit for the mode. It returns the key, spelt
@@ -220,9 +191,9 @@ func (j *writeJob) vetKey(ctx context.Context, rows string, key []string) error 
 
 // example returns a query's first row for a message, or nothing if it has none.
 // It shows no part of a value, since part of a secret would not be masked.
-func (j *writeJob) example(ctx context.Context, query string) (string, error) {
+func (s *Session) example(ctx context.Context, query string) (string, error) {
 	const longestValue = 200
-	rows, err := j.fetch(ctx, query+" LIMIT 1")
+	rows, err := s.fetch(ctx, query+" LIMIT 1")
 	if err != nil || len(rows.Values) == 0 {
 		return "", err
 	}

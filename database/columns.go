@@ -1,7 +1,6 @@
 package database
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,73 +16,69 @@ type feed struct {
 	value string
 }
 
+// A retyping is a new type for a column, and SQL for its values in that type.
+type retyping struct{ column, native, using string }
+
 // fit makes the table able to hold the staged rows, by adding and widening columns.
-func (j *writeJob) fit(ctx context.Context, staged sqltext.Name, stored []StoredColumn) ([]feed, error) {
-	incoming, err := j.conn.Columns(ctx, staged)
+func (j *writeJob) fit(ctx context.Context, staged sqltext.Name, incoming []StoredColumn, layout *Layout) ([]feed, error) {
+	added, retypings, err := j.planColumns(ctx, staged, incoming, layout)
+	if err == nil {
+		err = j.allowChanges()
+	}
 	if err != nil {
 		return nil, err
 	}
+	for _, change := range retypings {
+		if err := j.conn.Retype(ctx, j.table, change.column, change.native, change.using); err != nil {
+			return nil, fmt.Errorf("column %s must become %s to hold the new rows: %w", sqltext.QuoteName(change.column), change.native, err)
+		}
+	}
+	stored := layout.columns
+	if retypings != nil {
+		if stored, err = j.conn.Columns(ctx, j.table); err != nil {
+			return nil, err
+		}
+	}
+	for _, column := range added {
+		if err := j.exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", j.table, sqltext.QuoteName(column.Name), column.Native)); err != nil {
+			return nil, err
+		}
+	}
 	feeds, existing := make([]feed, len(incoming)), plainColumns(stored)
 	for i, column := range incoming {
+		feeds[i] = feed{column.Column, sqltext.QuoteName(column.Name)}
 		if at := findColumn(existing, column.Name); at >= 0 {
 			feeds[i].Column = existing[at]
-			feeds[i].value, err = j.convert(ctx, staged, column.Column, stored[at])
-		} else {
-			feeds[i] = feed{column.Column, sqltext.QuoteName(column.Name)}
-			err = j.exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", j.table, feeds[i].value, column.Native))
-		}
-		if err != nil {
-			return nil, err
+			feeds[i].value, _ = j.dialect.Convert(feeds[i].value, column.Type, stored[at])
 		}
 	}
 	return feeds, nil
 }
 
-// convert returns SQL for a staged column's values as a stored column holds
-// them. If that would change one, it widens the stored column, or else fails.
-func (j *writeJob) convert(ctx context.Context, staged sqltext.Name, from dag.Column, to StoredColumn) (string, error) {
-	name := sqltext.QuoteName(from.Name)
-	converted, intact := j.dialect.Convert(name, from.Type, to)
-	if intact == "" {
-		return converted, nil
+// planColumns finds how the table must change, and notes it. It changes nothing.
+func (j *writeJob) planColumns(ctx context.Context, staged sqltext.Name, incoming []StoredColumn, layout *Layout) (added []StoredColumn, retypings []retyping, err error) {
+	existing := plainColumns(layout.columns)
+	for _, column := range incoming {
+		at := findColumn(existing, column.Name)
+		if at < 0 {
+			added, j.changes.added = append(added, column), append(j.changes.added, column.Name)
+			continue
+		}
+		old := layout.values(layout.columns[at])
+		wanted, err := j.commonType(ctx, layout, old, columnValues(staged, column))
+		if err != nil {
+			return nil, nil, err
+		}
+		if wanted.Native != old.Native {
+			using, _ := j.dialect.Convert(sqltext.QuoteName(old.Name), old.Type, wanted)
+			if layout.isKnownEmpty(old) {
+				using = j.dialect.Cast("NULL", wanted.Type)
+			}
+			retypings = append(retypings, retyping{old.Name, wanted.Native, using})
+		}
 	}
-	misfit, err := j.example(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL AND (%[3]s) IS NOT TRUE", name, staged, intact))
-	if misfit == "" {
-		return converted, err
-	}
-	wider := widen(to.Type, from.Type)
-	if wider == "" || j.Syntax() == sqltext.SQLite {
-		return "", fmt.Errorf("column %s is %s, which cannot hold a %s value exactly %s; cast the value, or change the column's type",
-			sqltext.QuoteName(to.Name), cmp.Or(to.Native, to.Type), from.Type, misfit)
-	}
-	to.Type, to.Native = wider, j.dialect.NativeType(wider)
-	if err := j.exec(ctx, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", j.table, sqltext.QuoteName(to.Name), to.Native)); err != nil {
-		return "", fmt.Errorf("column %s must become %s to hold a new value %s: %w", sqltext.QuoteName(to.Name), to.Native, misfit, err)
-	}
-	return j.convert(ctx, staged, from, to)
-}
-
-// widen returns a type like the stored one, but wider, that holds every value
-// of both. It returns nothing if there is none.
-func widen(stored, incoming string) string {
-	if isWiderInteger(incoming, stored) {
-		return incoming
-	}
-	const decimal = "DECIMAL(%d,%d)"
-	var width, scale, newWidth, newScale int
-	if _, err := fmt.Sscanf(stored+incoming, decimal+decimal, &width, &scale, &newWidth, &newScale); err != nil {
-		return ""
-	}
-	whole, fraction := max(width-scale, newWidth-newScale), max(scale, newScale)
-	if whole+fraction > maxDecimalDigits || whole+fraction == width {
-		return ""
-	}
-	return fmt.Sprintf(decimal, whole+fraction, fraction)
-}
-
-func isWiderInteger(kind, than string) bool {
-	integers := []string{"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"}
-	return slices.Contains(integers, than) && slices.Index(integers, kind) > slices.Index(integers, than)
+	j.changes.missing = append(j.changes.missing, namesNotIn(existing, plainColumns(incoming))...)
+	return added, retypings, nil
 }
 
 func plainColumns(stored []StoredColumn) []dag.Column {
@@ -92,6 +87,16 @@ func plainColumns(stored []StoredColumn) []dag.Column {
 		columns[i] = column.Column
 	}
 	return columns
+}
+
+// namesNotIn returns the names of the columns that others lack.
+func namesNotIn(columns, others []dag.Column) (names []string) {
+	for _, column := range columns {
+		if findColumn(others, column.Name) < 0 {
+			names = append(names, column.Name)
+		}
+	}
+	return names
 }
 
 // findColumn returns the index of the column with a name, or failing that with

@@ -90,6 +90,11 @@ type Conn interface {
 
 	// HasTable reports whether a table or view exists.
 	HasTable(ctx context.Context, table sqltext.Name) (bool, error)
+	// Stat says whether there is a table to write, and what is noted on it.
+	Stat(ctx context.Context, table sqltext.Name) (TableInfo, error)
+	// SetProvisional adds or removes the note that TableInfo.Provisional reads.
+	// It leaves a user's own comment alone, even if the note is then not made.
+	SetProvisional(ctx context.Context, table sqltext.Name, provisional bool) error
 	// MakeSchema makes the schema that a table's name calls for, if any. It runs
 	// outside any transaction, and perhaps in several sessions at once.
 	MakeSchema(ctx context.Context, table sqltext.Name) error
@@ -105,6 +110,9 @@ type Conn interface {
 	// Replace is Reset with the columns and rows of a query, which may read the
 	// old table, and has no comment or semicolon after it. It counts the rows.
 	Replace(ctx context.Context, table sqltext.Name, query string, args []any) (int64, error)
+	// Retype gives a column a native type, and the values of an expression over
+	// the old row. All else about the table stays. It runs in a transaction.
+	Retype(ctx context.Context, table sqltext.Name, column, native, using string) error
 	// Load adds rows to the named columns of a table, which have these types,
 	// and counts them. An error among the batches ends it, and is returned. A
 	// value that the database cannot hold exactly is an error naming its column.
@@ -125,6 +133,19 @@ type Archiver interface {
 	Export(ctx context.Context, query string, args []any, file string) error
 	// Import lets this connection alone read an exported file as a table.
 	Import(ctx context.Context, table sqltext.Name, file string) error
+}
+
+// ProvisionalNote is the comment on a table whose types no rows have settled.
+const ProvisionalNote = "Pintail made this table from no rows. Its first rows settle its types."
+
+// TableInfo describes a table.
+type TableInfo struct {
+	Exists bool
+	// Provisional tells a table that a write made from no rows, such as from a
+	// file with only a header, from an empty one whose types someone declared.
+	Provisional bool
+	// HasFixedTypes says that this connection cannot retype the columns.
+	HasFixedTypes bool
 }
 
 // A StoredColumn is a column of a table.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
@@ -40,6 +41,12 @@ type Write struct {
 	Key []string
 	// Where is the condition of ReplaceWhere.
 	Where SQL
+	// OnSchemaChange is Evolve if empty.
+	OnSchemaChange SchemaPolicy
+	// Layout, if set, is what the rows were typed for. See ErrLayoutChanged.
+	Layout *Layout
+	// Log, if set, is told of changed columns, and of the rows that a merge inserted and updated.
+	Log io.Writer
 	// Verify, if set, examines the table before the commit. An error rolls back.
 	Verify func(ctx context.Context, table Inspector) error
 	By     Writer
@@ -62,6 +69,8 @@ func (w Write) Validate() error {
 	switch {
 	case !slices.Contains(modes, string(mode)):
 		return fmt.Errorf("unknown if_exists %q%s", mode, suggest.Hint(string(mode), modes))
+	case w.OnSchemaChange != "" && w.OnSchemaChange != Evolve && w.OnSchemaChange != FailOnChange:
+		return fmt.Errorf("unknown on_schema_change %q; choose %s or %s", w.OnSchemaChange, Evolve, FailOnChange)
 	case isKeyed && len(w.Key) == 0:
 		return fmt.Errorf("if_exists: %s needs key, the columns that tell rows apart", mode)
 	case !isKeyed && len(w.Key) > 0:
@@ -168,8 +177,12 @@ type writeJob struct {
 	// where is the condition of ReplaceWhere, in parentheses.
 	where string
 	// amends says that a table which exists is not simply replaced.
-	amends bool
+	amends  bool
+	changes schemaChanges
 }
+
+// lasts reports whether the table outlives its run. If not, nothing but an earlier attempt can have made it.
+func (j *writeJob) lasts() bool { return !j.result.Temporary && j.source.Location() != InMemory }
 
 func (s *Session) planWrite(ctx context.Context, write Write) (*writeJob, error) {
 	if err := write.Validate(); err != nil {
@@ -184,8 +197,7 @@ func (s *Session) planWrite(ctx context.Context, write Write) (*writeJob, error)
 		return nil, fmt.Errorf(`the table name %q has too many dots; write table or schema.table, with "…" around a part that holds dots`, write.Table)
 	}
 	job.table, job.result.Database = s.dialect.Stored(name), s.home().database
-	// Nothing but an earlier attempt can have made a table that is temporary or in memory.
-	job.amends = cmp.Or(write.IfExists, Replace) != Replace && !job.result.Temporary && s.source.Location() != InMemory
+	job.amends = cmp.Or(write.IfExists, Replace) != Replace && job.lasts()
 	job.result.Marked = job.amends && write.By.RunKey != ""
 	if write.IfExists == ReplaceWhere {
 		conditions, err := s.compile(ctx, Script{SQL: write.Where})
@@ -205,6 +217,7 @@ func (j *writeJob) finish(ctx context.Context, attempt func(alone bool) error) (
 	if err := persist(ctx, attempt); err != nil {
 		return dag.Table{}, err
 	}
+	j.report()
 	return j.result, nil
 }
 
@@ -220,50 +233,6 @@ func (j *writeJob) attempt(ctx context.Context, from input, alone bool) error {
 		if err == nil && j.source.Location() == InMemory {
 			j.result.File, err = j.keep(ctx, j.table, j.write.By)
 		}
-		return err
+		return j.explainDenial(ctx, err, j.table, cmp.Or(j.write.IfExists, Replace))
 	})
-}
-
-func (j *writeJob) storeAndVerify(ctx context.Context, from input) (err error) {
-	if j.result.Rows, err = j.store(ctx, from); err != nil || j.write.Verify == nil {
-		return err
-	}
-	return j.show(ctx, j.table, j.write.Verify)
-}
-
-// store does the write unless it has been done, and counts the table's rows.
-func (j *writeJob) store(ctx context.Context, from input) (int64, error) {
-	if !j.amends {
-		return j.create(ctx, from)
-	}
-	isFirst := true
-	exists, err := j.conn.HasTable(ctx, j.table)
-	if err == nil && j.result.Marked {
-		isFirst, err = j.mark(ctx, j.write.By, j.table)
-	}
-	switch {
-	case err != nil:
-		return 0, err
-	case !exists:
-		return j.create(ctx, from)
-	case isFirst:
-		if err := j.amend(ctx, from); err != nil {
-			return 0, err
-		}
-	}
-	return j.count(ctx, j.table.String())
-}
-
-// create makes the table afresh, from rows that must be fit for the mode all the same.
-func (j *writeJob) create(ctx context.Context, from input) (int64, error) {
-	rows, err := j.fill(ctx, j.table, from)
-	if err != nil || len(j.write.Key) == 0 && j.where == "" {
-		return rows, err
-	}
-	stored, err := j.conn.Columns(ctx, j.table)
-	if err != nil {
-		return 0, err
-	}
-	_, err = j.vet(ctx, j.table.String(), plainColumns(stored))
-	return rows, err
 }

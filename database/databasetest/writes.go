@@ -95,13 +95,14 @@ func changingColumns(f fixture) {
 	f.eachWay(func(f fixture, way string, write func(database.Write) (dag.Table, error)) {
 		f.follow("changing_"+way, write, []step{
 			{database.Replace, "", "SELECT 1 AS n, 'a' AS t", "", `[1,"a"]`},
-			{database.Append, "", "SELECT 1.5 AS n, 1 AS extra", `column "n"`, ""},
+			{database.Append, "", "SELECT '1.5 kg' AS n, 1 AS extra", `column "n"`, ""},
 			{database.Append, "", "SELECT '007' AS n", `column "n"`, ""},
 			{database.Append, "", "SELECT 'many' AS n", `column "n"`, ""},
 			{database.Append, "", "SELECT '2' AS n, 7 AS t", "", `[1,"a"][2,"7"]`},
 			{database.Append, "", "SELECT 5000000000 AS n, NULL AS t", "", `[1,"a"][2,"7"][5000000000,null]`},
 			{database.Merge, "t", "SELECT CAST(NULL AS TEXT) AS n, 'a' AS t WHERE false", "", `[1,"a"][2,"7"][5000000000,null]`},
 			{database.Merge, "n", "SELECT '2' AS n, 'b' AS t", "", `[1,"a"][2,"b"][5000000000,null]`},
+			{database.Append, "", "SELECT CAST(0.5 AS DOUBLE PRECISION) AS n", "", `[0.5,null][1.0,"a"][2.0,"b"][5000000000.0,null]`},
 		})
 	})
 }

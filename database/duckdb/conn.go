@@ -18,6 +18,7 @@ type conn struct {
 	source *source
 	lease  *lease
 	spoilt bool
+	notify func(message string)
 }
 
 func (c *conn) Run(ctx context.Context, statement string, args []any, sink database.RowSink) error {
@@ -53,50 +54,6 @@ func (c *conn) Columns(ctx context.Context, table sqltext.Name) ([]database.Stor
 		stored[i] = database.StoredColumn{Column: column, Native: column.Type}
 	}
 	return stored, err
-}
-
-func (c *conn) Reset(ctx context.Context, table sqltext.Name, columns []dag.Column) error {
-	definitions := make([]string, len(columns))
-	for i, column := range columns {
-		definitions[i] = sqltext.QuoteName(column.Name) + " " + column.Type
-	}
-	return c.Run(ctx, create(table)+" ("+strings.Join(definitions, ", ")+")", nil, nil)
-}
-
-func (c *conn) Replace(ctx context.Context, table sqltext.Name, query string, args []any) (int64, error) {
-	var count firstValue
-	err := c.Run(ctx, create(table)+" AS "+query, args, &count)
-	if err == nil && count.value == nil { // DuckDB gives no count for a PIVOT.
-		err = c.Run(ctx, "SELECT count(*) FROM "+table.String(), nil, &count)
-	}
-	rows, _ := count.value.(int64)
-	return rows, err
-}
-
-func create(table sqltext.Name) string {
-	if len(table) > 1 && table[0] == "temp" {
-		return "CREATE OR REPLACE TEMP TABLE " + table.String()
-	}
-	return "CREATE OR REPLACE TABLE " + table.String()
-}
-
-func (c *conn) HasTable(ctx context.Context, table sqltext.Name) (bool, error) {
-	within := [...]string{
-		"table_catalog = current_database() AND table_schema = current_schema()",
-		"(table_catalog = current_database() AND lower(table_schema) = lower($1) OR lower(table_catalog) = lower($1) AND table_schema = 'main')",
-		"lower(table_catalog) = lower($1) AND lower(table_schema) = lower($2)",
-	}
-	if len(table) > len(within) {
-		return false, nil
-	}
-	args := make([]any, len(table))
-	for i, part := range table {
-		args[i] = part
-	}
-	found, err := c.value(ctx, fmt.Sprintf(
-		"SELECT count(*) > 0 FROM information_schema.tables WHERE %s AND lower(table_name) = lower($%d)",
-		within[len(table)-1], len(table)), args...)
-	return found == true, err
 }
 
 func (c *conn) MakeSchema(ctx context.Context, table sqltext.Name) error {

@@ -69,7 +69,7 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		s.driver.pool.release(lease, true)
 		return nil, err
 	}
-	return &conn{link: link, source: s, lease: lease}, nil
+	return &conn{link: link, source: s, lease: lease, notify: withoutRepeats(access.Notify)}, nil
 }
 
 // databaseFiles returns the files that a connection opens, and whether it writes each.

@@ -24,7 +24,7 @@ func TestWrites(t *testing.T) {
 		{database.Fail, "again", "SELECT 1", "already exists", first},
 		{database.Replace, "bad", "SELECT error('no')", "no", first},
 		{database.Replace, "bad", "SELECT 1; SELECT 2", "one query", first},
-		{database.Append, "add", "SELECT 1.5 AS a, 1 AS e", `column "a" is INTEGER`, first},
+		{database.Append, "add", "SELECT 'x' AS a, 1 AS e", `column "a" is INTEGER`, first},
 		{database.Append, "add", "SELECT '007' AS c", `column "c" is INTEGER`, first},
 		{database.Append, "add", `SELECT 'x' AS d, * REPLACE (2.0 AS A) FROM shop."my ""t"`, "", wider},
 		{database.Append, "add", "SELECT 9 AS a", "", wider},

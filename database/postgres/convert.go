@@ -23,6 +23,8 @@ func (d dialect) Convert(column, kind string, to database.StoredColumn) (convert
 	switch {
 	case from == to.Native:
 		return column, ""
+	case to.Native == "text" && strings.HasSuffix(from, "[]"):
+		return cast("to_json("+column+")", "text"), ""
 	case to.Native == "text" || to.Native == "character varying":
 		return text, ""
 	case strings.HasPrefix(to.Native, "character varying(") && to.Type == "VARCHAR":
@@ -43,8 +45,9 @@ func (d dialect) Convert(column, kind string, to database.StoredColumn) (convert
 		return cast("to_json("+column+")", to.Native), ""
 	case to.Type == "JSON", from == "text" && to.Type == "UUID":
 		return converted, converted + " IS NOT NULL"
-	case from == "text" && isMoment(to.Type): // One moment has many spellings.
-		return converted, guarded(text+" ~ '^[0-9]{4}-[0-9]{2}-[0-9]{2}'", "("+converted+" = "+tryCast(column, "timestamptz")+") IS TRUE")
+	case from == "text" && isMoment(to.Type): // One moment has many spellings, and both casts would round it to microseconds.
+		return converted, guarded(text+" ~ '^[0-9]{4}-[0-9]{2}-[0-9]{2}' AND "+text+" !~ '[.][0-9]{6}0*[1-9]'",
+			"("+converted+" = "+tryCast(column, "timestamptz")+") IS TRUE")
 	case from == "text" || from == "json":
 		return converted, "(" + cast(converted, "text") + " = " + text + ") IS TRUE"
 	}

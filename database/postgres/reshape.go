@@ -40,6 +40,16 @@ func (c *conn) reshape(ctx context.Context, table sqltext.Name, kind string, old
 			return err
 		}
 	}
+	if err := c.restoreViews(ctx, table, views); err != nil {
+		return err
+	}
+	if kind == plainTable && c.server.TxStatus() == 'T' {
+		c.emptied = table.String()
+	}
+	return nil
+}
+
+func (c *conn) restoreViews(ctx context.Context, table sqltext.Name, views []dependent) error {
 	for _, view := range views {
 		if err := c.script(ctx, view.restore); err != nil {
 			return fmt.Errorf("%s does not work with the new columns of table %s; change or drop the view first: %w", view.name, table, err)
@@ -47,9 +57,6 @@ func (c *conn) reshape(ctx context.Context, table sqltext.Name, kind string, old
 		if view.refresh != "" {
 			c.refreshes = append(c.refreshes, view.refresh)
 		}
-	}
-	if kind == plainTable && c.server.TxStatus() == 'T' {
-		c.emptied = table.String()
 	}
 	return nil
 }

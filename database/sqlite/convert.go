@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"encoding/json"
 	"errors"
 	"math/big"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
+
+	"github.com/pintail-data/pintail/database/sqltext"
 )
 
 // SQLite's own CAST never fails, and turns 'abc' into 0. These SQL functions
@@ -23,7 +26,7 @@ func registerFunctions(raw *sqlite3.SQLiteConn) error {
 	convert := func(value any, from, to string) any {
 		found, known := converters[route{from, to}]
 		if !known {
-			found = converter{parseKind(from), declaredKind(to), affinityOf(to)}
+			found = converter{parseKind(from), declaredKind(to), affinityOf(to), sqltext.ParseType(declaredKind(to).name)}
 			converters[route{from, to}] = found
 		}
 		return found.convert(value)
@@ -41,6 +44,8 @@ func registerFunctions(raw *sqlite3.SQLiteConn) error {
 type converter struct {
 	from, to kind
 	affinity affinity
+	// shape is the stored column's type, parsed.
+	shape sqltext.Type
 }
 
 // convert returns nil for NULL, and for a value that would lose something.
@@ -57,6 +62,12 @@ func (c converter) convert(value any) any {
 		value = c.toNumber(value)
 	case moments:
 		value = strings.TrimSuffix(c.to.spell(c.from.spell(value)), "+00")
+	case documents:
+		text, ok := conform(json.RawMessage(c.from.spell(value)), c.shape)
+		if !ok {
+			return nil
+		}
+		value = text
 	default:
 		value = c.from.spell(value)
 	}

@@ -213,8 +213,11 @@ func affinityOf(declared string) affinity {
 	return numericAffinity
 }
 
-// alters reports whether a column would turn some text into a number, as with 007.
+// alters reports whether a column would turn some text into a number, as with 007, or round an integer.
 func (a affinity) alters(value any) bool {
+	if whole, isWhole := value.(int64); isWhole {
+		return a == realAffinity && (whole > 1<<53 || whole < -1<<53)
+	}
 	text, isText := value.(string)
 	return isText && a != noAffinity && a != textAffinity && isNumber(strings.TrimSpace(text))
 }

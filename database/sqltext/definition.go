@@ -1,0 +1,62 @@
+package sqltext
+
+import "strings"
+
+// A Definition is a column or a constraint in a CREATE TABLE statement.
+type Definition struct {
+	// Column is the name of a column, and empty for a constraint of the table.
+	Column string
+	// Clauses are what follows a column's type, or all of a constraint.
+	Clauses Tokens
+	// A column's type lies between these offsets in the statement.
+	typeStart, typeEnd int
+}
+
+// Definitions returns the columns and constraints of a CREATE TABLE statement.
+func (s Syntax) Definitions(statement string) (definitions []Definition) {
+	tokens, depth, start := s.Significant(statement), 0, 0
+	for i, token := range tokens {
+		if depth == 1 && token.Is(",", ")") && i > start {
+			definitions, start = append(definitions, parseDefinition(tokens[start:i])), i+1
+		}
+		switch depth += token.nesting(); {
+		case depth == 1 && token.Is("("):
+			start = i + 1
+		case depth == 0 && token.Is(")"):
+			return definitions
+		}
+	}
+	return definitions
+}
+
+func (t Token) nesting() int {
+	switch {
+	case t.Is("(", "["):
+		return 1
+	case t.Is(")", "]"):
+		return -1
+	}
+	return 0
+}
+
+func (t Token) end() int { return t.Offset + len(t.Text) }
+
+func parseDefinition(tokens Tokens) Definition {
+	if tokens[0].Is("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN") {
+		return Definition{Clauses: tokens}
+	}
+	end := 1
+	for depth := 0; end < len(tokens) && (depth > 0 || !tokens[end].startsClause()); end++ {
+		depth += tokens[end].nesting()
+	}
+	return Definition{Column: tokens[0].Unquoted(), Clauses: tokens[end:], typeStart: tokens[0].end(), typeEnd: tokens[end-1].end()}
+}
+
+func (t Token) startsClause() bool {
+	return t.Is("CONSTRAINT", "PRIMARY", "NOT", "NULL", "UNIQUE", "CHECK", "DEFAULT", "COLLATE", "REFERENCES", "GENERATED", "AS", "USING")
+}
+
+// WithType returns the statement that a column's definition is from, with another type for that column.
+func (d Definition) WithType(statement, kind string) string {
+	return statement[:d.typeStart] + strings.TrimRight(" "+kind, " ") + statement[d.typeEnd:]
+}
