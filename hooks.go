@@ -83,6 +83,8 @@ type WriteOptions struct {
 	IfExists database.Mode
 	// Key has the columns that tell rows apart, for merge and ignore.
 	Key []string
+	// OnSchemaChange is "evolve", the default, which adds and widens columns, or "fail", which refuses any difference.
+	OnSchemaChange database.SchemaPolicy
 }
 
 // Write stores rows in a table, in one transaction. The rows are a slice, an
@@ -102,7 +104,7 @@ func (db *Database) Write(ctx context.Context, table string, rows any, options W
 	if db.hook == nil {
 		return Table{}, errNoTask
 	}
-	return db.hook.Write(ctx, database.Write{Table: table, IfExists: options.IfExists, Key: options.Key}, rows)
+	return db.hook.Write(ctx, database.Write{Table: table, IfExists: options.IfExists, Key: options.Key, OnSchemaChange: options.OnSchemaChange}, rows)
 }
 
 // Query is [Database.Exec] that returns the rows of the last statement.

@@ -47,8 +47,14 @@ func AppendJSON(out []byte, value any) []byte {
 	case *Rows:
 		return AppendJSON(out, value.Objects())
 	case Table:
-		return AppendJSON(out, new(Object).
-			Set("type", "table").Set("conn_id", value.ConnID).Set("name", value.Name).Set("rows", value.Rows))
+		table := new(Object).Set("type", "table").Set("conn_id", value.ConnID).Set("name", value.Name).Set("rows", value.Rows)
+		if value.Inserted+value.Updated > 0 {
+			table.Set("inserted", value.Inserted).Set("updated", value.Updated)
+		}
+		if value.SchemaChange != "" {
+			table.Set("schema_change", value.SchemaChange)
+		}
+		return AppendJSON(out, table)
 	case Path:
 		return AppendJSON(out, new(Object).Set("type", "path").Set("url", value.URL))
 	}

@@ -244,6 +244,7 @@ func (h *Hook) write(ctx context.Context, write database.Write, columns []dag.Co
 	if name != "" && (mode == database.Merge || mode == database.Ignore || h.emptied[name]) {
 		write.By.RunKey = ""
 	}
+	write.Log = task.Log
 	table, err := h.session.AddRows(ctx, write, columns, rows)
 	if err != nil {
 		return table, err

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/pintail-data/pintail/internal/excerpt"
 )
 
 // misfitMark is in the error that a query raises on a value that its column's
@@ -18,12 +20,21 @@ type column struct {
 	native string
 	// declared is the type that the user asked for, if any.
 	declared string
+	// stored is the type that the destination has, if the text must be of its family.
+	stored string
+	// keptAsText is true if the destination has it as text, whatever its values look like.
+	keptAsText bool
+	// typeIfEmpty is the type to give it, in place of text, if it has no values.
+	typeIfEmpty string
 
 	// candidates are the spellings that no value has ruled out, best first.
 	// Without any, the column is text.
 	candidates []*spelling
 	// markers are the texts that mean NULL, unless the column is text.
 	markers []string
+	// failures are the texts that are an error, or else NULL.
+	failures        []string
+	ignoresFailures bool
 	// example is the column's first value, and odd the one that made it text.
 	example, odd string
 	// telling is the first value with a mark that could be read in two ways.
@@ -81,7 +92,7 @@ func (c *column) refute(wrong *spelling, text string) {
 // likeVersions reports whether the samples are numbers such as 1.9 and 1.10.
 // Amounts are written either all with their last zeros, or all without.
 func (c *column) likeVersions() bool {
-	if best := c.best(); best == nil || best.typ != "DOUBLE" || c.declared != "" {
+	if best := c.best(); best == nil || best.typ != "DOUBLE" || c.declared != "" || c.stored != "" {
 		return false
 	}
 	var short, round bool
@@ -101,7 +112,7 @@ func (c *column) likeVersions() bool {
 // likeAddresses reports whether the samples, though they could be numbers with
 // grouped digits, are all IP addresses or phone numbers such as 555 123 456.
 func (c *column) likeAddresses(given options) bool {
-	if best := c.best(); best == nil || best.typ != "BIGINT" || best.setting == "" || c.declared != "" ||
+	if best := c.best(); best == nil || best.typ != "BIGINT" || best.setting == "" || c.declared != "" || c.stored != "" ||
 		given.has("thousands") || given.has("decimal_separator") {
 		return false
 	}
@@ -148,6 +159,11 @@ func (c *column) ambiguity(rival *spelling) error {
 		c.name, c.telling, best, rival.setting, c.name)
 }
 
+// isUntidy reports whether a value that does not fit is one that a tidy copy would not have.
+func (c *column) isUntidy(text string) bool {
+	return c.untidied && (text != trimPadding(text) || isFooterLabel(text))
+}
+
 // isNull returns SQL for whether the column's text stands for NULL.
 func (c *column) isNull() string {
 	// DuckDB would make a join of IN, and then not keep the rows in order.
@@ -171,9 +187,11 @@ func (c *column) value(brief bool) string {
 	case c.native != "":
 		return c.castNative()
 	case best == nil:
-		return text
+		return c.text()
+	case best.typ == "VARCHAR" && c.typeIfEmpty != "":
+		return fmt.Sprintf("CASE WHEN %s THEN NULL::%s ELSE error(%s) END", c.isNull(), c.typeIfEmpty, quote(misfitMark))
 	case best.typ == "VARCHAR":
-		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE error(%s) END", c.isNull(), text, quote(misfitMark))
+		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE error(%s) END", c.isNull(), c.text(), quote(misfitMark))
 	}
 	var quick strings.Builder
 	names := strings.NewReplacer(placeholder, text, castPlaceholder, c.castName())
@@ -211,7 +229,7 @@ func (c *column) decision() string {
 	best := c.best()
 	someWords := slices.IndexFunc(c.samples[min(len(c.samples), 1):], func(text string) bool { return lookOf(text) == likeWords }) >= 0
 	if best == nil && c.odd != "" && (c.odd != c.example || len(c.samples) > 1 && !someWords) {
-		return fmt.Sprintf("text, because of the value %.60q (the columns key sets a type)", c.odd)
+		return fmt.Sprintf("text, because of the value %q (the columns key sets a type)", excerpt.Of(c.odd, 60))
 	}
 	if best != nil && best.sign != "" {
 		said = append(said, best.sign.meaning())

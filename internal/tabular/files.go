@@ -143,15 +143,6 @@ func sharedFormat(files []file) (string, error) {
 	return format, nil
 }
 
-// fileArguments returns a reader function's arguments for files that share a layout.
-func (r *reader) fileArguments(files []file) string {
-	hive := ", hive_partitioning = false"
-	if len(files[0].partitions) > 0 {
-		hive = ", hive_partitioning = true, hive_types_autocast = false"
-	}
-	return pathsOf(files) + hive + r.options.arguments("filename")
-}
-
 // groups gathers items under keys, in the order that the keys first come.
 type groups[T any] struct {
 	all   [][]T

@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/pintail-data/pintail/database"
 )
 
 // readJSON learns the keys and types from every record, and then has DuckDB read them.
@@ -123,11 +125,18 @@ func (r *reader) surveyJSON(ctx context.Context, files []file, under []string) (
 }
 
 // copyJSON switches to a copy with a record a line, and long fractions as strings.
-func (r *reader) copyJSON(ctx context.Context, f *file, under []string) error {
-	path, err := r.copyText(ctx, *f, func(out *bufio.Writer, text io.Reader) error {
+func (t *jsonTable) copyJSON(ctx context.Context, f *file, found *survey) error {
+	path, err := t.copyText(ctx, *f, func(out *bufio.Writer, text io.Reader) error {
 		l := newLexer(text)
 		return l.eachValue(func() {
-			l.eachRecord(under, func() { l.copyValue(out); _ = out.WriteByte('\n') })
+			l.eachRecord(found.under, func() {
+				if t.omits {
+					t.copyMarked(l, out, &found.record)
+				} else {
+					l.copyValue(out)
+				}
+				_ = out.WriteByte('\n')
+			})
 		})
 	})
 	f.moveTo(path)
@@ -135,23 +144,27 @@ func (r *reader) copyJSON(ctx context.Context, f *file, under []string) error {
 }
 
 func (r *reader) loadJSON(ctx context.Context, found *survey) error {
+	t := &jsonTable{table: r.newTable(), separator: option(r.options, "flatten", ""), records: found.record.count, spans: map[*shape]span{}}
+	if option(r.options, "flatten", false) {
+		t.separator = "_"
+	}
+	types := joinEach(found.record.fields, func(f *shape) string { return quote(f.name) + ": " + quote(t.add(ctx, f, f.name, ident(f.name))) })
+	if t.err != nil {
+		return t.err
+	}
+	var marks []string
+	if t.omits {
+		types, marks = types+", "+database.OmittedColumn+": 'VARCHAR'", []string{database.OmittedColumn}
+	}
 	var layouts groups[file]
 	for _, f := range found.files {
 		f.compression = cmp.Or(f.compression, r.compression(f.path))
-		if f.mustCopy {
-			if err := r.copyJSON(ctx, &f.file, found.under); err != nil {
+		if f.mustCopy || t.omits {
+			if err := t.copyJSON(ctx, &f.file, found); err != nil {
 				return err
 			}
 		}
 		layouts.add(fmt.Sprint(f.layout(), f.rewritten), f.file)
-	}
-	t := &jsonTable{table: r.newTable(), separator: option(r.options, "flatten", "")}
-	if option(r.options, "flatten", false) {
-		t.separator = "_"
-	}
-	types := joinEach(found.record.fields, func(f *shape) string { return quote(f.name) + ": " + quote(t.add(f, f.name, ident(f.name))) })
-	if t.clash != "" {
-		return fmt.Errorf(`flatten gives two columns the name %q; choose another separator, as in options: {flatten: "."}`, t.clash)
 	}
 	for _, alike := range layouts.all {
 		format := option(r.options, "format", "auto")
@@ -159,7 +172,7 @@ func (r *reader) loadJSON(ctx context.Context, found *survey) error {
 			format = "auto"
 		}
 		t.addPart(fmt.Sprintf("SELECT %s FROM read_json(%s, format = %s%s, compression = %s, records = true, columns = {%s})",
-			strings.Join(slices.Concat(t.selected, t.pathColumns(alike, t.names)), ", "), r.fileArguments(alike),
+			strings.Join(slices.Concat(t.selected, t.fromPaths(alike, t.names), marks), ", "), fileList(alike),
 			quote(format), r.options.arguments("maximum_object_size"), quote(alike[0].compression), types))
 	}
 	return t.load(ctx)
@@ -171,30 +184,40 @@ type jsonTable struct {
 	// separator joins the names of nested keys. Without one, objects stay whole.
 	separator       string
 	names, selected []string
-	clash           string
+	records         int
+	spans           map[*shape]span
+	// err is the first fault that add met.
+	err error
 }
 
 // add adds the columns for what the SQL value holds, and returns the type to read it as.
-func (t *jsonTable) add(s *shape, name, value string) string {
-	declared := t.declaredType(name)
+func (t *jsonTable) add(ctx context.Context, s *shape, name, value string) string {
+	declared, first := t.declaredType(name), len(t.names)
 	if t.separator != "" && declared == "" && s.isStruct() {
-		return "STRUCT(" + joinEach(s.fields, func(f *shape) string {
-			return ident(f.name) + " " + t.add(f, name+t.separator+f.name, value+"["+quote(f.name)+"]")
-		}) + ")"
+		fields := joinEach(s.fields, func(f *shape) string {
+			return ident(f.name) + " " + t.add(ctx, f, name+t.separator+f.name, value+"["+quote(f.name)+"]")
+		})
+		t.spans[s] = span{from: first, to: len(t.names), isFlattened: true}
+		return "STRUCT(" + fields + ")"
 	}
 	if t.byName[strings.ToLower(name)] != nil {
-		t.clash = name
+		t.err = cmp.Or(t.err, fmt.Errorf(`flatten gives two columns the name %q; choose another separator, as in options: {flatten: "."}`, name))
 	}
 	t.names, t.selected = append(t.names, name), append(t.selected, value+" AS "+ident(name))
+	t.spans[s] = span{from: first, to: first + 1}
+	t.omits = t.omits || t.Into.Mode == database.Merge && s.count < t.records
 
-	typ, nested := s.typ(), s.kinds&(objects|lists) != 0
+	stored, err := t.storedShape(ctx, name, s)
+	t.err = cmp.Or(t.err, err)
+	typ, nested := s.readAs(stored), s.kinds&(objects|lists) != 0
 	formatted := s.only(stringKinds) && (t.options.has("dateformat") || t.options.has("timestampformat"))
 	switch {
 	case declared == "JSON", declared == "VARCHAR":
 		typ = declared
+	case stored.Name == "JSON", stored.Name == "VARCHAR" && s.typ() != "VARCHAR":
 	case !nested && (declared != "" || typ == "VARCHAR" || formatted):
 		holds := onlyNumbers
-		if s.only(stringKinds) {
+		if s.only(stringKinds) && !isNumeric(stored.Name) {
 			holds = onlyTimes
 		}
 		c := t.textColumn(name, holds)

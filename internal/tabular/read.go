@@ -33,6 +33,7 @@ type Source struct {
 	Columns  *dag.Object
 	Encoding string
 	Options  *dag.Object
+	Into     Destination
 
 	// Files reaches the paths, with the same credentials as DuckDB.
 	Files *storage.Client

@@ -273,9 +273,9 @@ func times(given options) []spelling {
 		dates(day+`-`+monthName+`-\d\d`, 0, "%d-%b-%y"),
 		dates(monthName+` `+day+`,? \d{4}`, 0, "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"))
 	if given.has("dateformat") {
-		return all
+		return withFullWidth(all)
 	}
-	return slices.Concat(all,
+	return withFullWidth(slices.Concat(all,
 		dates(day+`\.`+month+`\.\d{4}`, 0, "%d.%m.%Y"),
 		dates(`\d\d\.\d\d\.\d\d`, 0, "%d.%m.%y"),
 		dates(day+`-`+month+`-\d\d`, yearLast, "%d-%m-%y"),
@@ -284,7 +284,7 @@ func times(given options) []spelling {
 		dates(day+`[-/]`+month+`[-/]\d{4}`, dayFirst, "%d/%m/%Y", "%d-%m-%Y"),
 		dates(month+`[-/]`+day+`[-/]\d{4}`, monthFirst, "%m/%d/%Y", "%m-%d-%Y"),
 		dates(day+`/`+month+`/\d\d`, dayFirst, "%d/%m/%y"),
-		dates(month+`/`+day+`/\d\d`, monthFirst, "%m/%d/%y"))
+		dates(month+`/`+day+`/\d\d`, monthFirst, "%m/%d/%y")))
 }
 
 // dates returns the spellings of a date alone, and with a time of day.
@@ -306,6 +306,11 @@ func dates(pattern string, order order, formats ...string) []spelling {
 	}
 }
 
+// compactDates are such as 20260115, which is a number unless a date is wanted.
+func compactDates() spelling {
+	return spelling{typ: "DATE", pattern: `\d{8}`, value: "strptime(¤, '%Y%m%d')::DATE"}
+}
+
 // declared returns the spellings of a type that the user asked for.
 func declared(typ string, given options) []spelling {
 	switch {
@@ -320,7 +325,7 @@ func declared(typ string, given options) []spelling {
 	if strings.HasPrefix(typ, "TIME ") || typ == "TIME_NS" {
 		all = []spelling{{typ: typ, pattern: anything, value: "¤::" + typ}}
 	}
-	all = append(all, spelling{typ: "DATE", pattern: `\d{8}`, value: "strptime(¤, '%Y%m%d')::DATE"})
+	all = append(all, compactDates())
 	for i, s := range all {
 		if s.typ != typ {
 			all[i].typ, all[i].quick = typ, nil

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/suggest"
 )
+
+var errIrregular = errors.New(irregularMark)
 
 // A table is the source as DuckDB reads it, before its text is given types.
 type table struct {
@@ -21,6 +23,8 @@ type table struct {
 	// semicolons is true if they separate cells, as they do where commas are decimal.
 	semicolons bool
 	triedBrief bool
+	// omits is true if the parts have database.OmittedColumn.
+	omits bool
 }
 
 // A content says what a text column may turn out to hold.
@@ -61,6 +65,9 @@ func (t *table) textColumn(name string, holds content) *column {
 		return c
 	}
 	c.markers = nullMarkers(t.options)
+	if family(t.Format) == formatCSV {
+		c.watchFailures(t.options)
+	}
 	switch {
 	case c.declared != "":
 		c.candidates = compiled(declared(c.declared, t.options))
@@ -86,35 +93,6 @@ func (r *reader) spellings(holds content) []*spelling {
 	return r.spellingsOf[holds]
 }
 
-// pathColumns adds the columns that come from the files' paths, unless the
-// files have their own of those names, and returns SQL to select them.
-func (t *table) pathColumns(files []file, own []string) []string {
-	isOwn := func(name string) bool {
-		return slices.ContainsFunc(own, func(other string) bool { return strings.EqualFold(name, other) })
-	}
-	var selected []string
-	for i, key := range files[0].keys() {
-		if isOwn(key) {
-			continue
-		}
-		c := t.textColumn(key, anyText)
-		for _, f := range files {
-			_, value, _ := strings.Cut(f.partitions[i], "=")
-			if value, err := url.PathUnescape(value); err == nil && value != "__HIVE_DEFAULT_PARTITION__" {
-				c.sample(value)
-			}
-		}
-		selected = append(selected, ident(key))
-	}
-	if option(t.options, "filename", false) && !isOwn("filename") {
-		t.nativeColumn("filename", "VARCHAR")
-		selected = append(selected, fmt.Sprintf("coalesce(MAP {%s}[filename], filename) AS filename",
-			joinEach(slices.DeleteFunc(slices.Clone(files), func(f file) bool { return f.original == "" && f.path != files[0].path }),
-				func(f file) string { return quote(f.path) + ": " + quote(f.name()) })))
-	}
-	return selected
-}
-
 // load writes the table with the types that its samples suggest. If a value
 // does not fit them, it takes the types from all the values and writes again.
 func (t *table) load(ctx context.Context) error {
@@ -122,6 +100,12 @@ func (t *table) load(ctx context.Context) error {
 		return t.loadNothing(ctx)
 	}
 	if err := t.checkDeclared(); err != nil {
+		return err
+	}
+	if err := t.followStored(ctx); err != nil {
+		return err
+	}
+	if err := t.markOmitted(ctx); err != nil {
 		return err
 	}
 	for _, c := range t.columns {
@@ -162,9 +146,9 @@ func (t *table) inDoubt(c *column) bool {
 	return c.unmet()
 }
 
-// unmet is true if no spelling of the declared type holds all the values.
+// unmet is true if no spelling of the declared or stored type holds all the values.
 func (c *column) unmet() bool {
-	return c.best() == nil && c.native == "" && c.declared != "" && c.declared != "VARCHAR"
+	return c.best() == nil && c.native == "" && (c.declared != "" && c.declared != "VARCHAR" || c.stored != "")
 }
 
 // commasLikely reports whether the file gives reason to expect decimal commas.
@@ -182,6 +166,9 @@ func (t *table) commasLikely() bool {
 // millisecond to plan each column's whole check.
 func (t *table) write(ctx context.Context) error {
 	const wide = 200
+	if err := t.checkStillTyped(ctx); err != nil {
+		return err
+	}
 	if len(t.columns) >= wide && !t.triedBrief {
 		t.triedBrief = true
 		if err := t.writeChecked(ctx, true); !mentions(err, misfitMark) {
@@ -201,6 +188,12 @@ func (t *table) writeChecked(ctx context.Context, brief bool) error {
 		} else if best == nil && c.untidied {
 			padded = append(padded, fmt.Sprintf("prefix(%s, ' ') OR suffix(%[1]s, ' ')", ident(c.name)))
 		}
+	}
+	if first := t.columns[0]; first.keptAsText && first.untidied {
+		padded = append(padded, isFooterLabelSQL(ident(first.name))) // Among numbers it would have shown by itself.
+	}
+	if t.omits {
+		selected += ", " + database.OmittedColumn
 	}
 	query := fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s WHERE CASE WHEN %s THEN error(%s) ELSE true END)",
 		selected, strings.Join(casts, ", "), t.from(), strings.Join(padded, " OR "), quote(irregularMark))
@@ -231,8 +224,7 @@ func (t *table) settle(ctx context.Context) error {
 		commas := t.commasLikely()
 		for _, c := range t.columns {
 			if c.unmet() {
-				return fmt.Errorf("column %q is %s in columns, which cannot hold exactly the value %.60q; "+
-					"choose another type, or say how it is written in options", c.name, c.declared, c.odd)
+				return c.errUnmet()
 			}
 			for _, s := range []*spelling{c.best(), c.rival(commas)} {
 				if s != nil && !proven[trial{c, s}] {
@@ -257,8 +249,8 @@ func (t *table) try(ctx context.Context, trials []trial) error {
 	}
 	for i, tr := range trials {
 		if text, found := rows.Values[0][i].(string); found {
-			if tr.column.untidied && (text != trimPadding(text) || isFooterLabel(text)) {
-				return errors.New(irregularMark)
+			if tr.column.isUntidy(text) {
+				return errIrregular
 			}
 			tr.column.refute(tr.spelling, text)
 		}

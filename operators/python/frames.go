@@ -141,9 +141,15 @@ func storeFrame(ctx context.Context, task *operator.Task, file string, durations
 
 // storeRecords makes a table of a result that is not a frame.
 func storeRecords(ctx context.Context, task *operator.Task, value any, output tables.Output) (any, error) {
-	records, _ := value.([]any)
-	if len(records) == 0 || slices.ContainsFunc(records, func(record any) bool { _, ok := record.(*dag.Object); return !ok }) {
+	records, isList := value.([]any)
+	if isList && len(records) == 0 {
+		return output.AddNothing(ctx, task, errors.New("the function returned an empty list, which has no columns to make a table of"))
+	}
+	if !isList || slices.ContainsFunc(records, func(record any) bool { _, ok := record.(*dag.Object); return !ok }) {
 		return nil, errors.New("output_table and checks need a table, so the function must return a data frame, or a list of one or more dicts")
 	}
-	return (&tables.Transform{Query: database.Format("SELECT * FROM {}", value), Output: output}).Run(ctx, task)
+	if database.Mode(output.IfExists) == database.Merge {
+		records = database.MarkOmitted(records)
+	}
+	return (&tables.Transform{Query: database.Format("SELECT * FROM {}", records), Output: output}).Run(ctx, task)
 }

@@ -1,13 +1,14 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/tabular"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -28,27 +29,43 @@ func (l *Load) Validate() error { return errors.Join(l.Output.Validate(), l.sour
 
 // Run returns the table.
 func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
-	return l.inSession(ctx, task, func(session *database.Session) (any, error) {
-		var table dag.Table
-		err := l.read(ctx, task, session, func(ctx context.Context, workbench *database.Session, rows database.SQL) (err error) {
-			table, err = l.write(ctx, task, session, workbench, rows, nil)
-			return err
-		})
-		if errors.Is(err, tabular.ErrNoColumns) && slices.Contains([]database.Mode{database.Append, database.Merge, database.Ignore}, database.Mode(l.IfExists)) {
-			return l.appendNothing(ctx, task, session, err)
+	table, err := l.inSession(ctx, task, func(session *database.Session) (any, error) {
+		for {
+			if table, err := l.store(ctx, task, session); !errors.Is(err, database.ErrLayoutChanged) {
+				return table, err
+			}
+			fmt.Fprintln(task.Log, "Reading again, as another task has just changed the table's columns")
 		}
-		if err != nil {
-			return nil, err
-		}
-		return table, nil
 	})
+	if errors.Is(err, tabular.ErrNoColumns) {
+		return l.AddNothing(ctx, task, err)
+	}
+	return table, err
+}
+
+// store reads the files as the table's types ask, and writes the rows.
+func (l *Load) store(ctx context.Context, task *operator.Task, session *database.Session) (table dag.Table, err error) {
+	write := l.plan(task)
+	if write.Layout, err = session.Layout(ctx, write); err != nil {
+		return table, err
+	}
+	into := tabular.Destination{LacksStructs: session.Syntax() == sqltext.PostgreSQL}
+	if write.Layout != nil {
+		into.Mode, into.TypeFor = cmp.Or(write.IfExists, database.Replace), write.Layout.TypeFor
+	}
+	err = l.read(ctx, task, session, into, func(ctx context.Context, workbench *database.Session, rows database.SQL) (err error) {
+		write.On, write.Query = workbench, rows
+		table, err = session.Write(ctx, write)
+		return err
+	})
+	return table, err
 }
 
 // Convert streams the rows to a file in place of a table, and returns its path.
 // If there are Columns, the file has only those.
 func (l *Load) Convert(ctx context.Context, task *operator.Task, to dag.Path) (any, error) {
 	return l.inSession(ctx, task, func(session *database.Session) (path any, err error) {
-		err = l.read(ctx, task, session, func(ctx context.Context, workbench *database.Session, rows database.SQL) (err error) {
+		err = l.read(ctx, task, session, tabular.Destination{}, func(ctx context.Context, workbench *database.Session, rows database.SQL) (err error) {
 			path, err = (&Export{Rows: l.Declared(database.Format("({})", rows)), To: to}).from(ctx, task, workbench)
 			return err
 		})
@@ -69,13 +86,15 @@ func (l *Load) Declared(table any) database.SQL {
 }
 
 // read gives store a query for the files' rows, and the DuckDB session to run it in.
-func (l *Load) read(ctx context.Context, task *operator.Task, session *database.Session, store func(context.Context, *database.Session, database.SQL) error) error {
+func (l *Load) read(ctx context.Context, task *operator.Task, session *database.Session, into tabular.Destination,
+	store func(context.Context, *database.Session, database.SQL) error,
+) error {
 	workbench, err := session.Workbench(ctx)
 	if err != nil {
 		return err
 	}
 	source := l.source()
-	source.Scratch, source.Log = task.Scratch, task.Log
+	source.Scratch, source.Log, source.Into = task.Scratch, task.Log, into
 	if source.Files, err = workbench.Files(ctx); err != nil {
 		return err
 	}
@@ -94,21 +113,6 @@ func (l *Load) source() tabular.Source {
 		source.Paths = append(source.Paths, path.URL)
 	}
 	return source
-}
-
-// appendNothing returns the table as it is. With no table to take columns
-// from, the reason that there is nothing to load is an error.
-func (l *Load) appendNothing(ctx context.Context, task *operator.Task, session *database.Session, reason error) (any, error) {
-	name, err := database.Text(l.OutputTable).Query()
-	if err != nil {
-		return nil, reason
-	}
-	noRows := database.Format("SELECT * FROM ({}) AS existing LIMIT 0", name)
-	if _, err := session.Query(ctx, noRows); err != nil {
-		return nil, fmt.Errorf("%w, and table %s cannot be read for its columns: %w", reason, l.OutputTable, withoutLine(err))
-	}
-	fmt.Fprintf(task.Log, "Added no rows, as %v\n", reason)
-	return l.write(ctx, task, session, session, noRows, nil)
 }
 
 // withoutLine hides an error's place in SQL that the user did not write.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pintail-data/pintail/connection"
@@ -55,11 +56,12 @@ func (d Database) checkSyntax(ctx context.Context, task *operator.Task, sql data
 // Output holds the table keys, for an operator whose result is a table.
 type Output struct {
 	Database
-	OutputTable string       `key:"output_table" doc:"The table to write, as name or schema.name. Without one the table is temporary, and is dropped when the run succeeds."`
-	IfExists    string       `key:"if_exists" enum:"replace,append,merge,ignore,replace_where,fail" doc:"What to do if the table exists. By default, replace it."`
-	Key         []string     `key:"key" doc:"The columns that tell rows apart, for merge and ignore."`
-	Where       database.SQL `key:"where" doc:"A condition for the rows that replace_where replaces."`
-	Checks      *Checks      `key:"checks" doc:"What must hold of the table before it is committed."`
+	OutputTable    string       `key:"output_table" doc:"The table to write, as name or schema.name. Without one the table is temporary, and is dropped when the run succeeds."`
+	IfExists       string       `key:"if_exists" enum:"replace,append,merge,ignore,replace_where,fail" doc:"What to do if the table exists. By default, replace it."`
+	Key            []string     `key:"key" doc:"The columns that tell rows apart, for merge and ignore."`
+	Where          database.SQL `key:"where" doc:"A condition for the rows that replace_where replaces."`
+	OnSchemaChange string       `key:"on_schema_change" enum:"evolve,fail" doc:"What to do if the new rows' columns are not the table's. By default, evolve: add and widen columns."`
+	Checks         *Checks      `key:"checks" doc:"What must hold of the table before it is committed."`
 }
 
 // Validate checks that the table keys suit each other.
@@ -94,20 +96,40 @@ func (o Output) Table(task *operator.Task) dag.Table {
 	return o.plan(task).Target(o.ConnID)
 }
 
-// write stores the rows of a query, which runs on the session on, as the keys say.
-func (o Output) write(ctx context.Context, task *operator.Task, session, on *database.Session, query database.SQL, parameters any) (dag.Table, error) {
+// write stores the rows of a query as the keys say.
+func (o Output) write(ctx context.Context, task *operator.Task, session *database.Session, query database.SQL, parameters any) (dag.Table, error) {
 	write := o.plan(task)
-	write.On, write.Query, write.Parameters = on, query, parameters
+	write.Query, write.Parameters = query, parameters
 	return session.Write(ctx, write)
+}
+
+// AddNothing stands in for a write of no rows and no columns. In a mode that
+// only adds to a table that exists, it returns that table. Otherwise the reason
+// that there is nothing to write is an error.
+func (o Output) AddNothing(ctx context.Context, task *operator.Task, reason error) (any, error) {
+	name, err := database.Text(o.OutputTable).Query()
+	if err != nil || !slices.Contains([]database.Mode{database.Append, database.Merge, database.Ignore}, database.Mode(o.IfExists)) {
+		return nil, reason
+	}
+	return o.inSession(ctx, task, func(session *database.Session) (any, error) {
+		noRows := database.Format("SELECT * FROM ({}) AS existing LIMIT 0", name)
+		if _, err := session.Query(ctx, noRows); err != nil {
+			return nil, fmt.Errorf("%w, and table %s cannot be read for its columns: %w", reason, o.OutputTable, withoutLine(err))
+		}
+		fmt.Fprintf(task.Log, "Added no rows, as %v\n", reason)
+		return o.write(ctx, task, session, noRows, nil)
+	})
 }
 
 func (o Output) plan(task *operator.Task) database.Write {
 	return database.Write{
-		Table:    o.OutputTable,
-		IfExists: database.Mode(o.IfExists),
-		Key:      o.Key,
-		Where:    o.Where,
-		Verify:   o.Checks.verifier(task.Log),
-		By:       database.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex},
+		Table:          o.OutputTable,
+		IfExists:       database.Mode(o.IfExists),
+		Key:            o.Key,
+		Where:          o.Where,
+		OnSchemaChange: database.SchemaPolicy(o.OnSchemaChange),
+		Log:            task.Log,
+		Verify:         o.Checks.verifier(task.Log),
+		By:             database.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex, Generation: task.Generation},
 	}
 }
