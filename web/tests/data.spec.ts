@@ -32,10 +32,13 @@ test("infinities, times with no zone and keys like integers are shown and saved 
   await page.goto("/query");
   await run(
     page,
-    `SELECT unnest([-0.5, 'inf', '-inf']::DOUBLE[]) AS x, TIMESTAMP '2026-03-01 10:00:00.5' AS t,
+    `SELECT unnest(['-0.5', 'inf', '-inf']::DOUBLE[]) AS x, TIMESTAMP '2026-03-01 10:00:00.5' AS t,
        {'10': [t], 'z': TIMESTAMPTZ '2026-03-01 10:00:00Z', '2': 1.50} AS s`,
   );
-  const [time, nested] = ["2026-03-01 10:00:00.5", '{"10":["2026-03-01 10:00:00.5"],"z":"2026-03-01T10:00:00Z","2":1.50}'];
+  const [time, nested] = [
+    "2026-03-01 10:00:00.5",
+    '{"10":["2026-03-01 10:00:00.5"],"z":"2026-03-01T10:00:00Z","2":1.50}',
+  ];
   await expect(page.getByRole("row").nth(1).getByRole("cell")).toHaveText(["-0.5", time, nested]);
   const lines = ["-0.5", "Infinity", "'-Infinity"].map((x) => `${x},${time},"${nested.replaceAll('"', '""')}"\r\n`);
   expect(await downloaded(page)).toBe(`\uFEFFx,t,s\r\n${lines.join("")}`);
@@ -48,7 +51,7 @@ test("masking spares numbers and dates, is marked, and ends with its secret", as
   await run(page, sql);
   await expect(page.getByRole("cell")).toHaveText(["21000.50", "1000-01-02", "a***", "***"]);
   await expect(page.getByRole("cell").filter({ has: page.getByLabel("A secret is masked") })).toHaveText(["a***"]);
-  await expect(page.getByRole("status")).toContainText("masked in 1 cell");
+  await expect(page.getByRole("main").getByRole("status")).toContainText("masked in 1 cell");
 
   await server.api("DELETE", "/api/v2/variables/token_limit");
   await run(page, sql);

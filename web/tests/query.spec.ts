@@ -116,13 +116,19 @@ test("only the selection runs, and an error is marked where it is", async ({ pag
 });
 
 test("tables and columns are completed, follow runs, and the text outlasts the page", async ({ page, server }) => {
-  server.write({ "dags/d.yaml": `tasks:\n  a: {transform: 'SELECT 1 AS amount, 2 AS "Unit Price"', output_table: orders}\n` });
+  server.write({
+    "dags/d.yaml": `tasks:\n  a: {transform: 'SELECT 1 AS amount, 2 AS "Unit Price"', output_table: orders}\n`,
+  });
   await page.goto("/query");
   await expect(page.getByText("There are no tables yet")).toBeVisible();
   await expect(() => server.run("d")).toPass();
   await expect(page.getByRole("list", { name: "Tables" })).toHaveText("orders");
 
-  for (const [typed, offered] of [["FROM orde", "orders"], [" o SELECT o.amo", "amount"], [", unit", "Unit Price"]] as const) {
+  for (const [typed, offered] of [
+    ["FROM orde", "orders"],
+    [" o SELECT o.amo", "amount"],
+    [", unit", "Unit Price"],
+  ] as const) {
     await editorOf(page).pressSequentially(typed);
     await page.getByRole("option", { name: new RegExp(`^${offered}`) }).click();
   }
@@ -132,6 +138,12 @@ test("tables and columns are completed, follow runs, and the text outlasts the p
   await page.getByRole("link", { name: "DAGs", exact: true }).click();
   await page.getByRole("link", { name: "Query", exact: true }).click();
   await expect(editorOf(page)).toHaveText(text);
+
+  await write(page, "FROM orders ");
+  await editorOf(page).press("s");
+  await expect(page.getByRole("listbox", { name: "Completions" })).toBeVisible();
+  await page.keyboard.press("Enter");
+  await expect(editorOf(page).locator(".cm-line")).toHaveText(["FROM orders s", ""]);
 
   await run(page, "EXPLAIN SELECT sum(amount) FROM orders");
   await expect(page.getByRole("group", { name: "Plan" })).toHaveText(/┐\n│ +UNGROUPED_AGGREGATE/);

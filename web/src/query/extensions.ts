@@ -1,4 +1,4 @@
-import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
+import { acceptCompletion, autocompletion, closeCompletion, moveCompletionSelection } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { type EditorState, StateEffect, StateField } from "@codemirror/state";
@@ -58,7 +58,7 @@ export const extensions = [
   history(),
   drawSelection(), // It stays in sight while the Run button has the focus.
   bracketMatching(),
-  autocompletion({ icons: false }),
+  autocompletion({ icons: false, selectOnOpen: false }), // Enter after an alias must not turn it into a keyword.
   syntaxHighlighting(colours),
   placeholder("SELECT …"),
   errorMarks,
@@ -66,8 +66,12 @@ export const extensions = [
   EditorView.lineWrapping,
   EditorView.contentAttributes.of({ "aria-label": "SQL", tabindex: "0" }),
   keymap.of([
-    { key: "Tab", run: acceptCompletion },
-    ...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), // The page runs the SQL.
+    {
+      key: "Tab",
+      run: (view) => acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view)),
+    },
+    { key: "Mod-Enter", run: closeCompletion }, // The page runs the SQL.
+    ...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"),
     ...historyKeymap,
   ]),
 ];
