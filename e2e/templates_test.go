@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"net/http"
+	"testing"
+)
 
 func TestABareNameIsRefusedByCheckAndRun(t *testing.T) {
 	t.Parallel()
@@ -59,4 +62,28 @@ tasks:
 		p.run(0, "run", "d", "--logical-date", "2025-12-01")
 		p.expectRows("SELECT string_agg(day[5:], ' ' ORDER BY day) AS days FROM t", `[{"days":"0329 0330 0331 0401 1025 1026 1027 1028 1201"}]`)
 	}
+}
+
+func TestAnOperatorGivesAScriptOnlyHarmlessWords(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "in/may.csv", "id\n",
+		"dags/reads.yaml", "params: {file: a.csv}\ntasks: {t: {bash: 'grep . {{ params.file }}'}}",
+		"dags/prints.yaml", "params: {file: a.csv}\ntasks: {t: {bash: 'echo {{ params.file }}'}}")
+	s := p.serve()
+	s.awaitAnswer("/api/v2/dags", `"reads"`, `"prints"`)
+	p.start("users", "add", "op", "--role", "operator", "--password", adminPassword).expect(0)
+	operator := *s
+	operator.token = s.call(http.StatusCreated, "POST", "/auth/token", `{"username": "op", "password": "`+adminPassword+`"}`)["access_token"].(string)
+	trigger := func(status int, dagID, file string) {
+		t.Helper()
+		run := operator.call(status, "POST", "/api/v2/dags/"+dagID+"/dagRuns", `{"logical_date": null, "conf": {"file": "`+file+`"}}`)
+		if status == http.StatusOK {
+			s.awaitRun(dagID, run["dag_run_id"].(string), "success")
+		}
+	}
+	for _, file := range []string{".pintail/secret.key", p.path(".pintail/secret.key"), "in/../.env", "pintail.yaml", "-r"} {
+		trigger(http.StatusForbidden, "reads", file)
+	}
+	trigger(http.StatusOK, "reads", "in/may.csv")
+	trigger(http.StatusOK, "prints", ".pintail/secret.key")
 }
