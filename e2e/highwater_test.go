@@ -162,7 +162,7 @@ tasks:
   script: {bash: "echo {{ high_water('id', 0) }}"}
   circular: {transform: SELECT 1, output_table: "{{ this }}"}
 `, "dags/typo.yaml", `tasks: {t: {transform: "SELECT {{ high_water('idd', 0) }} AS id", output_table: b, if_exists: append}}`)
-	checked := p.start("check", "d").expect(2)
+	checked := p.start("check", "dags/d.yaml").expect(2)
 	expectAll(t, checked.stdout.String()+checked.stderr.String(), "d.yaml:3:", "add if_exists", "d.yaml:4:", "d.yaml:5:", "it has none", "d.yaml:6:")
 	p.run(0, "run", "typo")
 	expectAll(t, p.run(1, "run", "typo").Tasks["t"].Error, `has no column "idd"`, `did you mean "id"`)
