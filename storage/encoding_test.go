@@ -3,7 +3,6 @@ package storage_test
 import (
 	"bytes"
 	"compress/gzip"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -13,42 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/storage/object"
 	"github.com/pintail-data/pintail/storage/storagetest"
 )
-
-func gzipped(content []byte, level int) []byte {
-	var packed bytes.Buffer
-	out := storagetest.Must(gzip.NewWriterLevel(&packed, level))
-	_, _ = out.Write(content)
-	_ = out.Close()
-	return packed.Bytes()
-}
-
-// uploadPacked stores an object with Content-Encoding: gzip in the bucket "data", as another program would.
-func uploadPacked(t *testing.T, definition, key string, stored []byte) {
-	conn, encoding := storagetest.Connection(definition), "gzip"
-	extra := func(name string) string { value, _ := conn.Extra.Get(name); return fmt.Sprint(value) }
-	switch conn.Type {
-	case "aws":
-		storagetest.Must(s3.New(s3.Options{
-			Region: "us-east-1", BaseEndpoint: new(extra("endpoint_url")), UsePathStyle: true,
-			Credentials: credentials.NewStaticCredentialsProvider(conn.Login, conn.Password, ""),
-		}).PutObject(t.Context(), &s3.PutObjectInput{Bucket: new("data"), Key: &key, Body: bytes.NewReader(stored), ContentEncoding: &encoding}))
-	case "wasb":
-		client := storagetest.Must(azblob.NewClientWithSharedKeyCredential(conn.Host, storagetest.Must(azblob.NewSharedKeyCredential(conn.Login, conn.Password)), nil))
-		storagetest.Must(client.UploadBuffer(t.Context(), "data", key, stored, &azblob.UploadBufferOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentEncoding: &encoding}}))
-	default:
-		address := extra("gcs.endpoint") + "/upload/storage/v1/b/data/o?uploadType=media&contentEncoding=gzip&name=" + key
-		storagetest.Check(t, storagetest.Must(http.Post(address, "text/csv", bytes.NewReader(stored))).Body.Close())
-	}
-}
 
 const plainText = "id,name\n1,Ada\n2,Bo\n"
 
@@ -79,14 +46,14 @@ func (f folder) checkUnpacked(stored []byte) {
 }
 
 func TestPackedObjects(t *testing.T) {
-	stored := gzipped([]byte(plainText), gzip.DefaultCompression)
+	stored := storagetest.Gzipped([]byte(plainText), gzip.DefaultCompression)
 	for _, server := range storagetest.Servers()[1:] { // gofakes3 takes no Content-Encoding.
 		t.Run(server.Name, func(t *testing.T) {
 			conn := server.Start(t)
 			f := folder{t, newClient(t, "AIRFLOW_CONN_LAKE="+conn), server.Scheme + "://lake@data/"}
 			f.ok(f.Mkdir(t.Context(), f.path("")))
 			for key, content := range map[string][]byte{"a.csv": stored, "a.csv.gz": stored, "cut.csv": stored[:len(stored)-4], "bare.csv": []byte(plainText)} {
-				uploadPacked(t, conn, key, content)
+				storagetest.UploadPacked(t, conn, key, content)
 			}
 			f.checkUnpacked(stored)
 			storagetest.Must(f.Copy(t.Context(), f.path("a.csv"), f.path("copy.csv"), nil))
@@ -104,7 +71,7 @@ func TestPackedObjects(t *testing.T) {
 			// It is copied in several ranges at once, and its listing shows no encoding.
 			large := make([]byte, 33<<20)
 			_, _ = rand.NewChaCha8([32]byte{}).Read(large)
-			uploadPacked(t, conn, "large/a.bin", gzipped(large, gzip.NoCompression))
+			storagetest.UploadPacked(t, conn, "large/a.bin", storagetest.Gzipped(large, gzip.NoCompression))
 			to := t.TempDir()
 			storagetest.Must(f.Copy(t.Context(), f.path("large"), dag.Path{URL: to}, nil))
 			if !bytes.Equal(storagetest.Must(os.ReadFile(to+"/a.bin")), large) {

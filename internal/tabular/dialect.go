@@ -68,11 +68,13 @@ func detectDialect(head, format string, given options) dialect {
 	if len(records) == 0 {
 		return d
 	}
+	hasSteps := false
 	if !given.has("skip") && option(given, "header", true) {
-		records = records[countTitles(records):]
+		titles := countTitles(records)
+		records, hasSteps = records[titles:], namesSteps(records, titles)
 	}
 	d.skip = records[0].line - 1
-	d.header = option(given, "header", !startsWithData(records))
+	d.header = option(given, "header", hasSteps || !startsWithData(records))
 	d.rows = records
 	if d.header {
 		d.rows = records[1:]

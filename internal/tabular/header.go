@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -27,7 +28,7 @@ func countTitles(records []record) int {
 		if full > 1 && rest[full-1].cells[0].text == "" && rest[full-1].filled() == fullest-1 && hasValues(rest[full]) && isHeader(rest[full-1:]) {
 			full-- // The column of labels has no name.
 		}
-		if full > 0 && isHeader(rest[full:]) && (setApart(rest, full) || slices.ContainsFunc(rest[full:], hasValues)) {
+		if full > 0 && (isHeader(rest[full:]) && (setApart(rest, full) || slices.ContainsFunc(rest[full:], hasValues)) || namesSteps(rest, full)) {
 			start += full
 		}
 	} else {
@@ -89,6 +90,24 @@ func namesPeriods(records []record) bool {
 	}
 	const decade = len("202")
 	return periods > 2 || periods == 2 && isYear(first[0].text) && strings.HasPrefix(first[1].text, first[0].text[:decade])
+}
+
+// namesSteps reports whether records[i] stands apart below others, and has a label and then
+// rising whole numbers, such as ages. At the top of a file, such a row may well be data.
+func namesSteps(records []record, i int) bool {
+	if i == 0 || !setApart(records, i) || lookOf(records[i].cells[0].text) != likeWords {
+		return false
+	}
+	var steps []int
+	for _, c := range records[i].cells {
+		step, err := strconv.Atoi(c.text)
+		if err == nil && (steps == nil || step > steps[len(steps)-1]) {
+			steps = append(steps, step)
+		} else if lookOf(c.text) != likeWords {
+			return false
+		}
+	}
+	return len(steps) > 2
 }
 
 func isPeriod(text string) bool { return isYear(text) || lookOf(text) == likeDate }

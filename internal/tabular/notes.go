@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
 // noteMark matches the usual openings of a note below a table.
 var noteMark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i:(?:data )?(?:sources?|notes?|footnotes?|quellen?|fuentes?)(?: ?\d*| \w+) ?:|copyright |©|\(c\) |` +
+	return regexp.MustCompile(`^(?i:(?:data )?(?:sources?|notes?|footnotes?|quellen?|fuentes?)(?: ?\d*| \w+) ?:|©|\(c\) |` +
+		`copyright\b.*(?:\(c\)|©|:|\d{4}|reserved)|※|（?(?:注|出典|資料)[）：]|[-_=]{4,}$|(?:eof|trailer)$|` +
 		`(?:generated|exported|printed|downloaded|last updated)(?:$|:| (?:on|at|by|from)\b)|end of (?:report|file|data)\b|` +
 		`(?:\*+|†) ?\pL+ |# |\(?\d+ (?:rows?|records?)\b)`)
 })
@@ -30,7 +33,18 @@ func isMarkedNote(r record) bool { return noteMark().MatchString(r.opening()) }
 // isProse reports whether a row starts with a sentence, or with a label and its colon.
 func isProse(r record) bool {
 	text := r.opening()
-	return strings.Count(text, " ") >= 3 || strings.Contains(text+" ", ": ") || isMarkedNote(r)
+	return strings.Count(text, " ") >= 3 || strings.Contains(text+" ", ": ") || strings.ContainsAny(text, "。：") || isMarkedNote(r)
+}
+
+// isSentence tells prose from a long name or title, most of whose words have capitals.
+func isSentence(text string) bool {
+	words, lower := strings.Fields(text), 0
+	for _, word := range words {
+		if first, _ := utf8.DecodeRuneInString(word); unicode.IsLower(first) {
+			lower++
+		}
+	}
+	return len(words) > 4 && 2*lower > len(words) || strings.HasSuffix(text, "。")
 }
 
 // A noteFilter passes on a table's rows, less the notes below it. Notes are the last rows,
@@ -40,10 +54,12 @@ type noteFilter struct {
 	pass  func(record) error
 	width int
 
-	// Of the rows passed on: the fewest filled cells, the most cells, and the fewest blank lines above one.
-	rows, fewest, most, spacing int
+	// Of the rows passed on: the fewest and most filled cells, the most cells, and the fewest blank lines above one.
+	rows, fewest, fullest, most, spacing int
 	// balance is, for each column, how many more of its first cells are numbers or dates than words.
 	balance []int
+	// wordy is true if one of the first rows opens as a note might, so that such text is no sign of one.
+	wordy bool
 
 	// lastLine is where the latest row ended.
 	lastLine int
@@ -78,7 +94,7 @@ func (n *noteFilter) add(row record) error {
 	case n.startsTable(row):
 		return n.leaveOut("is the header of another table")
 	}
-	if gap > n.spacing && !n.apart && !n.holdsNotes() {
+	if (gap > n.spacing || len(n.held) > 0 && n.isAside(row) && !n.isAside(n.held[0])) && !n.apart && !n.holdsNotes() {
 		if err := n.release(); err != nil {
 			return err
 		}
@@ -110,8 +126,10 @@ func (n *noteFilter) release() error {
 
 func (n *noteFilter) passOn(row record) error {
 	if !isFooter(row) {
-		n.rows, n.fewest, n.most = n.rows+1, min(n.fewest, max(row.filled(), 1)), max(n.most, len(row.cells))
+		filled := max(row.filled(), 1)
+		n.rows, n.fewest, n.fullest, n.most = n.rows+1, min(n.fewest, filled), max(n.fullest, filled), max(n.most, len(row.cells))
 	}
+	n.wordy = n.wordy || n.rows <= headRecords && readsAsNote(row)
 	for i := 0; n.rows <= headRecords && i < min(len(row.cells), n.width); i++ {
 		if text := row.cells[i].text; lookOf(text) != likeWords {
 			n.balance[i]++
@@ -129,6 +147,13 @@ func (n *noteFilter) isWord(text string) bool {
 func (n *noteFilter) isSparse(row record) bool {
 	filled := row.filled()
 	return filled < n.fewest && filled <= max(n.width/2, 1)
+}
+
+func readsAsNote(row record) bool { return isSentence(row.opening()) || isMarkedNote(row) }
+
+// isAside reports whether a row has nothing but a note's text, below rows that open with none.
+func (n *noteFilter) isAside(row record) bool {
+	return n.fullest > 1 && !n.wordy && row.cells[0].text != "" && row.filled() == 1 && readsAsNote(row)
 }
 
 func (n *noteFilter) isShort(row record) bool { return len(row.cells) < n.most }
@@ -149,7 +174,7 @@ func (n *noteFilter) isUnlike(row record) bool {
 	switch {
 	case isFooter(row):
 		return false
-	case sparse && len(n.held) > 0:
+	case len(n.held) > 0 && (sparse || row.filled() == 1 && n.isAside(n.held[0])), n.isAside(row):
 		return true
 	case !n.apart && !sparse:
 		return (uneven || n.balance[0] > 0 && row.cells[0].text >= "A") && isMarkedNote(row)
@@ -188,10 +213,14 @@ func (n *noteFilter) holdsNotes() bool {
 	}
 	first := n.held[0]
 	if !n.apart {
-		return isMarkedNote(first) || isProse(first) && n.misfits(first.cells[:1])
+		return isMarkedNote(first) || isProse(first) && n.misfits(first.cells[:1]) ||
+			n.isAside(first) && slices.ContainsFunc(n.held, func(r record) bool {
+				// Beside only one other column, a sentence may be data that lacks its value.
+				return isMarkedNote(r) || n.fewest > 2 && (strings.HasSuffix(r.opening(), ".") || strings.HasSuffix(r.opening(), "。"))
+			})
 	}
 	return n.isSparse(first) && n.isShort(first) || slices.ContainsFunc(n.held, func(r record) bool {
-		return isMarkedNote(r) || isProse(r) && (n.isSparse(r) || len(r.cells) != n.most || n.misfits(r.cells[:1]))
+		return isMarkedNote(r) || n.isAside(r) || isProse(r) && (n.isSparse(r) || len(r.cells) != n.most || n.misfits(r.cells[:1]))
 	})
 }
 
@@ -205,7 +234,8 @@ func (n *noteFilter) finish() error {
 		return nil
 	}
 	first := n.held[0]
-	if n.width > 1 && (n.apart && (n.isSparse(first) || isProse(first) || len(n.held) > 1) || n.isShort(first) && isProse(first)) {
+	isThin := n.isSparse(first) || first.filled() < n.fewest && n.misfits(first.cells[:1])
+	if n.width > 1 && (n.apart && (isThin || isProse(first) || len(n.held) > 1) || n.isShort(first) && isProse(first) || n.isAside(first)) {
 		return n.leaveOut("is unlike the rows above it, and may be a note")
 	}
 	return n.release()

@@ -22,13 +22,16 @@ type sheetLayout struct {
 // findSheetLayout looks at a sheet's first rows as at the head of a CSV file,
 // and returns those of them that are data.
 func findSheetLayout(head []workbook.Row, merged []workbook.Area, given options) (sheetLayout, []workbook.Row) {
+	hasHeader := false
 	if !given.has("skip") && !given.has("range") && option(given, "header", true) {
 		d, lines := sheetDialect(head, options{})
 		head = head[slices.IndexFunc(lines, func(line int) bool { return line >= d.skip }):]
+		hasHeader = d.header
 	}
 	l := sheetLayout{firstRow: head[0].Number, columns: usedColumns(head)}
 	d, _ := sheetDialect(head, options{"skip": int64(0)})
-	l.extras = dialect{names: make([]string, len(l.columns)), header: option(given, "header", d.header || !slices.ContainsFunc(head[0].Cells, isValue))}
+	hasHeader = hasHeader || d.header || !slices.ContainsFunc(head[0].Cells, isValue)
+	l.extras = dialect{names: make([]string, len(l.columns)), header: option(given, "header", hasHeader)}
 	if l.extras.header {
 		l.header, head = head[0].Cells, head[1:]
 		for len(head) > 0 && l.continuesIn(head, merged) {
