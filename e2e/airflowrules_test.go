@@ -46,8 +46,12 @@ func TestMappedGroupsAndTeardownsEndAsInAirflow(t *testing.T) {
 	}
 
 	cleared := s.call(http.StatusOK, "POST", "/api/v2/dags/rules/clearTaskInstances", `{"task_ids": ["a_work"], "only_failed": false}`)
-	if got := strings.Join(field(cleared, "task_id"), " "); got != "a_down a_up a_work" {
+	if got := strings.Join(field(cleared, "task_id"), " "); got != "a_up a_down a_work" {
 		t.Errorf("clearing a_work would clear %s", got)
+	}
+	cleared = s.call(http.StatusOK, "POST", "/api/v2/dags/rules/clearTaskInstances", `{"task_ids": ["each.right"], "only_failed": false}`)
+	if got := strings.Join(field(cleared, "state"), " "); got != "success" {
+		t.Errorf("of the items of each.right, only the one that its branch chose can run, but those listed are %s", got)
 	}
 	tasks := p.run(1, "retry", runID).Tasks
 	if up, down, other := tasks["a_up"].TryNumber, tasks["a_down"].TryNumber, tasks["needs_one"].TryNumber; up != 2 || down != 2 || other != 1 {

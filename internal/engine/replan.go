@@ -71,9 +71,9 @@ func (r *runner) replan(ctx context.Context, change Change, picked, added []*uni
 	// Each task that is brought in may let others run, which bring in more.
 	for known := -1; ; {
 		p.forgetVerdicts()
-		runnable := r.runnable()
+		runnable, ruledOut := r.runnable()
 		if known == len(p.reasons) {
-			return p.steps(runnable), nil
+			return p.steps(runnable, ruledOut), nil
 		}
 		known = len(p.reasons)
 		for _, n := range runnable {
@@ -184,7 +184,7 @@ func (p *replanning) relistItems(ctx context.Context) error {
 	return nil
 }
 
-func (p *replanning) steps(runnable []*node) (steps []Step) {
+func (p *replanning) steps(runnable []*node, ruledOut map[*unit]bool) (steps []Step) {
 	var tasks []*dag.Task
 	for _, n := range runnable {
 		tasks = append(tasks, n.task)
@@ -192,7 +192,7 @@ func (p *replanning) steps(runnable []*node) (steps []Step) {
 	appends := lineage.Appends(tasks)
 	for _, n := range runnable {
 		for _, u := range n.workUnits() {
-			if p.reasons[u] == "" || u.State.Finished() {
+			if p.reasons[u] == "" || u.State.Finished() || ruledOut[u] {
 				continue
 			}
 			step := Step{TaskID: u.TaskID, MapIndex: u.MapIndex, Reason: p.reasons[u]}
@@ -214,12 +214,16 @@ func (n *node) workUnits() []*unit {
 }
 
 // runnable lists the unfinished tasks that their trigger rules do not already rule out.
-func (r *runner) runnable() (nodes []*node) {
+// In a mapped group the rules judge each item, so some of theirs may be ruled out.
+func (r *runner) runnable() (nodes []*node, ruledOut map[*unit]bool) {
 	trial := r.clone()
 	trial.begin()
 	_ = trial.judge(func(n *node) error { // It cannot fail.
 		n.finishedItems = plan.Tally{Total: len(n.items)}
 		for _, u := range n.items {
+			if n.inStep && u.State == dag.None {
+				u.State = trial.itemVerdict(n, u.MapIndex)
+			}
 			n.finishedItems.Add(u.State)
 		}
 		if n.decided = true; len(n.items) > 0 && n.finishedItems.Done() {
@@ -227,12 +231,17 @@ func (r *runner) runnable() (nodes []*node) {
 		}
 		return nil
 	})
+	ruledOut = map[*unit]bool{}
 	for i, n := range trial.nodes {
-		if !n.self.State.Finished() {
-			nodes = append(nodes, r.nodes[i])
+		if n.self.State.Finished() {
+			continue
+		}
+		nodes = append(nodes, r.nodes[i])
+		for index, u := range n.items {
+			ruledOut[r.nodes[i].items[index]] = u.State.Finished()
 		}
 	}
-	return nodes
+	return nodes, ruledOut
 }
 
 // clone gives a runner with the same instances, and nothing under way.

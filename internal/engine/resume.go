@@ -45,7 +45,8 @@ func (e *Engine) Adopt(ctx context.Context, job Job) ([]*dag.Instance, error) {
 	if _, err := r.restore(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := r.clearLostInputs(ctx, r.runnable()); err != nil {
+	runnable, _ := r.runnable()
+	if _, err := r.clearLostInputs(ctx, runnable); err != nil {
 		r.Watcher.Notice("", err.Error()) // The task that needs it will say more.
 	}
 	return r.drive(ctx, nil)
