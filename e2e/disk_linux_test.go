@@ -101,9 +101,16 @@ tasks:
 		pintail trigger d --run-id stops
 		await 'grep -qa "is full" log'
 		kill $!; wait $!; rm disk/filler; serve
-		await 'pintail runs d/stops --json | grep -q "stops\",\"state\":\"success"'`)
+		await 'pintail runs d/stops --json | grep -q "stops\",\"state\":\"success"'
+
+		: > log
+		pintail trigger d --run-id killed
+		await 'grep -qa "that holds .* is full" log'
+		await '[ "$(health)" = unhealthy ]'
+		kill -9 $!; wait $! || true; rm disk/filler; serve
+		await 'pintail runs d/killed --json | grep -q "killed\",\"state\":\"success"'`)
 	expectAll(t, shell.stdout.String(), "at first: healthy\n", "full: unhealthy\n")
-	if tries := p.read("waits.tries") + p.read("stops.tries"); tries != "x\nx\n" {
+	if tries := p.read("waits.tries") + p.read("stops.tries") + p.read("killed.tries"); tries != "x\nx\nx\n" {
 		t.Errorf("a task that had finished ran again: %q", tries)
 	}
 }

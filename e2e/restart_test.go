@@ -62,6 +62,44 @@ tasks:
 	s.process.expect(0)
 }
 
+func TestItemsThatCrashTheServerDoSoOnce(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "dags/d.yaml", `
+max_active_tasks: 1
+params: {depths: [1000000, 1, 1000000]}
+tasks:
+  deep:
+    expand: '{{ params.depths }}'
+    transform: SELECT length(json_structure(repeat('[', {{ item }}) || repeat(']', {{ item }}))) AS n
+`)
+	s := p.serve()
+	p.expectTasks(p.run(1, "trigger", "d", "--wait").RunID, map[string]string{"deep": "failed 1: 2 of 3 items failed; deep[0]: the task crashed its process"})
+	p.run(1, "trigger", "d", "--wait", "--param", "depths=[1, 1000000]")
+	s.expectCrashes(1)
+
+	p.run(0, "trigger", "d", "--wait", "--param", "depths=[1]")
+	again := p.run(0, "trigger", "d", "--wait", "--param", "depths=[1]").RunID
+	if log := p.says(0, "logs", again, "deep[0]"); strings.Contains(log, "process of its own") {
+		t.Errorf("after the task has succeeded, the next run's log is %q", log)
+	}
+}
+
+func TestAServerThatCrashesWithBrokenSettingsComesBackOnceTheyAreMended(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "dags/d.yaml", "tasks:\n  slow: {bash: "+gatedScript+"}\n")
+	s := p.serve()
+	run := s.trigger("d")
+	p.awaitTries("slow", 1)
+	p.write("pintail.yaml", "parallelism: [")
+	_ = syscall.Kill(s.children()[0], syscall.SIGKILL)
+	s.process.awaitMessage("could not start, and is tried again")
+	p.write("pintail.yaml", "parallelism: 2")
+	p.awaitTries("slow", 2)
+	p.write("go", "")
+	eventually(t, "the run to end", func() bool { return p.run(0, "runs", run).State == "success" })
+	p.expectTasks(run, map[string]string{"slow": "success 1"})
+}
+
 func TestQueriesThatCrashTheServerCostTasksNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "dags/d.yaml", "tasks:\n  slow: {bash: "+gatedScript+"}\n")

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
@@ -24,10 +25,14 @@ func (r *runner) unclaim(c claimed) {
 }
 
 // waitsForRoom reports whether a run outlasts a commit's failure. The server's
-// keep what has happened in memory until the disk has room, and start nothing meanwhile.
-func (r *runner) waitsForRoom(err error) bool {
+// start nothing until the disk has room. They record the tasks that finish
+// meanwhile while the reserve lasts, and keep the rest in memory.
+func (r *runner) waitsForRoom(ctx context.Context, err error) bool {
 	if !r.Run.Served || !errors.Is(err, store.ErrDiskFull) {
 		return false
+	}
+	if slices.ContainsFunc(r.unsaved, func(u *unit) bool { return u.State.Finished() }) {
+		_ = r.Store.WithReserve(func() error { return r.commit(ctx, nil, nil) }) // The next commit has it otherwise.
 	}
 	r.blockedBy("", err.Error())
 	return true
@@ -36,7 +41,7 @@ func (r *runner) waitsForRoom(err error) bool {
 // saveDespiteFullDisk records how the tasks of a run that is leaving this process
 // have ended. A server waits for room, and a process that is stopping uses the reserve.
 func (r *runner) saveDespiteFullDisk(ctx context.Context) {
-	for ctx.Err() == nil && !r.isDraining() && r.waitsForRoom(r.commit(ctx, nil, nil)) {
+	for ctx.Err() == nil && !r.isDraining() && r.waitsForRoom(ctx, r.commit(ctx, nil, nil)) {
 		time.Sleep(servedPollInterval)
 	}
 	if r.Run.Served && len(r.unsaved) == 0 {

@@ -96,5 +96,6 @@ func (r *runner) combine(n *node) {
 		}
 	}
 	outcome.Result = dag.ResultsOf(items)
+	r.reviewIsolation(n.self, &Ending{Outcome: outcome})
 	r.finish(n.self, outcome, dag.Now())
 }

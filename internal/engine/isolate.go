@@ -18,19 +18,32 @@ type isolation struct {
 	reisolated []*unit
 }
 
-func (r *runner) isIsolated(u *unit) bool { return len(r.isolated) > 0 && r.isolated[u.Name()] }
+func (r *runner) isIsolated(u *unit) bool {
+	return len(r.isolated) > 0 && (r.isolated[u.Name()] || r.isolated[u.TaskID])
+}
 
-// reviewIsolation isolates a unit whose worker has crashed, until it succeeds.
+// reviewIsolation isolates a unit whose worker has crashed, until it succeeds. An
+// item that is to blame isolates its whole task, since other items may do the same.
 func (r *runner) reviewIsolation(u *unit, ending *Ending) {
-	if u.node != nil && (ending.Crashed || ending.State == dag.Success && r.isIsolated(u)) {
-		r.isolated[u.Name()] = ending.Crashed
+	switch {
+	case u.node == nil:
+	case ending.CausedCrash:
+		r.setIsolated(u.node.self, true)
+	case ending.Crashed, ending.State == dag.Success:
+		r.setIsolated(u, ending.Crashed)
+	}
+}
+
+func (r *runner) setIsolated(u *unit, isolated bool) {
+	if name := u.Name(); r.isolated[name] != isolated {
+		r.isolated[name] = isolated
 		r.reisolated = append(r.reisolated, u)
 	}
 }
 
 func (r *runner) saveIsolation(tx *store.Tx) error {
 	for _, u := range r.reisolated {
-		if err := tx.SetIsolated(r.DAG.ID, &u.Instance, r.isIsolated(u)); err != nil {
+		if err := tx.SetIsolated(r.DAG.ID, &u.Instance, r.isolated[u.Name()]); err != nil {
 			return err
 		}
 	}

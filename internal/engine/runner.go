@@ -176,7 +176,7 @@ func (r *runner) loop(ctx context.Context) error {
 			return nil // Only the run before can move this one on.
 		}
 		err := r.startReady(ctx)
-		if err == nil || r.waitsForRoom(err) {
+		if err == nil || r.waitsForRoom(ctx, err) {
 			err = r.wait(ctx)
 		}
 		if err != nil {

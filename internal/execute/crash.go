@@ -20,5 +20,7 @@ func (e *Executor) Crashed(ctx context.Context, a Attempt, output []byte, cause 
 	if ctx.Err() != nil {
 		return e.conclude(a, log, Outcome{}, context.Cause(ctx))
 	}
-	return e.conclude(a, log, Outcome{}, fmt.Errorf("the task crashed its process: %w", cause))
+	outcome := e.conclude(a, log, Outcome{}, fmt.Errorf("the task crashed its process: %w", cause))
+	outcome.CausedCrash = true
+	return outcome
 }

@@ -87,6 +87,8 @@ type Outcome struct {
 	Error    *dag.Problem
 	// Final says that another try would not help.
 	Final bool
+	// CausedCrash says that the attempt ended the process that it had to itself.
+	CausedCrash bool `json:",omitempty"`
 	// After is the wait before a rescheduled task's next look.
 	After time.Duration
 	// Outlets are the assets that a successful task has changed.

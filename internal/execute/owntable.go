@@ -20,6 +20,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/catalog"
 	"github.com/pintail-data/pintail/internal/render"
+	"github.com/pintail-data/pintail/internal/slot"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -85,6 +86,9 @@ func (e *Executor) lockTable(ctx context.Context, watch *database.Watch, notify 
 		return lock, err
 	}
 	notify("waiting for another task to finish writing table " + watch.Table.Name)
+	var wait slot.Wait
+	wait.Begin(ctx)
+	defer wait.End(ctx)
 	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
 	return lock, err
 }
@@ -93,7 +97,9 @@ func (e *Executor) lockTable(ctx context.Context, watch *database.Watch, notify 
 func (e *Executor) ownTable(ctx context.Context, a Attempt, template dag.Template, plain catalog.Render) (*render.OwnTable, error) {
 	kind := e.Catalog.Kind(a.Task.Operator)
 	op, err := kind.BuildOnly(a.Task.Args, plain, "conn_id", "hook_params", "output_table")
-	if err != nil {
+	if problem, isPlaced := errors.AsType[*dag.Problem](err); isPlaced {
+		return nil, errors.New(problem.Message) // The template that asked gives it a place.
+	} else if err != nil {
 		return nil, err
 	}
 	own, task := &render.OwnTable{}, e.Describe(a)
@@ -114,8 +120,8 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template dag.Templat
 	if watch == nil {
 		return own, err
 	}
-	inSQL := slices.ContainsFunc(kind.Slots(a.Task.Args), func(slot catalog.Slot) bool {
-		return slot.Template == template && (slot.Type == reflect.TypeFor[database.SQL]() || slot.Key == "parameters")
+	inSQL := slices.ContainsFunc(kind.Slots(a.Task.Args), func(s catalog.Slot) bool {
+		return s.Template == template && (s.Type == reflect.TypeFor[database.SQL]() || s.Key == "parameters")
 	})
 	own.Table = watch.Table
 	own.HighWater = func(column string) (bool, any, error) {

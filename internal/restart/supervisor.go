@@ -54,34 +54,47 @@ type life struct {
 }
 
 // Supervise runs the service until it ends of its own accord, and gives its exit
-// status. It asks the service to stop when ctx ends. A service that dies before
-// it has called Ready, or while it stops, is not started again.
+// status. It asks the service to stop when ctx ends. It gives up on a service
+// that dies while it stops, and on the first if that dies before it has called Ready.
 func Supervise(ctx context.Context, log *slog.Logger) (status int, err error) {
 	// Linux ends the service with the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	s := &supervisor{id: rand.Text()}
-	for pause := time.Duration(0); ; pause = min(max(2*pause, shortestPause), longestPause) {
+	for first, pause := true, time.Duration(0); ; first, pause = false, min(max(2*pause, shortestPause), longestPause) {
+		message := "the process crashed, and starts again"
 		began := time.Now()
 		ended, err := s.run(ctx)
 		switch {
 		case err != nil:
 			return 0, fmt.Errorf("cannot start the program again: %w", err)
-		case ended.done:
+		case ended.done && (first || ended.ready):
 			return ended.ExitCode(), nil
 		case !ended.ready && ctx.Err() != nil:
 			return 0, nil
-		case !ended.ready:
+		case !ended.ready && first:
 			return 0, fmt.Errorf("the process crashed as it started (%s)", ended)
+		case !ended.ready:
+			// The settings may be broken, or the store away, for any length of time.
+			message = "the process could not start, and is tried again"
+			s.refuseRequests()
 		case ctx.Err() != nil:
 			return 0, fmt.Errorf("the process crashed as it stopped (%s)", ended)
 		case time.Since(began) > calmAfter:
 			pause = 0
 		}
-		log.Error("the process crashed, and starts again", "cause", ended.String(), "after", pause)
+		log.Error(message, "cause", ended.String(), "after", pause)
 		if !sleep.For(ctx, pause) {
 			return 0, nil
 		}
+	}
+}
+
+// refuseRequests lets go of the port, where they would wait for an answer.
+func (s *supervisor) refuseRequests() {
+	if s.listener != nil {
+		_ = s.listener.Close() // Nothing was written to it.
+		s.listener = nil
 	}
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -51,27 +50,4 @@ func (s *Store) HomeHasRoom() bool {
 	}
 	_, err = probe.Write(make([]byte, 64<<10))
 	return errors.Join(err, probe.Close(), os.Remove(probe.Name())) == nil
-}
-
-// reserveBytes is room for a few commits.
-const reserveBytes = 512 << 10
-
-func (s *Store) reserve() string { return filepath.Join(s.home, "reserve") }
-
-// keepReserve sets disk space aside for ReleaseReserve.
-func (s *Store) keepReserve() error {
-	if info, err := os.Stat(s.reserve()); err == nil && info.Size() == reserveBytes {
-		return nil
-	}
-	err := os.WriteFile(s.reserve(), make([]byte, reserveBytes), 0o600)
-	if err != nil {
-		s.ReleaseReserve()
-	}
-	return err
-}
-
-// ReleaseReserve makes room on a full disk, for a process that is about to end
-// to record how its tasks did.
-func (s *Store) ReleaseReserve() {
-	_ = os.Remove(s.reserve()) // Another run may have released it.
 }

@@ -45,6 +45,7 @@ type Store struct {
 
 	// lastRefusal is when the database last had no room for a change, or could not be written.
 	lastRefusal atomic.Pointer[time.Time]
+	reserve     reserve
 
 	queuing sync.Mutex
 	queued  []*update

@@ -36,7 +36,9 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 			}
 		}
 	}
-	if mine.err != nil && isRefusal(mine.err) {
+	if mine.err == nil {
+		s.restoreReserve()
+	} else if isRefusal(mine.err) {
 		s.lastRefusal.Store(new(time.Now()))
 	}
 	return s.explain(mine.err)
