@@ -69,6 +69,18 @@ func ChangeUser(ctx context.Context, s *store.Store, name string, role Role, pas
 	return s.ChangeUser(ctx, name, string(role), hash)
 }
 
+// DescribeChange tells the audit log what ChangeUser is asked for, without the password.
+func DescribeChange(role Role, password string) string {
+	var parts []string
+	if role != "" {
+		parts = append(parts, "role "+string(role))
+	}
+	if password != "" {
+		parts = append(parts, "new password")
+	}
+	return strings.Join(parts, ", ")
+}
+
 // newPasswordHash hashes a password that a user may be given.
 func newPasswordHash(name, password string) (string, error) {
 	if strings.HasPrefix(name, providerPrefix) {

@@ -79,12 +79,7 @@ func (s *server) addUser(ctx context.Context, in *struct{ Body newAccount }) (*r
 }
 
 func (s *server) changeUser(ctx context.Context, in *changeUserInput) (*route.Reply[account], error) {
-	if in.Body.Role != "" {
-		route.Detail(ctx, "role %s", in.Body.Role)
-	}
-	if in.Body.Password != "" {
-		route.Detail(ctx, "new password")
-	}
+	route.Detail(ctx, "%s", access.DescribeChange(in.Body.Role, in.Body.Password))
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	user, err := s.store.User(ctx, in.Username)

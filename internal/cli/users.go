@@ -74,7 +74,7 @@ func (s *session) addUserCommand() *cobra.Command {
 			if err := access.AddUser(ctx, stored, args[0], access.Role(role), password); err != nil {
 				return err
 			}
-			return s.userChanged(ctx, stored, "Added user %s.", args[0])
+			return s.userChanged(ctx, stored, "Added user %s.", args[0], access.DescribeChange(access.Role(role), ""))
 		}),
 	}
 	command.Flags().StringVar(&role, "role", string(access.Viewer), "viewer, operator or admin")
@@ -95,7 +95,7 @@ func (s *session) setUserCommand() *cobra.Command {
 			if err := access.ChangeUser(ctx, stored, args[0], access.Role(role), password); err != nil {
 				return err
 			}
-			return s.userChanged(ctx, stored, "Changed user %s.", args[0])
+			return s.userChanged(ctx, stored, "Changed user %s.", args[0], access.DescribeChange(access.Role(role), password))
 		}),
 	}
 	command.Flags().StringVar(&role, "role", "", "viewer, operator or admin")
@@ -107,7 +107,7 @@ func (s *session) deleteUser(ctx context.Context, stored *store.Store, args []st
 	if err := stored.DeleteUser(ctx, args[0]); err != nil {
 		return err
 	}
-	return s.userChanged(ctx, stored, "Deleted user %s.", args[0])
+	return s.userChanged(ctx, stored, "Deleted user %s.", args[0], "")
 }
 
 func (s *session) tokenCommand() *cobra.Command {
@@ -124,20 +124,20 @@ func (s *session) tokenCommand() *cobra.Command {
 			} else if _, err := fmt.Println(text); err != nil {
 				return err
 			}
-			return auditCommand(ctx, stored, "Made an API token for "+args[0]+".")
+			return auditCommand(ctx, stored, "Made an API token for "+args[0]+".", "token "+token.String())
 		}),
 	}
 	command.Flags().StringVar(&name, "name", "command line", "what the token is for")
 	return command
 }
 
-func (s *session) userChanged(ctx context.Context, stored *store.Store, format, name string) error {
+func (s *session) userChanged(ctx context.Context, stored *store.Store, format, name, detail string) error {
 	s.confirm(format, name)
-	return auditCommand(ctx, stored, fmt.Sprintf(format, name))
+	return auditCommand(ctx, stored, fmt.Sprintf(format, name), detail)
 }
 
-func auditCommand(ctx context.Context, stored *store.Store, action string) error {
-	return stored.Audit(ctx, store.AuditEntry{At: time.Now(), Method: "CLI", Action: action})
+func auditCommand(ctx context.Context, stored *store.Store, action, detail string) error {
+	return stored.Audit(ctx, store.AuditEntry{At: time.Now(), Method: "CLI", Action: action, Detail: detail})
 }
 
 // readPassword gives the flag's value or, if that is empty or "-", asks for one.

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 
 import type { Page } from "@playwright/test";
@@ -6,6 +7,10 @@ import { accessible, button, choose, expect, markup, submit, test } from "./fixt
 import type { Server } from "./server";
 
 const secret = "hunter2-is-long";
+const appends = `tasks:
+  add: {transform: "SELECT 1 AS n", output_table: ledger, if_exists: append}
+  after: {bash: "test -e mended", depends_on: add}
+`;
 
 test.use({
   files: {
@@ -32,6 +37,7 @@ tasks:
   last: {bash: "echo last >> ran", depends_on: middle}
   each: {sql: "SELECT {{ item }}", expand: [7, 8], depends_on: first}
 `,
+    "dags/appends.yaml": appends,
   },
 });
 
@@ -196,4 +202,50 @@ test("a task is marked, noted and cleared with its neighbours, but not by a view
   await page.reload();
   await expect(page.getByRole("note")).toHaveText(markup);
   await expect(page.getByRole("button", { name: /^(Trigger|Retry|Clear|More actions)/ })).toHaveCount(0);
+});
+
+test("a clear warns of an append that it repeats, and lists the tasks of the DAG that it uses", async ({
+  page,
+  server,
+}) => {
+  const id = await server.run("appends", { until: "failed" });
+  await page.goto(`/dags/appends/runs/${id}?task=add`);
+  await button(page, "Retry").click();
+  await expectPreview(page, ["after"]);
+  await expect(page.getByRole("dialog").getByRole("alert")).toHaveCount(0);
+  await button(page, "Cancel").click();
+  const warning = page.getByRole("dialog").getByText("1 append to ledger will be repeated.");
+  await button(page, "Clear").click();
+  await expect(warning).toBeVisible();
+  await accessible(page);
+  await button(page, "Cancel").click();
+
+  server.write({ "dags/appends.yaml": `${appends}  later: {empty: true}\n`, mended: "" });
+  await expect.poll(async () => (await server.api("GET", "/api/v2/dags/appends/tasks")).total_entries).toBe(3);
+  await choose(page, "run", "Clear and run again");
+  await expectPreview(page, ["add", "after"]);
+  await page.getByLabel("Use the DAG as it is now").check();
+  await expectPreview(page, ["add", "after", "later"]);
+  await expect(warning).toBeVisible();
+  await submit(page, "Clear and run");
+  const run = () => server.api("GET", `/api/pintail/dags/appends/runs/${id}`);
+  await expect.poll(run).toMatchObject({ state: "success", tasks: { later: { state: "success" } } });
+});
+
+test("a run that a command drives is cancelled, and offers nothing that it would refuse", async ({ page, server }) => {
+  server.write({ hold: "" });
+  const command = server.startCommand("run", "chain", "--run-id", "local");
+  const ended = once(command, "exit");
+  await expect.poll(() => existsSync(`${server.dir}/ran`)).toBe(true);
+  const run = chainRun(server, "local");
+  await run.reaches("running: first middle");
+  await page.goto("/dags/chain/runs/local");
+  await button(page, "More actions on the run").click();
+  await expect(page.getByRole("menuitem")).toHaveText(["Add a note"]);
+  await page.keyboard.press("Escape");
+  await button(page, "Cancel run").click();
+  await submit(page, "Stop the run");
+  await run.reaches("failed: first middle");
+  expect((await ended)[0]).not.toBe(0);
+  await expect(button(page, "Cancel run")).toBeHidden();
 });

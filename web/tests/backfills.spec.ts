@@ -16,10 +16,24 @@ paused: true
 tasks:
   a: {bash: "echo {{ ds }} >> days"}
 `,
+    "dags/steps.yaml": `schedule: 1d
+timezone: Europe/Berlin
+start_date: 2024-07-01
+paused: true
+tasks: {a: {bash: "echo {{ ds }} >> days"}}
+`,
+    "dags/appends.yaml": `schedule: "@daily"
+start_date: 2024-01-01
+paused: true
+max_active_runs: 1
+tasks:
+  add: {transform: "SELECT 1 AS n", output_table: ledger, if_exists: append}
+  after: {bash: "[ {{ ds }} != 2024-01-02 ]", depends_on: add}
+`,
   },
 });
 
-test("a backfill is previewed, followed and cancelled", async ({ page, server, loginAs }) => {
+test("a backfill is previewed, followed, cancelled and resumed", async ({ page, server, loginAs }) => {
   await page.goto("/dags/daily/backfills");
   await button(page, "New backfill").click();
   await fill(page, { From: "2024-01-01T00:00", To: "2023-01-01T00:00" });
@@ -48,9 +62,50 @@ test("a backfill is previewed, followed and cancelled", async ({ page, server, l
   await page.reload();
   await button(page, "Cancel backfill 1").click();
   await submit(page, "Stop the backfill");
-  await expect(row).toContainText(/2 succeeded.*2 failed.*1 running/);
+  await expect(row).toContainText(/2 succeeded.*1 running.*2 cancelled/);
   server.write({ go: "" });
-  await expect(row).toContainText(/3 succeeded.*2 failed$/);
+  await expect(row).toContainText(/3 succeeded\s*2 cancelled/);
+  await expect(row.getByRole("img")).toHaveAccessibleName("Cancelled");
+  await expect(button(page, "Cancel backfill 1")).toBeHidden();
+  await accessible(page);
+
+  await button(page, "Resume backfill 1").click();
+  await submit(page, "Resume");
+  await expect(row).toContainText(/5 succeeded$/);
+  await expect(row.getByRole("img")).toHaveAccessibleName("Success");
+});
+
+test("the backfill form warns of the appends that it would repeat", async ({ page, server }) => {
+  const range = { From: "2024-01-01T00:00", To: "2024-01-02T00:00" };
+  const dates = page.getByRole("list", { name: "Dates that will run" }).getByRole("listitem");
+  await page.goto("/dags/appends/backfills");
+  await button(page, "New backfill").click();
+  await fill(page, range);
+  await expect(dates).toHaveCount(2);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+  await submit(page, "Start");
+  await expect(page.getByText(/1 succeeded\s*1 failed/)).toBeVisible();
+  expect((await server.api("GET", "/api/v2/backfills/1")).max_active_runs).toBe(1);
+
+  await button(page, "New backfill").click();
+  await fill(page, { ...range, To: "2024-01-03T00:00" });
+  await field(page, "What to run").selectOption("All runs");
+  await expect(dates).toHaveText([/appends again$/, /appends again$/, /ds 2024-01-03$/]);
+  await expect(page.getByRole("alert")).toContainText("2 appends to ledger will be repeated.");
+  await accessible(page);
+  await field(page, "What to run").selectOption("Missing and failed runs");
+  await expect(dates).toHaveText([/ds 2024-01-02goes on from its failure$/, /ds 2024-01-03$/]);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("ds is what the tasks get where whole days ignore the clocks", async ({ page, server }) => {
+  await page.goto("/dags/steps/backfills");
+  await button(page, "New backfill").click();
+  await fill(page, { From: "2024-12-01T00:00", To: "2024-12-02T00:00" });
+  await expect(page.getByRole("list", { name: "Dates that will run" })).toHaveText("2024-12-01 23:00:00ds 2024-12-02");
+  await submit(page, "Start");
+  await expect(page.getByText("1 succeeded")).toBeVisible();
+  expect(server.read("days")).toBe("2024-12-02\n");
 });
 
 test("dates are in the DAG's zone, and ds is what the tasks get", async ({ page, server }) => {

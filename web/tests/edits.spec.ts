@@ -167,6 +167,9 @@ test("the audit log says what was made and by which token, for how long, and is 
     /Make an API token.*deploy/,
   ]);
   await accessible(page);
+  server.cli("users", "token", "ann", "--name", "nightly");
+  await page.getByRole("searchbox").fill("nightly");
+  await expect(page.locator("tbody tr")).toHaveText([/Made an API token for ann.*token nightly/]);
   await page.getByRole("searchbox").fill("deploy nobody");
   await expect(page.getByText("No entry matches")).toBeVisible();
 });

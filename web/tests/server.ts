@@ -16,7 +16,7 @@ export class Server {
   url = "http://127.0.0.1:0";
   private process?: ChildProcess;
   private token = "";
-  private workers: ChildProcess[] = [];
+  private commands: ChildProcess[] = [];
   private readonly env: NodeJS.ProcessEnv;
 
   /** With no `databaseUrl`, its store is on SQLite. */
@@ -57,18 +57,19 @@ export class Server {
     this.token ||= (await this.api("POST", "/auth/token", { username: "admin", password })).access_token;
   }
 
+  /** Starts a command of the CLI, which is killed with the server. */
+  startCommand(...args: string[]) {
+    const command = spawn(process.env.PINTAIL_BINARY!, args, { cwd: this.dir, env: this.env, stdio: "ignore" });
+    this.commands.push(command);
+    return command;
+  }
+
   startWorker(...args: string[]) {
-    const worker = spawn(process.env.PINTAIL_BINARY!, ["worker", ...args], {
-      cwd: this.dir,
-      env: this.env,
-      stdio: "ignore",
-    });
-    this.workers.push(worker);
-    return worker;
+    return this.startCommand("worker", ...args);
   }
 
   async kill() {
-    for (const child of [...this.workers, this.process]) if (child?.kill("SIGKILL")) await once(child, "exit");
+    for (const child of [...this.commands, this.process]) if (child?.kill("SIGKILL")) await once(child, "exit");
   }
 
   async remove() {

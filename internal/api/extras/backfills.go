@@ -20,6 +20,7 @@ func (x *server) addBackfills(r *route.Router, root string) {
 
 type backfillDate struct {
 	LogicalDate time.Time `json:"logical_date"`
+	Day         dag.Date  `json:"ds" doc:"What the run's templates get as ds."`
 	RunID       string    `json:"dag_run_id,omitempty" doc:"The failed run that goes on, if one does."`
 	Resumes     bool      `json:"resumes"`
 }
@@ -36,9 +37,14 @@ func (x *server) dryRun(ctx context.Context, in *struct{ Body airflow.BackfillPo
 	if err != nil {
 		return nil, err
 	}
+	status, err := x.scheduler.DAG(ctx, b.DagID)
+	if err != nil {
+		return nil, err
+	}
 	dates := backfillDates{make([]backfillDate, len(plan.Runs)), len(plan.Runs), b.MaxActiveRuns, append([]scheduler.RepeatedAppend{}, plan.Repeats...)}
 	for i, run := range plan.Runs {
-		if dates.Backfills[i].LogicalDate = run.LogicalDate.UTC(); run.Resumes {
+		dates.Backfills[i] = backfillDate{LogicalDate: run.LogicalDate.UTC(), Day: status.DAG.DayOf(run.Run)}
+		if run.Resumes {
 			dates.Backfills[i].RunID, dates.Backfills[i].Resumes = run.ID, true
 		}
 	}

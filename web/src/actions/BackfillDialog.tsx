@@ -3,11 +3,12 @@ import { useEffect, useState } from "react";
 
 import { api, parseExact } from "../api/client";
 import { Confirm, count, ErrorNote, Field } from "../ui";
-import { type Details, dsOf } from "./details";
+import type { Details } from "./details";
 import { clockTime, dayOf, fromInput, isMoment, momentInput } from "./moments";
 import { useParamFields } from "./ParamFields";
 import { faultsByParam } from "./params";
 import { Check } from "./pieces";
+import { type RepeatedAppend, Repeats } from "./Repeats";
 
 const WEEK_MS = 7 * 86_400_000;
 const MOST_LISTED = 200;
@@ -24,6 +25,11 @@ function useSettled(text: string): string {
   return settled;
 }
 
+interface Plan {
+  backfills: { logical_date: string; ds: string; resumes: boolean }[];
+  repeated_appends: RepeatedAppend[];
+}
+
 interface Props {
   dagId: string;
   details: Details;
@@ -35,7 +41,7 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
   const [from, setFrom] = useState(() => `${dayOf(Date.now() - WEEK_MS, zone)}T00:00`);
   const [to, setTo] = useState(() => `${dayOf(Date.now(), zone)}T23:59:59`);
   const [redo, setRedo] = useState("none");
-  const [atOnce, setAtOnce] = useState("10");
+  const [atOnce, setAtOnce] = useState("");
   const [backwards, setBackwards] = useState(false);
   const { fields, conf } = useParamFields(details.params);
 
@@ -52,16 +58,12 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
   const asked = useSettled(wanted);
   const preview = useQuery({
     queryKey: ["preview", "backfill", asked],
-    queryFn: ({ signal }) =>
-      api<{ backfills: { logical_date: string }[] }>("/api/pintail/backfills/dry_run", {
-        body: parseExact(asked),
-        signal,
-      }),
+    queryFn: ({ signal }) => api<Plan>("/api/pintail/backfills/dry_run", { body: parseExact(asked), signal }),
     enabled: asked !== "",
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const dates = preview.data?.backfills.map(({ logical_date }) => logical_date);
+  const plan = body && preview.data;
   const current = body && wanted === asked && preview.isSuccess && !preview.isPlaceholderData;
   const refusal = preview.error && wanted === asked ? { message: preview.error.message, conf } : undefined;
   const otherFault = refusal && faultsByParam(refusal.message, details.params).get("");
@@ -70,8 +72,8 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
     <Confirm
       title={`Backfill ${dagId}`}
       verb="Start"
-      disabled={!current || !dates?.length}
-      action={() => api("/api/v2/backfills", { body: { ...body, max_active_runs: Number(atOnce) } })}
+      disabled={!current || !plan?.backfills.length}
+      action={() => api("/api/v2/backfills", { body: { ...body, max_active_runs: Number(atOnce) || undefined } })}
       onClose={onClose}
     >
       <div className="actions-pairs">
@@ -90,8 +92,8 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
             ))}
           </select>
         </Field>
-        <Field label="Runs at a time">
-          <input type="number" min={1} required value={atOnce} onChange={({ target }) => setAtOnce(target.value)} />
+        <Field label="Runs at a time" hint={`If left empty, it shares the DAG's limit of ${details.max_active_runs}.`}>
+          <input type="number" min={1} value={atOnce} onChange={({ target }) => setAtOnce(target.value)} />
         </Field>
       </div>
       <Check on={backwards} onChange={setBackwards}>
@@ -99,14 +101,16 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
       </Check>
       {(!body || (refusal && !otherFault)) && <p className="muted">Complete the form to see which dates will run.</p>}
       <ErrorNote error={otherFault} />
-      {body && dates && <Dates dates={dates} details={details} />}
+      <Repeats appends={plan?.repeated_appends ?? []} />
+      {plan && <Dates plan={plan} zone={zone} />}
       {Object.keys(details.params).length > 0 && <h3 className="muted">Params of each run</h3>}
       {fields(refusal)}
     </Confirm>
   );
 }
 
-function Dates({ dates, details }: { dates: string[]; details: Details }) {
+function Dates({ plan: { backfills: dates, repeated_appends }, zone }: { plan: Plan; zone: string }) {
+  const repeating = new Set(repeated_appends.map(({ logical_date }) => logical_date));
   return (
     <div className="actions-preview">
       <p role="status">
@@ -115,10 +119,12 @@ function Dates({ dates, details }: { dates: string[]; details: Details }) {
           : "Nothing would run. Widen the range, or include dates that have run already."}
       </p>
       <ul className="actions-dates" aria-label="Dates that will run" tabIndex={0}>
-        {dates.slice(0, MOST_LISTED).map((date) => (
-          <li key={date} className="row">
-            <code className="grow">{clockTime(date, details.timezone)}</code>
-            <code className="muted">ds {dsOf(date, details)}</code>
+        {dates.slice(0, MOST_LISTED).map(({ logical_date: date, ds, resumes }) => (
+          <li key={date} className="row wrap">
+            <code>{clockTime(date, zone)}</code>
+            <code className="muted grow">ds {ds}</code>
+            {resumes && <span className="muted small">goes on from its failure</span>}
+            {repeating.has(date) && <strong className="small">appends again</strong>}
           </li>
         ))}
         {dates.length > MOST_LISTED && <li className="muted">and {count(dates.length - MOST_LISTED)} more</li>}

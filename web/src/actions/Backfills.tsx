@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { CalendarRange, Plus } from "lucide-react";
+import { Ban, CalendarRange, Plus } from "lucide-react";
 import { useState } from "react";
 
 import { api, path, withQuery } from "../api/client";
@@ -20,8 +20,17 @@ interface Backfill {
   completed_at: string | null;
 }
 
+type BackfillState = RunState | "cancelled";
+
+interface Status {
+  state: BackfillState;
+  runs: Record<BackfillState, number>;
+  can_cancel: boolean;
+  can_resume: boolean;
+}
+
 const PAGE_SIZE = 15;
-const states = ["success", "failed", "running", "queued"] as const;
+const states = ["success", "failed", "running", "queued", "cancelled"] as const;
 
 export function Backfills({ dagId }: { dagId: string }) {
   const [offsetText, setOffset] = useParam("offset");
@@ -79,18 +88,19 @@ export function Backfills({ dagId }: { dagId: string }) {
 
 function BackfillRow({ backfill, zone }: { backfill: Backfill; zone: string }) {
   const { id, completed_at: ended } = backfill;
-  const [cancelling, setCancelling] = useState(false);
-  const { data: runs } = useQuery({
+  const [open, setOpen] = useState<"cancel" | "resume">();
+  const close = () => setOpen(undefined);
+  const url = path`/api/pintail/backfills/${id}`;
+  const { data: status } = useQuery({
     // One that has ended does not follow the DAG's events.
     queryKey: ended ? ["backfill", id, ended] : ["dag", backfill.dag_id, "backfill", id],
-    queryFn: async ({ signal }) =>
-      (await api<{ runs: Record<RunState, number> }>(path`/api/pintail/backfills/${id}`, { signal })).runs,
+    queryFn: ({ signal }) => api<Status>(url, { signal }),
     placeholderData: keepPreviousData,
   });
-  const canCancel = useCan("operator") && !ended && !!runs?.queued;
+  const allowed = useCan("operator");
   return (
     <li>
-      <StateIcon state={!ended ? "running" : runs && (runs.failed ? "failed" : "success")} />
+      <Icon state={status?.state} />
       <div className="actions-range">
         <time dateTime={backfill.from_date}>{clockTime(backfill.from_date, zone)}</time> →{" "}
         <time dateTime={backfill.to_date}>{clockTime(backfill.to_date, zone)}</time>{" "}
@@ -100,33 +110,53 @@ function BackfillRow({ backfill, zone }: { backfill: Backfill; zone: string }) {
           <Duration start={backfill.created_at} end={ended} />
         </p>
       </div>
-      <div className="actions-progress">{runs && <Progress id={id} runs={runs} />}</div>
+      <div className="actions-progress">{status && <Progress id={id} runs={status.runs} />}</div>
       <div className="actions-stop">
-        {canCancel && (
-          <Button aria-label={`Cancel backfill ${id}`} onClick={() => setCancelling(true)}>
+        {allowed && status?.can_cancel && (
+          <Button aria-label={`Cancel backfill ${id}`} onClick={() => setOpen("cancel")}>
             Cancel
           </Button>
         )}
+        {allowed && status?.can_resume && (
+          <Button aria-label={`Resume backfill ${id}`} onClick={() => setOpen("resume")}>
+            Resume
+          </Button>
+        )}
       </div>
-      {cancelling && (
+      {open === "cancel" && (
         <Confirm
           title={`Cancel backfill ${id}`}
           verb="Stop the backfill"
           danger
           action={() => api(path`/api/v2/backfills/${id}/cancel`, { method: "PUT" })}
-          onClose={() => setCancelling(false)}
+          onClose={close}
         >
-          <p>Its queued runs are marked failed. Those that are running go on to their end.</p>
+          <p>Its queued runs will not start, unless you resume it. Those that are running go on to their end.</p>
+        </Confirm>
+      )}
+      {open === "resume" && (
+        <Confirm
+          title={`Resume backfill ${id}`}
+          verb="Resume"
+          action={() => api(`${url}/resume`, { method: "PUT" })}
+          onClose={close}
+        >
+          <p>Its cancelled runs are queued again, but for dates that have had another run since.</p>
         </Confirm>
       )}
     </li>
   );
 }
 
-function Progress({ id, runs }: { id: number; runs: Record<RunState, number> }) {
+function Icon({ state, quiet }: { state: BackfillState | undefined; quiet?: boolean }) {
+  if (state !== "cancelled") return <StateIcon state={state} quiet={quiet} />;
+  return <Ban className="state-icon" data-state={state} {...(!quiet && { role: "img", "aria-label": "Cancelled" })} />;
+}
+
+function Progress({ id, runs }: { id: number; runs: Status["runs"] }) {
   const present = states.filter((state) => runs[state]);
   const done = runs.success + runs.failed;
-  const total = done + runs.running + runs.queued;
+  const total = done + runs.running + runs.queued + runs.cancelled;
   return (
     <>
       <div role="progressbar" aria-label={`Backfill ${id}`} aria-valuenow={done} aria-valuemax={total}>
@@ -137,7 +167,7 @@ function Progress({ id, runs }: { id: number; runs: Record<RunState, number> }) 
       <p className="row wrap muted small">
         {present.map((state) => (
           <span key={state} className="row">
-            <StateIcon state={state} quiet />
+            <Icon state={state} quiet />
             {count(runs[state])} {state === "success" ? "succeeded" : state}
           </span>
         ))}

@@ -6,15 +6,31 @@ import { isFinished, type State } from "../api/states";
 import { Confirm, count, ErrorNote, StateBadge } from "../ui";
 import { useDetails } from "./details";
 import { Check } from "./pieces";
+import { type RepeatedAppend, Repeats } from "./Repeats";
 
-export interface Instance {
+/** Why a task that was not picked will run. */
+const reasons = {
+  selected: "",
+  waiting: "never ran",
+  new: "new in the DAG",
+  input: "its temporary table is needed",
+  setup: "setup",
+  teardown: "teardown",
+};
+
+interface Instance {
   task_id: string;
   map_index: number;
   state: State;
+  reason?: keyof typeof reasons;
 }
 
 export interface Instances {
   task_instances: Instance[];
+}
+
+interface Plan extends Instances {
+  repeated_appends: RepeatedAppend[];
 }
 
 export function instanceName(taskId: string, mapIndex: number): string {
@@ -30,44 +46,34 @@ interface Props {
   /** The request that clears. It is made as a dry run first. */
   url: string;
   body: object;
-  /** Tasks that have not started, and will run as well. */
-  unreached?: string[];
-  /** Sets the run going where there is nothing to clear. */
-  resume?: () => Promise<unknown>;
   onClose: () => void;
   children?: ReactNode;
 }
 
 /** Shows what will run again, and then clears it. */
-export function ClearDialog({ dagId, url, body, unreached = [], resume, children, ...dialog }: Props) {
+export function ClearDialog({ dagId, url, body, children, ...dialog }: Props) {
   const [latest, setLatest] = useState(false);
   const paused = useDetails(dagId).data?.is_paused;
+  const request = { ...body, run_on_latest_version: latest };
   const preview = useQuery({
-    queryKey: ["preview", url, body],
-    queryFn: ({ signal }) => api<Instances>(url, { body: { ...body, dry_run: true }, signal }),
+    queryKey: ["preview", url, request],
+    queryFn: ({ signal }) => api<Plan>(url, { body: { ...request, dry_run: true }, signal }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const cleared = preview.data?.task_instances ?? [];
-  const named = new Set(cleared.map(({ task_id }) => task_id));
-  const waiting = unreached.filter((id) => !named.has(id)).map((id) => ({ task_id: id, map_index: -1, state: null }));
-  const listed = [...cleared, ...waiting];
-  const onlyResumes = resume && !cleared.length;
-  const clear = () => api(url, { body: { ...body, dry_run: false, run_on_latest_version: latest } });
   return (
     <Confirm
       {...dialog}
-      action={onlyResumes ? resume : clear}
-      disabled={!preview.isSuccess || preview.isPlaceholderData || !listed.length}
+      action={() => api(url, { body: { ...request, dry_run: false } })}
+      disabled={!preview.isSuccess || preview.isPlaceholderData || !preview.data.task_instances.length}
     >
       {children}
-      {preview.data && <Listed instances={listed} />}
+      <Repeats appends={preview.data?.repeated_appends ?? []} />
+      {preview.data && <Listed instances={preview.data.task_instances} />}
       <ErrorNote error={preview.error} />
-      {!onlyResumes && (
-        <Check on={latest} onChange={setLatest}>
-          Use the DAG as it is now, not as it was for this run
-        </Check>
-      )}
+      <Check on={latest} onChange={setLatest}>
+        Use the DAG as it is now, not as it was for this run
+      </Check>
       {paused && <p className="actions-notice">This DAG is paused. A run that has ended will wait in the queue.</p>}
     </Confirm>
   );
@@ -82,9 +88,10 @@ function Listed({ instances }: { instances: Instance[] }) {
         {underWay && " Those under way are stopped first."}
       </p>
       <ul aria-label="What will run" tabIndex={0}>
-        {instances.slice(0, MOST_LISTED).map(({ task_id, map_index, state }) => (
+        {instances.slice(0, MOST_LISTED).map(({ task_id, map_index, state, reason }) => (
           <li key={instanceName(task_id, map_index)} className="row">
             <code className="grow clip">{instanceName(task_id, map_index)}</code>
+            {reason && <span className="muted small">{reasons[reason]}</span>}
             <StateBadge state={state} />
           </li>
         ))}

@@ -21,7 +21,8 @@ export function RunActions({ dagId, runId }: { dagId: string; runId: string }) {
   const [open, setOpen] = useState<{ action: Action; runId: string; note: NoteRecord }>();
   const allowed = useCan("operator");
   const pick = (action: Action) => () => setOpen({ action, runId, note });
-  const ended = isFinished(run?.state);
+  // A run that a command such as `pintail run` drives can only be cancelled.
+  const editable = !!run && (run.served || isFinished(run.state));
   return (
     <div className="actions-row">
       <Note text={note.text} />
@@ -32,7 +33,7 @@ export function RunActions({ dagId, runId }: { dagId: string; runId: string }) {
               Retry
             </Button>
           )}
-          {!ended && (
+          {run.can_cancel && (
             <Button icon={Square} onClick={pick("cancel")}>
               Cancel run
             </Button>
@@ -40,8 +41,8 @@ export function RunActions({ dagId, runId }: { dagId: string; runId: string }) {
           <Menu
             label="More actions on the run"
             choices={[
-              { name: "Clear and run again", icon: Eraser, pick: pick("clear") },
-              run.state !== "success" && { name: "Mark success", icon: CircleCheck, pick: pick("success") },
+              editable && { name: "Clear and run again", icon: Eraser, pick: pick("clear") },
+              editable && run.state !== "success" && { name: "Mark success", icon: CircleCheck, pick: pick("success") },
               run.state === "success" && { name: "Mark failed", icon: CircleX, pick: pick("failed") },
               { name: note.text ? "Edit the note" : "Add a note", icon: StickyNote, pick: pick("note") },
               run.state !== "running" && { name: "Delete", icon: Trash2, pick: pick("delete") },
@@ -67,8 +68,7 @@ function RunDialog({ dagId, runId, action, note, onClose }: DialogProps) {
   const { data: run } = useRun(dagId, runId);
   const mark = (state: string) => () => api(url, { method: "PATCH", body: { state } });
   const name = <code className="actions-name">{runId}</code>;
-  const unreached = Object.entries(run?.tasks ?? {}).flatMap(([id, { state }]) => (isFinished(state) ? [] : id));
-  const clearing = { dagId, url: `${url}/clear`, unreached, resume: mark("queued"), onClose };
+  const clearing = { dagId, url: `${url}/clear`, onClose };
 
   async function remove() {
     await api(url, { method: "DELETE" });
@@ -94,13 +94,12 @@ function RunDialog({ dagId, runId, action, note, onClose }: DialogProps) {
           title="Cancel the run"
           verb="Stop the run"
           danger
-          disabled={isFinished(run?.state)}
+          disabled={!run?.can_cancel}
           action={mark("failed")}
           onClose={onClose}
         >
           <p>
-            {name}{" "}
-            {isFinished(run?.state) ? "has ended." : "fails, and its running tasks are stopped. You can retry it."}
+            {name} {run?.can_cancel ? "fails, and its running tasks are stopped. You can retry it." : "has ended."}
           </p>
         </Confirm>
       );

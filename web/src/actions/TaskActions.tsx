@@ -101,7 +101,6 @@ function TaskDialog({ dagId, runId, taskId, mapIndex, action, note, onClose }: D
           Upstream tasks
         </Check>
       </div>
-      {!downstream && <p className="muted">Downstream tasks that never got to run may still start afterwards.</p>}
     </ClearDialog>
   );
 }

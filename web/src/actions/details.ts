@@ -7,13 +7,14 @@ import type { DeclaredParams } from "./params";
 export interface Details {
   params: DeclaredParams;
   is_paused: boolean;
+  max_active_runs: number;
   timezone: string;
   fileloc: string;
   timetable_summary: string | null;
   asset_expression: object | null;
 }
 
-/** What templates get as `ds` for a logical date. Airflow's own DAGs have its day in UTC. */
+/** What templates get as `ds` for a triggered run's logical date. Airflow's own DAGs have its day in UTC. */
 export function dsOf(logicalDate: string | number, { timezone, fileloc }: Details): string {
   return dayOf(logicalDate, fileloc.endsWith(".py") ? "UTC" : timezone);
 }
