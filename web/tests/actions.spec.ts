@@ -234,12 +234,13 @@ test("a clear warns of an append that it repeats, and lists the tasks of the DAG
 
 test("a run that a command drives is cancelled, and offers nothing that it would refuse", async ({ page, server }) => {
   server.write({ hold: "" });
-  const command = server.startCommand("run", "chain", "--run-id", "local");
+  const command = server.startCommand("run", "chain");
   const ended = once(command, "exit");
   await expect.poll(() => existsSync(`${server.dir}/ran`)).toBe(true);
-  const run = chainRun(server, "local");
+  const id = (await server.api("GET", "/api/v2/dags/chain/dagRuns")).dag_runs[0].dag_run_id;
+  const run = chainRun(server, id);
   await run.reaches("running: first middle");
-  await page.goto("/dags/chain/runs/local");
+  await page.goto(`/dags/chain/runs/${id}`);
   await button(page, "More actions on the run").click();
   await expect(page.getByRole("menuitem")).toHaveText(["Add a note"]);
   await page.keyboard.press("Escape");

@@ -163,8 +163,8 @@ func TestARunWithItsSourceAndPreviews(t *testing.T) {
 	s.expect(runPath, 200, `"result":{"type":"table","conn_id":"duckdb_default","name":"kept","rows":3}`, `"result":[{"n":8}],"map_index":1,"item":8`)
 	s.expect(runPath+"/source", 200, `"file":"dags/d.yaml"`, "# ***", "output_table: kept")
 	const columns = `{"columns":[{"name":"n","type":"BIGINT"},{"name":"word","type":"VARCHAR"}],`
-	s.expect(runPath+"/tasks/kept/preview?limit=2", 200, columns+`"rows":[[0,"***"],[1,"***"]],"truncated":true}`)
-	s.expect(runPath+"/tasks/file/preview?limit=3", 200, columns+`"rows":[[0,"***"],[1,"***"],[2,"***"]],"truncated":false}`)
+	s.expect(runPath+"/tasks/kept/preview?limit=2", 200, columns+`"rows":[[0,"***"],[1,"***"]],"truncated":true`)
+	s.expect(runPath+"/tasks/file/preview?limit=3", 200, columns+`"rows":[[0,"***"],[1,"***"],[2,"***"]],"truncated":false`)
 	s.expect(runPath+"/tasks/each/preview?map_index=0", 200, `"rows":[[7]]`)
 	s.expect(runPath+"/tasks/passing/preview", 404, "is gone")
 	s.expect(runPath+"/tasks/other/preview", 404)
@@ -211,11 +211,12 @@ func TestAQueryEndsWhenItsClientLeaves(t *testing.T) {
 func TestBackfills(t *testing.T) {
 	s := openSite(t)
 	const body = ` {"dag_id": "d", "from_date": "2020-01-01T00:00:00Z", "to_date": "2020-01-02T00:00:00Z"}`
-	s.expect("POST /api/pintail/backfills/dry_run"+body, 200, `[{"logical_date":"2020-01-01T00:00:00Z"},{"logical_date":"2020-01-02T00:00:00Z"}]`)
+	s.expect("POST /api/pintail/backfills/dry_run"+body, 200,
+		`[{"logical_date":"2020-01-01T00:00:00Z","ds":"2020-01-01","resumes":false},{"logical_date":"2020-01-02T00:00:00Z","ds":"2020-01-02","resumes":false}]`)
 	s.expect("GET /api/pintail/backfills/1", 404)
 	s.expect("POST /api/v2/backfills"+body, 200)
 	s.expect(`PATCH /api/v2/dags/d {"is_paused": false}`, 200)
-	s.await("GET /api/pintail/backfills/1", `"runs":{"failed":0,"queued":0,"running":0,"success":2}`)
+	s.await("GET /api/pintail/backfills/1", `"runs":{"cancelled":0,"failed":0,"queued":0,"running":0,"success":2}`)
 }
 
 func TestEventsAndMetrics(t *testing.T) {
