@@ -13,7 +13,7 @@ const dag = `tags: [bench]\ntasks:\n  first: {transform: "SELECT 1 AS n", output
 const pages = {
   "/": ".dags-strip a",
   "/dags/d0": ".react-flow__node [data-state=success]",
-  "/dags/d0/grid": "[role=gridcell] [data-state=success]",
+  "/dags/d0/grid": "[role=gridcell][aria-label*=Success]",
   "/dags/d0/durations": "[aria-label='Durations over time'] a",
   "/dags/d0/runs/r/timeline": ".timeline-bar",
   "/dags/d0/runs/r/source": ".code-line",

@@ -7,11 +7,25 @@ export type Reference = { type: "table"; conn_id: string; name: string; rows: nu
 
 export type StateCounts = Partial<Record<NonNullable<State> | "none", number>>;
 
-export interface TaskRun {
+export interface Try {
   state: State;
   try_number: number;
   start_date: string | null;
   end_date: string | null;
+}
+
+/** A task or an item, at its latest try. */
+export interface Timed extends Try {
+  first_start_date: string | null;
+  earlier_tries?: Try[];
+}
+
+/** A task lasts from its first try to the end of its last, in every view. */
+export function timesOf({ state, first_start_date, end_date }: Timed) {
+  return { start: first_start_date, end: isFinished(state) ? end_date : null };
+}
+
+export interface TaskRun extends Timed {
   error: string | null;
   /** Any other result is left out, since it may be large. */
   result: Reference | null;

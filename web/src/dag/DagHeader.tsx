@@ -35,7 +35,7 @@ export function DagHeader({ dagId, status, gone }: { dagId: string; status?: Dag
       {gone && (
         <p className="row dag-gone">
           <TriangleAlert />
-          Its file is gone or does not load. Its runs can still be read.
+          Its file is gone. Its runs can still be read.
         </p>
       )}
       {status && (

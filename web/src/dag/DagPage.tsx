@@ -4,10 +4,12 @@ import { Compass, History } from "lucide-react";
 import { Link } from "wouter";
 
 import { ApiError } from "../api/client";
+import { useProblems } from "../api/problems";
 import { dagLink, runLink } from "../links";
 import { lazy, Empty, Loaded, Tabs, useParam, useSetParams } from "../ui";
 import { DagHeader } from "./DagHeader";
-import { useDagStatus, useRecentRuns } from "./queries";
+import { Problems } from "./Problems";
+import { latestOf, useDagStatus, useRecentRuns } from "./queries";
 import { RunBar } from "./RunBar";
 
 const Graph = lazy(() => import("../graph/Graph").then((m) => m.Graph));
@@ -26,45 +28,51 @@ const tabs = [
   { tab: "durations", name: "Durations" },
   { tab: "backfills", name: "Backfills" },
   { tab: "source", name: "Source", ofRun: true },
-  { tab: "docs", name: "Docs" },
+  { tab: "docs", name: "Docs", ofRun: true },
 ];
 
 export function DagPage({ dagId, runId: named, tab = "" }: { dagId: string; runId?: string; tab?: string }) {
   const status = useDagStatus(dagId);
   const recent = useRecentRuns(dagId);
+  const problems = useProblems([dagId]);
   const [taskId] = useParam("task");
   const [gridRun] = useParam("run");
   const [version] = useParam("version");
   const setParams = useSetParams();
 
   const gone = status.error instanceof ApiError && status.error.status === 404;
-  const latest = recent.data?.[0]?.run_id;
+  const latest = latestOf(recent.data)?.run_id;
   const asItIsNow = !gone && (tab === "source" || tab === "docs" || version === "current");
   const runId = named ?? (asItIsNow ? undefined : latest);
-  const panelRun = gridRun || runId;
+  const chosen = gridRun || named;
+  const panelRun = chosen ?? runId;
   const known = named !== undefined || recent.data !== undefined;
+  const broken = gone && problems.length > 0;
+  const empty = gone && recent.data && !runId;
 
-  if (gone && recent.data && !runId) return <Loaded query={status}>{() => null}</Loaded>;
+  if (empty && !broken) return <Loaded query={status}>{() => null}</Loaded>;
   return (
     <div className="dag">
       <title>{`${dagId} · Pintail`}</title>
       <div className="dag-top">
-        <DagHeader dagId={dagId} status={gone ? undefined : status.data} gone={gone} />
+        <DagHeader dagId={dagId} status={gone ? undefined : status.data} gone={gone && !broken} />
+        <Problems problems={problems} broken={broken} />
         <Tabs
           label="Views"
           tabs={tabs.map((each) => ({
             name: each.name,
-            href: named && each.ofRun ? runLink(dagId, named, each.tab) : dagLink(dagId, each.tab),
+            href: chosen && each.ofRun ? runLink(dagId, chosen, each.tab) : dagLink(dagId, each.tab, { run: chosen }),
             current: each.tab === tab,
           }))}
         />
       </div>
-      {known && tabs.some((each) => each.tab === tab && each.ofRun) && (
+      {known && !empty && tabs.some((each) => each.tab === tab && each.ofRun) && (
         <RunBar dagId={dagId} runId={runId} tab={tab} recent={recent.data ?? []} gone={gone} />
       )}
       <div className="dag-body">
         <div className="dag-view" data-tab={tab || "graph"}>
-          {known ? <View dagId={dagId} runId={runId} tab={tab} /> : <Loaded query={recent}>{() => null}</Loaded>}
+          {!known && <Loaded query={recent}>{() => null}</Loaded>}
+          {known && !empty && <View dagId={dagId} runId={runId} tab={tab} />}
         </div>
         {known && taskId && (
           <div className="dag-panel">
@@ -72,7 +80,7 @@ export function DagPage({ dagId, runId: named, tab = "" }: { dagId: string; runI
               dagId={dagId}
               runId={panelRun}
               taskId={taskId}
-              onClose={() => setParams({ task: null, map: null, tab: null, try: null, run: null })}
+              onClose={() => setParams({ task: null, map: null, tab: null, try: null })}
             />
           </div>
         )}

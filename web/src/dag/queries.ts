@@ -23,13 +23,19 @@ export function useDagStatus(dagId: string) {
 export interface RunSummary {
   run_id: string;
   state: RunState;
+  run_after: string;
 }
 
-/** Newest first. */
+/** The last to fall due comes first, so a backfill of old dates does not push last night's run out. */
 export function useRecentRuns(dagId: string) {
+  const url = withQuery(path`/api/pintail/dags/${dagId}/history`, { only_runs: true, limit: 50 });
   return useQuery({
     queryKey: ["dags", "recent", dagId],
-    queryFn: ({ signal }) =>
-      api<RunSummary[]>(withQuery("/api/pintail/runs", { dag_id: dagId, limit: 50 }), { signal }),
+    queryFn: async ({ signal }) => (await api<{ runs: RunSummary[] }>(url, { signal })).runs,
   });
+}
+
+/** A run that is queued for later is the latest only if there is no other. */
+export function latestOf(recent: RunSummary[] = []): RunSummary | undefined {
+  return recent.find((run) => run.state !== "queued" || Date.parse(run.run_after) <= Date.now()) ?? recent.at(-1);
 }

@@ -5,6 +5,7 @@ import { SearchX, Workflow } from "lucide-react";
 import { Link } from "wouter";
 
 import { api, withQuery } from "../api/client";
+import { useProblems } from "../api/problems";
 import { Empty, Loaded, Page, Pager, Search, useParam, useSetParams } from "../ui";
 import { BrokenFiles } from "./BrokenFiles";
 import { DagRow, type ListedDag } from "./DagRow";
@@ -78,6 +79,7 @@ export function DagList() {
 }
 
 function DagTable({ dags, onTag }: { dags: ListedDag[]; onTag: (tag: string) => void }) {
+  const problems = useProblems(dags.flatMap((dag) => (dag.broken ? [] : dag.dag_id)));
   return (
     <table className="list dags">
       <thead>
@@ -94,7 +96,12 @@ function DagTable({ dags, onTag }: { dags: ListedDag[]; onTag: (tag: string) => 
       </thead>
       <tbody>
         {dags.map((dag) => (
-          <DagRow key={dag.dag_id} dag={dag} onTag={onTag} />
+          <DagRow
+            key={dag.dag_id}
+            dag={dag}
+            mistakes={problems.filter(({ dag_id }) => dag_id === dag.dag_id).length}
+            onTag={onTag}
+          />
         ))}
       </tbody>
     </table>

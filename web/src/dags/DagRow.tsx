@@ -1,9 +1,10 @@
+import { FileWarning } from "lucide-react";
 import { Link } from "wouter";
 
 import { TriggerButton } from "../actions/TriggerButton";
 import type { RunState } from "../api/states";
 import { dagLink, runLink } from "../links";
-import { StateIcon, stateName, Time, useFormatTime } from "../ui";
+import { count, StateIcon, stateName, Time, useFormatTime } from "../ui";
 import { PauseSwitch } from "./PauseSwitch";
 
 interface RecentRun {
@@ -19,12 +20,14 @@ export interface ListedDag {
   tags: string[];
   schedule: string;
   is_paused: boolean;
+  /** Its file does not load. */
+  broken: boolean;
   next_run?: string;
-  /** Newest first. */
+  /** The last to fall due comes first. */
   runs: RecentRun[];
 }
 
-export function DagRow({ dag, onTag }: { dag: ListedDag; onTag: (tag: string) => void }) {
+export function DagRow({ dag, mistakes, onTag }: { dag: ListedDag; mistakes: number; onTag: (tag: string) => void }) {
   const { dag_id: id, runs } = dag;
   const format = useFormatTime();
   const last = runs[0];
@@ -33,6 +36,12 @@ export function DagRow({ dag, onTag }: { dag: ListedDag; onTag: (tag: string) =>
       <td className="dags-name">
         <div className="row wrap">
           <Link href={dagLink(id)}>{id}</Link>
+          {(dag.broken || mistakes > 0) && (
+            <Link href={dagLink(id)} className="row small dags-fault">
+              <FileWarning />
+              {dag.broken ? "Does not load" : count(mistakes, "mistake")}
+            </Link>
+          )}
           {dag.tags.map((tag) => (
             <button key={tag} className="tag wide-only" onClick={() => onTag(tag)}>
               {tag}
@@ -42,7 +51,7 @@ export function DagRow({ dag, onTag }: { dag: ListedDag; onTag: (tag: string) =>
         <div className="muted small clip">{dag.description}</div>
       </td>
       <td className="wide-only">
-        {dag.schedule ? <code>{dag.schedule}</code> : <span className="muted">Manual</span>}
+        {dag.schedule ? <code>{dag.schedule}</code> : <span className="muted">{dag.broken ? "–" : "Manual"}</span>}
       </td>
       <td className="wide-only">
         {dag.is_paused ? <span className="muted">Paused</span> : <Time at={dag.next_run} relative />}
@@ -77,10 +86,12 @@ export function DagRow({ dag, onTag }: { dag: ListedDag; onTag: (tag: string) =>
         </div>
       </td>
       <td>
-        <div className="row dags-controls">
-          <PauseSwitch dagId={id} paused={dag.is_paused} />
-          <TriggerButton dagId={id} compact />
-        </div>
+        {!dag.broken && (
+          <div className="row dags-controls">
+            <PauseSwitch dagId={id} paused={dag.is_paused} />
+            <TriggerButton dagId={id} compact />
+          </div>
+        )}
       </td>
     </tr>
   );

@@ -2,9 +2,10 @@ import { ChevronDown, ChevronRight, Layers } from "lucide-react";
 import { memo } from "react";
 
 import type { TaskDefinition } from "../api/definition";
-import type { StateCounts, TaskRun } from "../api/runs";
+import { type StateCounts, type TaskRun, timesOf } from "../api/runs";
 import type { State } from "../api/states";
 import { count, Duration, StateIcon, stateName } from "../ui";
+import { Name } from "../ui/Name";
 import { byUrgency } from "./progress";
 import { type Box, groupName } from "./shape";
 
@@ -44,7 +45,7 @@ export const TaskBox = memo(function TaskBox(props: TaskProps) {
     >
       <span className="graph-name">
         <StateIcon state={state} quiet />
-        <span className="clip grow">{box.label}</span>
+        <Name parts={box.label} />
         {taskRun && taskRun.try_number > 1 && <span className="graph-note">try {taskRun.try_number}</span>}
         {task.mapped && <Layers className="muted" />}
       </span>
@@ -52,7 +53,7 @@ export const TaskBox = memo(function TaskBox(props: TaskProps) {
         <span className="clip grow">{leftOut ? "not in this run" : task.operator}</span>
         {rows && <span className="graph-rows">{rows}</span>}
         {items && <Counts counts={items} />}
-        {!rows && !items && taskRun?.start_date && <Duration start={taskRun.start_date} end={taskRun.end_date} />}
+        {!rows && !items && taskRun?.first_start_date && <Duration {...timesOf(taskRun)} />}
       </span>
     </button>
   );
@@ -71,7 +72,7 @@ export function FoldedBox(props: BoxProps & { counts: StateCounts; state: State 
     >
       <span className="graph-name">
         <ChevronRight className="muted" />
-        <span className="clip grow">{box.label}</span>
+        <Name parts={box.label} />
       </span>
       <span className="graph-detail">
         <span className="clip grow">{count(box.tasks.length, "task")}</span>
@@ -86,7 +87,7 @@ export function OpenGroup(props: BoxProps) {
     <div className="graph-group">
       <button aria-label={`Group ${groupName(props.box)}`} aria-expanded {...common(props)}>
         <ChevronDown />
-        <span className="clip">{props.box.label}</span>
+        <Name parts={props.box.label} />
       </button>
     </div>
   );

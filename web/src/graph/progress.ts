@@ -3,7 +3,7 @@ import type { Run, StateCounts } from "../api/runs";
 import type { State } from "../api/states";
 
 /** What most needs a look comes first. */
-const urgency = [
+export const urgency = [
   "failed",
   "running",
   "up_for_retry",

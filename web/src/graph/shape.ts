@@ -1,5 +1,6 @@
 // What a graph shows once its groups are folded, before anything has a place.
 import { stepsTo, type TaskDefinition } from "../api/definition";
+import { splitNames } from "../ui/Name";
 
 export const BOX_WIDTH = 208;
 export const BOX_HEIGHT = 52;
@@ -19,7 +20,8 @@ export interface Area extends Point {
 export interface Box extends Area {
   /** A task's id, or a group's with a dot at its end, since a task may have a group's name. */
   id: string;
-  label: string;
+  /** Its label, in the parts of a Name. */
+  label: string[];
   kind: "task" | "folded" | "open";
   parent?: Box;
   /** The task itself, or every task within the group. */
@@ -70,7 +72,17 @@ export function shapeOf(tasks: TaskDefinition[], folded: ReadonlySet<string>): S
       const kind = name === task.task_id ? "task" : folded.has(name) ? "folded" : "open";
       const id = kind === "task" ? name : `${name}.`;
       const parent: Box | undefined = box;
-      box = boxes.get(id) ?? { id, label, kind, parent, tasks: [], x: 0, y: 0, width: BOX_WIDTH, height: BOX_HEIGHT };
+      box = boxes.get(id) ?? {
+        id,
+        label: [label],
+        kind,
+        parent,
+        tasks: [],
+        x: 0,
+        y: 0,
+        width: BOX_WIDTH,
+        height: BOX_HEIGHT,
+      };
       boxes.set(id, box);
       box.tasks.push(task);
       if (kind === "open") continue;
@@ -78,6 +90,8 @@ export function shapeOf(tasks: TaskDefinition[], folded: ReadonlySet<string>): S
       break;
     }
   }
+  const split = splitNames([...boxes.values()].flatMap((box) => box.label));
+  for (const box of boxes.values()) box.label = box.label.flatMap(split);
   const links: Link[] = [];
   for (const to of boxes.values()) {
     if (to.kind === "open") continue;

@@ -127,7 +127,7 @@ export function Chart({ dagId, runs, series }: { dagId: string; runs: PastRun[];
           <div className="muted clip">{activeId}</div>
           {series.map(({ name, outcomes }, index) => (
             <div key={name} className="row">
-              <span className="grow clip">
+              <span className="grow chart-name">
                 <Swatch index={index} />
                 {name}
               </span>

@@ -33,7 +33,7 @@ export function Durations({ dagId }: { dagId: string }) {
             <option key={task_id}>{task_id}</option>
           ))}
         </select>
-        <RunPages sizes={sizes} older={history.data?.older} />
+        <RunPages sizes={sizes} history={history.data} />
       </div>
       <Loaded query={history}>
         {({ runs }) => {
@@ -91,7 +91,7 @@ function Legend({ series, onRemove }: { series: Series[]; onRemove: (name: strin
         <tbody>
           {series.map((one, index) => (
             <tr key={one.name}>
-              <th scope="row" className="clip">
+              <th scope="row">
                 <Swatch index={index} />
                 {one.name}
               </th>

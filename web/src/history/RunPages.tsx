@@ -1,37 +1,38 @@
 import { CalendarClock, ChevronLeft, ChevronRight, SearchX } from "lucide-react";
-import { useState } from "react";
 
 import { Button, Empty, stateName, useParam, useSetParams } from "../ui";
+import type { History } from "./history";
 
 const states = ["failed", "success", "running", "queued"] as const;
+const firstPage = { before: "", through: "" };
 
 /** Which runs the URL asks for. The first size is the default. */
 export function useRunPage(sizes: number[]) {
   const [size] = useParam("runs");
   const [state] = useParam("state");
   const [before] = useParam("before");
+  const [through] = useParam("through");
   return {
     limit: sizes.find((option) => option === Number(size)) ?? sizes[0]!,
     state: states.find((option) => option === state),
     before,
+    through,
   };
 }
 
-export function RunPages({ sizes, older }: { sizes: number[]; older: string | undefined }) {
-  const { limit, state, before } = useRunPage(sizes);
+export function RunPages({ sizes, history }: { sizes: number[]; history: History | undefined }) {
+  const { limit, state } = useRunPage(sizes);
   const setParams = useSetParams();
-  // The server pages only backwards, so the way forwards is remembered.
-  const [newer, setNewer] = useState<Record<string, string>>({});
-  const goBack = (to: string) => {
-    setNewer({ ...newer, [to]: before });
-    setParams({ before: to });
-  };
+  const turn = (before: string | undefined) => ({
+    disabled: before === undefined,
+    onClick: () => setParams({ ...firstPage, before }),
+  });
   return (
     <div className="row history-pages">
       <select
         aria-label="Run state"
         value={state ?? ""}
-        onChange={(event) => setParams({ state: event.target.value, before: "" })}
+        onChange={(event) => setParams({ state: event.target.value, ...firstPage })}
       >
         <option value="">All states</option>
         {states.map((option) => (
@@ -47,13 +48,8 @@ export function RunPages({ sizes, older }: { sizes: number[]; older: string | un
           </option>
         ))}
       </select>
-      <Button icon={ChevronLeft} label="Older runs" disabled={!older} onClick={() => older && goBack(older)} />
-      <Button
-        icon={ChevronRight}
-        label="Newer runs"
-        disabled={!before}
-        onClick={() => setParams({ before: newer[before] })}
-      />
+      <Button icon={ChevronLeft} label="Older runs" {...turn(history?.older)} />
+      <Button icon={ChevronRight} label="Newer runs" {...turn(history?.newer)} />
     </div>
   );
 }
@@ -62,7 +58,7 @@ export function NoRuns({ filtered }: { filtered: boolean }) {
   const setParams = useSetParams();
   return filtered ? (
     <Empty icon={SearchX} title="No run matches">
-      <Button onClick={() => setParams({ state: "", before: "" })}>Show the latest runs</Button>
+      <Button onClick={() => setParams({ state: "", ...firstPage })}>Show the latest runs</Button>
     </Empty>
   ) : (
     <Empty icon={CalendarClock} title="No runs yet">

@@ -12,9 +12,12 @@ import {
 } from "react";
 
 import { Search, useParam } from "../ui";
+import { Name } from "../ui/Name";
 import { type Line, nameOf } from "./outline";
 
-const ROW_HEIGHT = 28;
+export const ROW_HEIGHT = 28;
+/** The most of the width that the names and a scroll bar take. */
+export const NAMES_WIDTH = 280;
 const HEAD = -1;
 
 interface SheetProps {
@@ -26,8 +29,10 @@ interface SheetProps {
   head: ReactNode;
   lines: Line[];
   cells: (line: Line) => ReactNode;
+  /** Shows what a line's cells hold, if they have no looks of their own. They then wait for scrolling to stop. */
+  picture?: (line: Line) => ReactNode;
   /** Goes after a line's name. */
-  note?: (line: Line) => ReactNode;
+  note: (line: Line) => string | undefined;
   selected: string;
   onToggle: (line: Line) => void;
   onOpen: (line: Line) => void;
@@ -35,13 +40,57 @@ interface SheetProps {
 
 const cellsOf = (row: Element | null) => [...(row?.querySelectorAll<HTMLElement>('[tabindex="-1"]') ?? [])];
 
+interface RowProps extends Pick<SheetProps, "cells" | "picture" | "note" | "onToggle" | "onOpen"> {
+  line: Line;
+  index: number;
+  top: number;
+  selected: boolean;
+  /** Puts off drawing the cells, unless they have been drawn. */
+  deferred: boolean;
+}
+
 /** Scrolling and moving the focus draw no cell again. */
-const Cells = memo(function Cells({ line, draw }: { line: Line; draw: SheetProps["cells"] }) {
+const Drawn = memo(function Drawn({ line, draw }: { line: Line; draw: SheetProps["cells"] }) {
   return draw(line);
 });
 
+const Row = memo(function Row({ line, index, top, selected, deferred, cells, picture, note, ...on }: RowProps) {
+  const [hasCells, setHasCells] = useState(!deferred);
+  if (!deferred && !hasCells) setHasCells(true);
+  const Chevron = line.open ? ChevronDown : ChevronRight;
+  const remark = line.isGroup ? line.taskIds.length : note(line);
+  return (
+    <div
+      role="row"
+      aria-rowindex={index + 2}
+      aria-level={line.depth + 1}
+      aria-expanded={line.open}
+      aria-selected={selected}
+      data-row={index}
+      className={`sheet-line ${line.isGroup ? "group" : ""}`}
+      style={{ top }}
+    >
+      <div
+        role="rowheader"
+        tabIndex={-1}
+        className="sheet-name"
+        aria-label={`${line.label.join("")} ${remark ?? ""}`}
+        title={nameOf(line)}
+        style={{ paddingLeft: 26 + line.depth * 14 }}
+        onClick={() => (line.open === undefined ? on.onOpen(line) : on.onToggle(line))}
+      >
+        {line.open !== undefined && <Chevron className="sheet-chevron" />}
+        <Name parts={line.label} />
+        {remark && <span className="muted small">{remark}</span>}
+      </div>
+      {picture && <Drawn line={line} draw={picture} />}
+      {hasCells && <Drawn line={line} draw={cells} />}
+    </div>
+  );
+});
+
 /** Lines of tasks under a fixed head. It draws only those in sight, and arrow keys move through its cells. */
-export function Sheet({ label, className, style, headHeight, head, lines, cells, note, ...on }: SheetProps) {
+export function Sheet({ label, className, style, headHeight, head, lines, cells, picture, note, ...on }: SheetProps) {
   const frame = useRef<HTMLDivElement>(null);
   const [focus, setFocus] = useState({ row: 0, column: 0, byKey: false });
   const rows = useVirtualizer({
@@ -60,8 +109,8 @@ export function Sheet({ label, className, style, headHeight, head, lines, cells,
   const selectedRow = useRef(lines.findIndex((line) => line.key === on.selected));
   useLayoutEffect(() => {
     const top = (selectedRow.current + 1) * ROW_HEIGHT;
-    const { clientHeight, scrollWidth } = frame.current!;
-    frame.current!.scrollTo(scrollWidth, top + headHeight > clientHeight ? top - clientHeight / 2 : 0);
+    const { clientHeight } = frame.current!;
+    frame.current!.scrollTop = top + headHeight > clientHeight ? top - clientHeight / 2 : 0;
   }, [headHeight]);
 
   useLayoutEffect(() => {
@@ -119,37 +168,19 @@ export function Sheet({ label, className, style, headHeight, head, lines, cells,
         <div role="row" aria-rowindex={1} data-row={HEAD} className="sheet-head">
           {head}
         </div>
-        {rows.getVirtualItems().map(({ index, start }) => {
-          const line = lines[index]!;
-          const Chevron = line.open ? ChevronDown : ChevronRight;
-          return (
-            <div
-              key={line.key}
-              role="row"
-              aria-rowindex={index + 2}
-              aria-level={line.depth + 1}
-              aria-expanded={line.open}
-              aria-selected={line.key === on.selected}
-              data-row={index}
-              className={`sheet-line ${line.isGroup ? "group" : ""}`}
-              style={{ top: start }}
-            >
-              <div
-                role="rowheader"
-                tabIndex={-1}
-                className="sheet-name"
-                title={nameOf(line)}
-                style={{ paddingLeft: 26 + line.depth * 14 }}
-                onClick={() => (line.open === undefined ? on.onOpen(line) : on.onToggle(line))}
-              >
-                {line.open !== undefined && <Chevron className="sheet-chevron" />}
-                <span className="clip">{line.label}</span>
-                <span className="muted small">{line.isGroup ? line.taskIds.length : note?.(line)}</span>
-              </div>
-              <Cells line={line} draw={cells} />
-            </div>
-          );
-        })}
+        {rows.getVirtualItems().map(({ index, start }) => (
+          <Row
+            key={lines[index]!.key}
+            line={lines[index]!}
+            index={index}
+            top={start}
+            selected={lines[index]!.key === on.selected}
+            deferred={!!picture && rows.isScrolling && index !== focus.row}
+            {...{ cells, picture, note }}
+            onToggle={on.onToggle}
+            onOpen={on.onOpen}
+          />
+        ))}
       </div>
       {!lines.length && (
         <div role="row">

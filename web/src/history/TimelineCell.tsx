@@ -1,51 +1,90 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path, withQuery } from "../api/client";
-import type { Run, TaskRun } from "../api/runs";
-import { formatDuration, StateIcon, stateName, useFormatTime } from "../ui";
+import type { Run, Timed } from "../api/runs";
+import { count, formatDuration, StateIcon, stateName, useFormatTime } from "../ui";
 import { type Line, nameOf } from "./outline";
 import { overallState } from "./states";
+import { around, isEarlier, secondsOf, type Segment, segmentsOf, type Span, triesOf, wholeOf } from "./tries";
 
 const ITEMS_PER_PAGE = 100;
-
-type Timed = Pick<TaskRun, "state" | "try_number" | "start_date" | "end_date">;
-
-/** From the first start to the last end, in milliseconds. What is under way lasts until `now`. */
-export function spanOf(tasks: Timed[], now: number) {
-  let [start, end] = [Infinity, -Infinity];
-  for (const task of tasks) {
-    if (!task.start_date) continue;
-    const started = Date.parse(task.start_date);
-    start = Math.min(start, started);
-    end = Math.max(end, started, task.end_date ? Date.parse(task.end_date) : now);
-  }
-  return start <= end ? { start, seconds: (end - start) / 1000 } : undefined;
-}
+/** Every task waits a moment to start, which is not worth a word. */
+const BRIEF_SECONDS = 0.5;
 
 export interface Axis {
-  start: number;
-  now: number;
-  percent: (seconds: number) => string;
+  run: Span;
+  /** The run, up to the last tick. */
+  shown: Span;
+  /** The tries from before the run was last retried, if there are any. */
+  earlier?: Span;
 }
 
 interface Props {
   line: Line;
   axis: Axis;
-  onClick: () => void;
+  /** When the line's upstream tasks let it start. */
+  ready: number;
+  onOpen: (tryNumber?: number) => void;
 }
 
-export function TimelineCell({ line, axis, onClick, tasks }: Props & { tasks: Timed[] }) {
+function inWords(segment: Segment): string {
+  const length = formatDuration(secondsOf(segment));
+  if (segment.wait) return `waited ${length} ${segment.wait}`;
+  return `try ${segment.try} ${stateName(segment.state).toLowerCase()} ${length}`;
+}
+
+/** One span for what is earlier than the run, and one for the rest. */
+function joined(spans: Span[], run: Span): Span[] {
+  return [true, false].flatMap((earlier) => around(spans.filter((span) => isEarlier(span, run) === earlier)) ?? []);
+}
+
+export function TimelineCell({ line, axis, ready, onOpen, tasks }: Props & { tasks: Timed[] }) {
+  const { run } = axis;
   const format = useFormatTime();
   const state = overallState(tasks.map((task) => task.state));
-  const span = spanOf(tasks, axis.now);
-  const tries = line.isGroup ? 0 : (tasks[0]?.try_number ?? 0);
+  const whole = joined(
+    tasks.flatMap((task) => wholeOf(task, run.end)),
+    run,
+  ).at(-1);
+  const segments: Segment[] = line.isGroup
+    ? joined(
+        tasks.flatMap((task) => triesOf(task, run.end)),
+        run,
+      )
+    : tasks.flatMap((task) => segmentsOf(task, run, ready));
+  const tries = segments.filter((segment) => segment.try !== undefined).length;
+  const told = segments.filter((one) => (one.wait === "to start" ? secondsOf(one) > BRIEF_SECONDS : tries > 1));
   const label = [
     `${nameOf(line)}: ${tasks.length ? stateName(state) : "Not loaded"}`,
-    span && `${formatDuration(span.seconds)} from ${format(span.start)}`,
-    tries > 1 && `try ${tries}`,
+    whole && `${formatDuration(secondsOf(whole))} from ${format(whole.start)}`,
+    ...told.map(inWords),
   ]
     .filter(Boolean)
     .join(", ");
+
+  const track = (range: Span, earlier: boolean) => {
+    const percent = (at: number) => 100 * Math.max(0, Math.min((at - range.start) / (range.end - range.start || 1), 1));
+    return (
+      <span className={earlier ? "timeline-earlier" : "timeline-track"}>
+        {segments.map(
+          (segment, index) =>
+            isEarlier(segment, run) === earlier && (
+              <span
+                key={index}
+                className={segment.wait ? "timeline-wait" : `timeline-bar ${line.open ? "summary" : ""}`}
+                data-state={segment.state}
+                title={line.isGroup ? undefined : `${inWords(segment)}, from ${format(segment.start)}`}
+                style={{ left: `${percent(segment.start)}%`, right: `${100 - percent(segment.end)}%` }}
+                onClick={(event) => {
+                  event.stopPropagation();
+                  onOpen(segment.try === tasks[0]?.try_number ? undefined : segment.try);
+                }}
+              />
+            ),
+        )}
+      </span>
+    );
+  };
   return (
     <div
       role="gridcell"
@@ -54,20 +93,17 @@ export function TimelineCell({ line, axis, onClick, tasks }: Props & { tasks: Ti
       aria-label={label}
       title={label}
       data-state={state ?? "none"}
-      onClick={onClick}
+      onClick={() => onOpen()}
     >
       <span className="timeline-facts muted small">
         {tasks.length > 0 && <StateIcon state={state} quiet />}
-        <span className="wide-only">{span && formatDuration(span.seconds)}</span>
+        <span className="wide-only clip">
+          {whole && formatDuration(secondsOf(whole))}
+          {tries > 1 && ` · ${count(tries, "try", "tries")}`}
+        </span>
       </span>
-      <span className="timeline-track">
-        {span && (
-          <span
-            className={`timeline-bar ${line.open ? "summary" : ""}`}
-            style={{ left: axis.percent((span.start - axis.start) / 1000), width: axis.percent(span.seconds) }}
-          />
-        )}
-      </span>
+      {axis.earlier && track(axis.earlier, true)}
+      {track(axis.shown, false)}
     </div>
   );
 }

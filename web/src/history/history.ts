@@ -23,19 +23,21 @@ export interface History {
   tasks: string[];
   /** The oldest comes first, as views show them. */
   runs: PastRun[];
+  /** The values of `before` for the pages on either side. */
   older?: string;
+  newer?: string;
 }
 
 interface Answer extends Omit<History, "runs"> {
   runs: (Omit<PastRun, "tasks"> & { states: (State | "")[]; seconds: (number | null)[] })[];
 }
 
-function unpack({ tasks, runs, older }: Answer): History {
+function unpack({ tasks, runs, ...pages }: Answer): History {
   const unpacked = runs.map(({ states, seconds, ...run }) => ({
     ...run,
     tasks: new Map(states.map((state, i) => [tasks[i]!, { state: state || null, seconds: seconds[i] ?? null }])),
   }));
-  return { tasks, older, runs: unpacked.reverse() };
+  return { ...pages, tasks, runs: unpacked.reverse() };
 }
 
 function fetchHistory(dagId: string, params: QueryParams, signal: AbortSignal) {

@@ -2,12 +2,14 @@ import { useMemo, useState } from "react";
 
 import { type Definition, stepsTo } from "../api/definition";
 import { useParam } from "../ui";
+import { splitNames } from "../ui/Name";
 
 /** A row of the grid or the timeline. */
 export interface Line {
   /** A group's ends in a dot, since a task may have a group's name. */
   key: string;
-  label: string;
+  /** In the parts of a Name. */
+  label: string[];
   depth: number;
   /** The task, or every task within the group. */
   taskIds: string[];
@@ -30,14 +32,16 @@ function branchesOf(taskIds: string[], definition?: Definition): Branch[] {
   const groupsOf = new Map(definition?.tasks.map((task) => [task.task_id, task.groups]));
   const roots: Branch[] = [];
   const branches = new Map<string, Branch>();
-  for (const id of taskIds) {
+  const steps = new Map(taskIds.map((id) => [id, stepsTo(id, groupsOf.get(id))]));
+  const split = splitNames([...steps.values()].flat().map(({ label }) => label));
+  for (const [id, path] of steps) {
     let siblings = roots;
-    for (const [depth, { name, label }] of stepsTo(id, groupsOf.get(id)).entries()) {
+    for (const [depth, { name, label }] of path.entries()) {
       const isGroup = name !== id;
       const key = isGroup ? `${name}.` : id;
       let branch = branches.get(key);
       if (!branch) {
-        branch = { key, label, depth, isGroup, taskIds: [], children: [] };
+        branch = { key, label: split(label), depth, isGroup, taskIds: [], children: [] };
         branches.set(key, branch);
         siblings.push(branch);
       }
@@ -59,7 +63,7 @@ export function useOutline(taskIds: string[], definition?: Definition, itemCount
       if (!(opened.get(line.key) ?? items <= FEW_ITEMS)) return [{ ...line, open: false }];
       const item = (_: unknown, mapIndex: number) => {
         const label = `[${mapIndex}]`;
-        return { key: line.key + label, label, depth: line.depth + 1, taskIds: line.taskIds, mapIndex };
+        return { key: line.key + label, label: [label], depth: line.depth + 1, taskIds: line.taskIds, mapIndex };
       };
       return [{ ...line, open: true }, ...children.flatMap(flatten), ...Array.from({ length: items }, item)];
     };

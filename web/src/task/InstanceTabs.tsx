@@ -5,6 +5,7 @@ import { useSearchParams } from "wouter";
 import { withQuery } from "../api/client";
 import { Empty, stateName, Tabs, useParam } from "../ui";
 import { Details } from "./Details";
+import { FailedItems } from "./FailedItems";
 import { Checks, ProblemNote } from "./Failure";
 import { Items } from "./Items";
 import { Log } from "./Log";
@@ -57,6 +58,7 @@ export function InstanceTabs({ task, instance }: { task: TaskKey; instance: Inst
   return (
     <>
       {problem && <ProblemNote task={task} problem={problem} checksLink={checks ? linkTo("checks") : undefined} />}
+      {hasItems && <FailedItems task={task} state={instance.state} />}
       <div className="row task-tabs">
         <Tabs
           label="Views of the task"

@@ -2,7 +2,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Layers } from "lucide-react";
 import { Link, useSearchParams } from "wouter";
 
-import { api, withQuery } from "../api/client";
+import { api, type QueryParams, withQuery } from "../api/client";
+import { type Timed, timesOf } from "../api/runs";
 import { isFinished, type State } from "../api/states";
 import { count, Duration, Empty, Loaded, Pager, StateIcon, stateName, useSetParams } from "../ui";
 import { type Instance, POLL_MS, type TaskKey, taskUrl } from "./queries";
@@ -10,9 +11,25 @@ import { type Instance, POLL_MS, type TaskKey, taskUrl } from "./queries";
 const PAGE_SIZE = 50;
 
 interface ItemPage {
-  items: (Pick<Instance, "map_index" | "item" | "state" | "start_date" | "end_date"> & { error: string | null })[];
+  items: (Timed & Pick<Instance, "map_index" | "item"> & { error: string | null })[];
   total_entries: number;
   states: Record<string, number>;
+}
+
+/** `state` is the task's own, a change in which makes its items stale. */
+export function useItems(task: TaskKey, state: State, params: QueryParams) {
+  const url = taskUrl(task, "/items", params);
+  return useQuery({
+    queryKey: ["run", task.dagId, task.runId, "items", url, state],
+    queryFn: ({ signal }) => api<ItemPage>(url, { signal, exact: true }),
+    placeholderData: keepPreviousData,
+    refetchInterval: !isFinished(state) && POLL_MS,
+  });
+}
+
+export function useItemLink() {
+  const [params] = useSearchParams();
+  return (map: number) => withQuery(location.pathname, { ...Object.fromEntries(params), map, tab: null, try: null });
 }
 
 export function Items({ task, state }: { task: TaskKey; state: State }) {
@@ -22,14 +39,8 @@ export function Items({ task, state }: { task: TaskKey; state: State }) {
   const [only = "", from, ...owner] = params.get("items")?.split(":") ?? [];
   const [filter, offset] = owner.join(":") === task.taskId ? [only, Number(from) || 0] : ["", 0];
   const show = (state: string, at: number) => setParams({ items: state || at ? `${state}:${at}:${task.taskId}` : "" });
-  const url = taskUrl(task, "/items", { state: filter, limit: PAGE_SIZE, offset });
-  const query = useQuery({
-    queryKey: ["run", task.dagId, task.runId, "items", url, state],
-    queryFn: ({ signal }) => api<ItemPage>(url, { signal, exact: true }),
-    placeholderData: keepPreviousData,
-    refetchInterval: !isFinished(state) && POLL_MS,
-  });
-  const linkTo = (map: number) => withQuery(location.pathname, { ...Object.fromEntries(params), map, tab: null });
+  const query = useItems(task, state, { state: filter, limit: PAGE_SIZE, offset });
+  const linkTo = useItemLink();
   return (
     <Loaded query={query}>
       {({ items, total_entries, states }) =>
@@ -63,11 +74,11 @@ export function Items({ task, state }: { task: TaskKey; state: State }) {
                   </tr>
                 </thead>
                 <tbody>
-                  {items.map(({ map_index, item, state, start_date, end_date, error }) => (
+                  {items.map(({ map_index, item, error, ...timed }) => (
                     <tr key={map_index}>
                       <td>
                         <span className="row">
-                          <StateIcon state={state} /> {map_index}
+                          <StateIcon state={timed.state} /> {map_index}
                         </span>
                       </td>
                       <td>
@@ -77,7 +88,7 @@ export function Items({ task, state }: { task: TaskKey; state: State }) {
                         {error && <div className="muted small clip">{error}</div>}
                       </td>
                       <td>
-                        <Duration start={start_date} end={end_date} />
+                        <Duration {...timesOf(timed)} />
                       </td>
                     </tr>
                   ))}

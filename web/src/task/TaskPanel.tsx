@@ -4,6 +4,7 @@ import { ChevronLeft, X } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
 
 import { TaskActions } from "../actions/TaskActions";
+import { timesOf } from "../api/runs";
 import { Button, Duration, Loaded, StateBadge, Time, useParam, useSetParams } from "../ui";
 import { Details } from "./Details";
 import { InstanceTabs } from "./InstanceTabs";
@@ -78,9 +79,9 @@ function TaskOfRun({ task, close }: { task: TaskKey; close: ReactNode }) {
             <div className="row wrap task-status">
               <StateBadge state={instance.state} />
               <span className="tag">{instance.operator}</span>
-              {instance.start_date && (
+              {instance.first_start_date && (
                 <span className="muted">
-                  <Time at={instance.start_date} /> · <Duration start={instance.start_date} end={instance.end_date} />
+                  <Time at={instance.first_start_date} /> · <Duration {...timesOf(instance)} />
                 </span>
               )}
               {isItem && <code className="clip muted">item: {JSON.stringify(instance.item)}</code>}

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path, type QueryParams, withQuery } from "../api/client";
-import { isFinished, type State } from "../api/states";
+import type { Timed, Try } from "../api/runs";
+import { isFinished } from "../api/states";
 import type { Rows } from "../ui/DataTable";
 
 /** Names a task of a run, or with a mapIndex from 0, one of its items. */
@@ -25,11 +26,7 @@ export interface Problem {
   checks: FailedCheck[] | null;
 }
 
-export interface Attempt {
-  state: State;
-  try_number: number;
-  start_date: string | null;
-  end_date: string | null;
+export interface Attempt extends Try {
   problem: Problem | null;
 }
 
@@ -39,7 +36,7 @@ export type TaskResult =
   | { kind: "rows"; rows: number }
   | { kind: "value"; value: unknown };
 
-export interface Instance extends Attempt {
+export interface Instance extends Attempt, Timed {
   operator: string;
   mapped: boolean;
   map_index: number;
