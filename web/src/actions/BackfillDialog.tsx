@@ -63,7 +63,7 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const plan = body && preview.data;
+  const plan = body ? preview.data : undefined;
   const current = body && wanted === asked && preview.isSuccess && !preview.isPlaceholderData;
   const refusal = preview.error && wanted === asked ? { message: preview.error.message, conf } : undefined;
   const otherFault = refusal && faultsByParam(refusal.message, details.params).get("");
