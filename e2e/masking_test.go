@@ -50,7 +50,17 @@ func TestACredentialInAResultIsEncryptedAndMasked(t *testing.T) {
     bash: |
       printf '{"access_token": "tok%s"}\n' -script-0123
   use:
-    bash: echo "{{ ref('login')[0].access_token }}" | tee used; test -e go`)
+    bash: echo "{{ ref('login')[0].access_token }}" | tee used; test -e go
+  each:
+    expand: "{{ ['Bearer ' ~ ref('login')[0].access_token] }}"
+    sql: SELECT '{{ item }}' AS header
+  start:
+    trigger: child
+    wait_for_completion: true
+    params: {header: "Bearer {{ ref('login')[0].access_token }}"}`,
+		"dags/child.yaml", `params: {header: ""}
+tasks:
+  say: {bash: 'echo "$H" | tee passed', env: {H: "{{ params.header }}"}}`)
 	shown := p.start("run", "d", "--json").expect(1).stdout.String()
 	var run map[string]any
 	if err := json.Unmarshal([]byte(shown), &run); err != nil {
@@ -60,8 +70,8 @@ func TestACredentialInAResultIsEncryptedAndMasked(t *testing.T) {
 	p.write("go", "")
 	shown += p.start("retry", "d", "--json").expect(0).stdout.String() + p.start("logs", "d").expect(0).stdout.String()
 	expectAll(t, strings.ReplaceAll(shown, " ", ""), `"access_token":"***"`, `"Bearer"`, `"gold"`, "3600", `echo"***"`)
-	if used := p.read("used"); used != "tok-row-0123\n" || strings.Contains(shown, "-0123") {
-		t.Errorf("the task got %q, and the output is %s", used, shown)
+	if used := p.read("used") + p.read("passed"); used != "tok-row-0123\nBearer tok-row-0123\n" || strings.Contains(shown, "-0123") {
+		t.Errorf("the tasks got %q, and the output is %s", used, shown)
 	}
 	p.expectNotStored("tok-row-0123")
 	p.expectNotStored("tok-script-0123")

@@ -24,6 +24,18 @@ func (e *Executor) MainArgument(ctx context.Context, a Attempt) (string, error) 
 
 // Items gives the list that a task expands over.
 func (e *Executor) Items(ctx context.Context, a Attempt) ([]any, error) {
+	defer e.ScopeSecrets(&a)()
+	items, err := e.items(ctx, a)
+	if problem, placed := errors.AsType[*dag.Problem](err); placed {
+		problem.Message = e.MaskerOf(a).Mask(problem.Message)
+	}
+	if err != nil {
+		return items, e.MaskerOf(a).Error(err)
+	}
+	return e.attachSecrets(a, items).([]any), nil
+}
+
+func (e *Executor) items(ctx context.Context, a Attempt) ([]any, error) {
 	expand := a.Task.Expand
 	value, err := e.expansion(ctx, a)
 	if err != nil {
@@ -44,7 +56,7 @@ func (e *Executor) Items(ctx context.Context, a Attempt) ([]any, error) {
 	items, isList := value.([]any)
 	switch {
 	case !isList:
-		return nil, dag.Problemf(expand.At, "expand takes a list, but got %.80s", dag.AppendJSON(nil, e.Masker.Value(value)))
+		return nil, dag.Problemf(expand.At, "expand takes a list, but got %.80s", dag.AppendJSON(nil, e.MaskerOf(a).Value(value)))
 	case len(items) > dag.MaxExpandItems:
 		return nil, dag.Problemf(expand.At, "expand has %d items, and the limit is 100,000", len(items))
 	}

@@ -11,7 +11,7 @@ import (
 func (e *Executor) Describe(a Attempt) *operator.Task {
 	task := e.Surroundings()
 	if scoped, ok := a.Others.(scopedOthers); ok {
-		task.Connections = e.Connections.Within(scoped.masker)
+		task.Connections, task.Runs = e.Connections.Within(scoped.masker), scopedRuns{e.Runs, scoped.masker}
 	}
 	task.DagID, task.RunID, task.TaskID = a.Run.DagID, a.Run.ID, a.Task.ID
 	task.MapIndex, task.Item, task.TryNumber = a.Instance.MapIndex, a.Instance.Item, a.Instance.TryNumber

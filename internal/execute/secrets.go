@@ -6,6 +6,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/operator"
 )
 
 // scopedOthers tells an attempt's masker the secrets in the results that it reads.
@@ -32,9 +33,21 @@ func (e *Executor) MaskerOf(a Attempt) *secret.Masker {
 	return e.Masker
 }
 
-// attachSecrets has a result's secrets encrypted and masked wherever it goes.
-func (e *Executor) attachSecrets(a Attempt, result any) any {
-	return secret.Attach(result, append(e.MaskerOf(a).InValue(result), connection.SecretsOfResult(result)...))
+// attachSecrets has the secrets in what an attempt hands on, such as its result,
+// encrypted and masked wherever that goes.
+func (e *Executor) attachSecrets(a Attempt, value any) any {
+	return secret.Attach(value, append(e.MaskerOf(a).InValue(value), connection.SecretsOfResult(value)...))
+}
+
+// scopedRuns hands an attempt's secrets on with the params of a run that it starts.
+type scopedRuns struct {
+	operator.Runs
+	masker *secret.Masker
+}
+
+func (r scopedRuns) Trigger(ctx context.Context, dagID, runID string, params *dag.Object) error {
+	params, _ = secret.Attach(params, r.masker.InValue(params)).(*dag.Object)
+	return r.Runs.Trigger(ctx, dagID, runID, params)
 }
 
 func (o scopedOthers) Result(from *dag.Task, name string) (any, error) {

@@ -25,3 +25,24 @@ func TestPreviewsOfLargeRowsAreCut(t *testing.T) {
 		}
 	}
 }
+
+func TestAPreviewReadsAFileAsItsTaskWroteIt(t *testing.T) {
+	s := openSite(t)
+	const files = `tasks:
+  bare: {export: "SELECT 'a', 'b;c', NULL::TEXT", to: out/bare.csv.gz, options: {header: false, delim: ";", nullstr: NA}}
+  odd: {export: SELECT 7 AS n, to: out/odd.bin, format: parquet}
+  book: {export: {First: SELECT 1 AS a, Second: FROM range(3)}, to: out/book.xlsx}
+`
+	if err := os.WriteFile("dags/files.yaml", []byte(files), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s.await("GET /api/v2/dags/files/tasks", "book")
+	s.expect(`POST /api/v2/dags/files/dagRuns {"dag_run_id": "r", "logical_date": null}`, 200)
+	s.await("GET /api/pintail/runs?dag_id=files", `"state":"success"`)
+	const task = "GET /api/pintail/dags/files/runs/r/tasks/"
+	s.expect(task+"bare/preview", 200, `"rows":[["a","b;c",null]]`)
+	s.expect(task+"odd/preview", 200, `"rows":[[7]]`)
+	s.expect(task+"book/preview", 200, `"rows":[[1]],"sheet":"First","sheets":["First","Second"]`)
+	s.expect(task+"book/count?sheet=Second", 200, `{"rows":3}`)
+	s.expect(task+"book/preview?sheet=Third", 400, "Third")
+}

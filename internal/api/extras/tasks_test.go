@@ -55,7 +55,7 @@ func TestATaskWithItsTriesItemsAndLogs(t *testing.T) {
 	s.expect(task+"marked/count", 404)
 	s.expect(task+"checked", 200, `"tries":[{"state":"failed","try_number":1`, `},{"state":"failed","try_number":2`, `"file":"dags/t.yaml","line":10`,
 		`{"check":"id.unique","message":"an earlier value again in 2 of 4 rows","columns":[{"name":"id","type":"BIGINT"},{"name":"word","type":"VARCHAR"}],"rows":[[`,
-		`[1,"***"]`, `{"check":"many","message":"found false in 4 rows, but wanted count(*) > 9","columns":[],"rows":[]}`)
+		`[1,"***"]`, `{"check":"many","message":"found false in 4 rows, but wanted count(*) > 9","columns":[],"rows":[],"masked":[]}`, `"masked":[[0,1],[1,1],`)
 
 	s.expect(task+"each/items?limit=1&offset=2", 200, `"map_index":2,"item":"9"}],"total_entries":3,"states":{"failed":1,"success":2}`)
 	s.expect(task+"each/items?state=failed", 200, `"map_index":1,"item":"***"}],"total_entries":1`)

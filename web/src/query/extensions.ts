@@ -21,7 +21,7 @@ const errorMarks = StateField.define({
   create: () => Decoration.none,
   update(marks, { docChanged, effects, state }) {
     const effect = effects.find((each) => each.is(errorMark));
-    if (effect?.value !== undefined) return marksAt(state, effect.value as number);
+    if (effect?.value !== undefined) return marksAt(state, effect.value);
     return effect || docChanged ? Decoration.none : marks;
   },
   provide: (field) => EditorView.decorations.from(field),
