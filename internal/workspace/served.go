@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/engine"
 	"github.com/pintail-data/pintail/internal/load"
+	"github.com/pintail-data/pintail/internal/secret"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -65,7 +66,7 @@ func ParamsOf(d *dag.DAG, texts []string, values *dag.Object) (*dag.Object, erro
 	for name, value := range undeclared.All() {
 		params.Set(name, value)
 	}
-	return params, nil
+	return secret.Attach(params, secret.Attached(values)).(*dag.Object), nil
 }
 
 // isChoice reports whether a param's enum has the value that is given as JSON.
