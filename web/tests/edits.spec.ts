@@ -100,10 +100,11 @@ test("a stale form of a connection keeps newer fields, and types no password for
   expect(stored()).toMatchObject({ host: "three.invalid", password: "for-three.invalid" });
 });
 
-test("a connection's file is a database, with no stray space", async ({ page, server }) => {
+test("a connection's file is a database, with no stray space", async ({ page, server, clustered }) => {
   await page.goto("/admin/connections?add=duckdb");
   await fill(page, { Name: "lake", File: "orders.csv" });
-  await refused(page, "not a database", "Test");
+  // A server with workers opens no file that they have not claimed.
+  await refused(page, clustered ? "no worker has orders.csv" : "not a database", "Test");
   await fill(page, { File: "lake.duckdb " });
   await button(page, "Test").click();
   await expect(page.getByText("Connection lake works.")).toBeVisible();
