@@ -122,6 +122,7 @@ func (i *Instance) TotalDuration() time.Duration { return elapsed(i.FirstStart()
 // Duration is how long the run took, or has taken so far.
 func (r *Run) Duration() time.Duration { return elapsed(r.Started, r.Ended) }
 
+// elapsed cuts both times to the millisecond, as a browser does, so that every view agrees.
 func elapsed(start, end time.Time) time.Duration {
 	switch {
 	case start.IsZero():
@@ -129,7 +130,7 @@ func elapsed(start, end time.Time) time.Duration {
 	case end.IsZero():
 		return time.Since(start)
 	}
-	return end.Sub(start)
+	return end.Truncate(time.Millisecond).Sub(start.Truncate(time.Millisecond))
 }
 
 // ResultsOf lists the results of a task's items, which is that task's result.

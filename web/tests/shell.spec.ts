@@ -74,7 +74,7 @@ test("changes arrive by themselves, across a crash of the server too", async ({ 
   await expect(page.getByText(/dags\/broken.yaml:2:\d+: .*bash/)).toBeVisible();
   await accessible(page);
   server.write({ "dags/broken.yaml": quick });
-  await expect(page.getByText("not load")).toBeHidden();
+  await expect(page.getByText("not load")).toHaveCount(0);
 
   await server.kill();
   await expect(page.getByText("Reconnecting")).toBeVisible();

@@ -114,8 +114,8 @@ func (h *history) add(run *dag.Run, spans []store.TaskSpan, columns map[string]i
 	for _, span := range spans {
 		row.States[columns[span.TaskID]] = span.State
 		if span.State.Finished() && !span.Started.IsZero() && !span.Ended.IsZero() {
-			// A browser cuts each time to the millisecond, and its own sums must agree.
-			row.Seconds[columns[span.TaskID]] = new(float64(span.Ended.UnixMilli()-span.Started.UnixMilli()) / 1000)
+			took := (&dag.Instance{Started: span.Started, Ended: span.Ended}).Duration()
+			row.Seconds[columns[span.TaskID]] = new(float64(took.Milliseconds()) / 1000)
 		}
 	}
 	h.Runs = append(h.Runs, row)

@@ -57,14 +57,16 @@ export function DagPage({ dagId, runId: named, tab = "" }: { dagId: string; runI
       <div className="dag-top">
         <DagHeader dagId={dagId} status={gone ? undefined : status.data} gone={gone && !broken} />
         <Problems problems={problems} broken={broken} />
-        <Tabs
-          label="Views"
-          tabs={tabs.map((each) => ({
-            name: each.name,
-            href: chosen && each.ofRun ? runLink(dagId, chosen, each.tab) : dagLink(dagId, each.tab, { run: chosen }),
-            current: each.tab === tab,
-          }))}
-        />
+        {!empty && (
+          <Tabs
+            label="Views"
+            tabs={tabs.map((each) => ({
+              name: each.name,
+              href: chosen && each.ofRun ? runLink(dagId, chosen, each.tab) : dagLink(dagId, each.tab, { run: chosen }),
+              current: each.tab === tab,
+            }))}
+          />
+        )}
       </div>
       {known && !empty && tabs.some((each) => each.tab === tab && each.ofRun) && (
         <RunBar dagId={dagId} runId={runId} tab={tab} recent={recent.data ?? []} gone={gone} />
