@@ -34,8 +34,8 @@ tasks:
 		p.run(0, "run", "d.yaml")
 		refused := p.run(1, "run", "d.yaml", "--param", "day=2", "--param", "policy=fail")
 		for table, task := range p.run(0, "run", "d.yaml", "--param", "day=2").Tasks {
-			expectAll(t, refused.Tasks[table].Error, "on_schema_change", "added new", "widened n", "missing old")
-			expectAll(t, compact(task.Result), `"inserted":1,"updated":1`, "added new", "widened n", "missing old")
+			expectAll(t, refused.Tasks[table].Error, "on_schema_change", "added new", "widened ", "n from ", "missing old")
+			expectAll(t, compact(task.Result), `"inserted":1,"updated":1`, "added new", "widened ", "n from ", "missing old")
 			p.expectRows("SELECT id, n, late, old FROM "+table+" ORDER BY late DESC NULLS LAST",
 				`[{"id":"1.50","n":2.0,"late":100.25,"old":"y"},{"id":"2","n":2.5,"late":9.5,"old":null},{"id":"A1","n":1.0,"late":null,"old":"x"}]`, "--conn-id", "db")
 		}
