@@ -90,6 +90,9 @@ func (l *Layout) values(column StoredColumn) valueSet {
 
 // settledType returns the type of some stored values, with NoType where there are none yet.
 func (l *Layout) settledType(ctx context.Context, stored valueSet, incoming sqltext.Type) (string, error) {
+	if isNumber(stored.Type) && stored.Native != "" {
+		return stored.Type, nil // Even with no values, since a file of text would have left it as text.
+	}
 	kind := sqltext.ParseType(stored.Type)
 	if !sameShape(kind, incoming) {
 		if isUntyped, err := l.isUntyped(ctx, stored, incoming.String()); isUntyped || err != nil {

@@ -102,7 +102,7 @@ func widerTypes(stored StoredColumn, incoming string) []string {
 	switch at := slices.Index(moments, stored.Type); {
 	case isNumber(stored.Type):
 		return widerNumbers(stored.Type, incoming)
-	case strings.Contains(stored.Native, "(") && (strings.HasPrefix(stored.Native, "time") || strings.HasPrefix(stored.Native, "character varying")):
+	case hasLimit(stored.Native):
 		return []string{stored.Type} // PostgreSQL's type, without its limit.
 	case stored.Type == "DATE" && incoming == zoned:
 		return []string{zoned}
@@ -115,6 +115,12 @@ func widerTypes(stored StoredColumn, incoming string) []string {
 		return []string{incoming}
 	}
 	return nil
+}
+
+// hasLimit reports whether a PostgreSQL type limits the length of text, or the digits of a second.
+func hasLimit(native string) bool {
+	name, _, isSized := strings.Cut(native, "(")
+	return isSized && slices.Contains([]string{"time", "timestamp", "interval", "character varying"}, name)
 }
 
 func widerNumbers(stored, incoming string) (types []string) {

@@ -213,6 +213,18 @@ func rowsFromGo(f fixture) {
 		}
 		f.gives(`[6145,4096,6144,"2026-01-02","a note too long to be inline"]`, "SELECT count(*), count(note), max(n), max(day), max(note) FROM made")
 	}
+	columns = []dag.Column{{Name: "n", Type: "DOUBLE"}}
+	for _, step := range []struct {
+		policy      database.SchemaPolicy
+		fails, want string
+	}{{database.FailOnChange, "widened n", "[0]"}, {database.Evolve, "", "[1]"}} {
+		f.fails(f.in(tested, func(session *database.Session) error {
+			write := database.Write{Table: "made", IfExists: database.Append, OnSchemaChange: step.policy}
+			_, err := session.WriteRows(f.Context(), write, columns, database.Batched(columns, func(yield func([]any, error) bool) { yield([]any{0.5}, nil) }))
+			return err
+		}), step.fails)
+		f.gives(step.want, "SELECT count(*) FROM made WHERE n = 0.5")
+	}
 }
 
 func temporaryTables(f fixture) {

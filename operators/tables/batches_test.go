@@ -67,6 +67,11 @@ func TestTheTableDecidesHowTextIsRead(t *testing.T) {
 			"code in numbers":  {batches: []string{"id,a\n1,5", "id,a\n2,007"}, fails: `"007"`, want: `[1,5]`},
 			"declared text":    {setUp: "CREATE TABLE @ (id INTEGER, zip TEXT)", batches: []string{"id,zip\n1,12345", "id,zip\n2,02134"}, want: `[1,'12345'][2,'02134']`},
 
+			"declared number": {
+				setUp:   "CREATE TABLE @ (id INTEGER, a DOUBLE PRECISION); INSERT INTO @ VALUES (1, NULL)",
+				batches: []string{`{"id":2,"a":"9.5"}`}, want: `[1,null][2,9.5]`,
+			},
+
 			"empty at first":   {mode: "merge", batches: []string{"id,a\n1,", "id,a\n2,9.5\n3,100.25"}, change: "a from", want: `[1,null][2,9.5][3,100.25]`},
 			"markers at first": {batches: []string{"id,a\n1,NA", "id,a\n2,", "id,a\n3,7"}, want: `[1,null][2,null][3,7]`},
 			"header at first":  {mode: "merge", batches: []string{"id,a", "id,a", "id,a\n1,9.5"}, want: `[1,9.5]`},
@@ -83,18 +88,20 @@ func TestTheTableDecidesHowTextIsRead(t *testing.T) {
 func TestColumnsWiden(t *testing.T) {
 	onEachDatabase(t, func(w warehouse) {
 		w.tell(map[string]story{
-			"to fractions": {batches: []string{"id,a\n1,10", "id,a\n2,10.5"}, change: "widened a", want: `[1,10.0][2,10.5]`},
-			"by a query":   {batches: []string{"SELECT 1 AS id, 10 AS a", "SELECT 2 AS id, 10.5 AS a"}, change: "widened a", want: `[1,10.0][2,10.5]`},
-			"two at once":  {mode: "merge", batches: []string{"id,a,b\n1,1,1\n2,2,2", "id,a,b,c\n2,2.5,3.5,x"}, want: `[1,1.0,1.0,null][2,2.5,3.5,'x']`},
-			"long numbers": {only: "duckdb postgres", batches: []string{"id,a\n1,9007199254740993", "id,a\n2,0.5"}, want: `[1,9007199254740993.0][2,0.5]`},
-			"no room":      {only: "sqlite", batches: []string{"id,a\n1,9007199254740993", "id,a\n2,0.5"}, fails: `column "a"`, want: `[1,9007199254740993]`},
+			"to fractions":   {batches: []string{"id,a\n1,10", "id,a\n2,10.5"}, change: "widened a", want: `[1,10.0][2,10.5]`},
+			"by a query":     {batches: []string{"SELECT 1 AS id, 10 AS a", "SELECT 2 AS id, 10.5 AS a"}, change: "widened a", want: `[1,10.0][2,10.5]`},
+			"to big numbers": {batches: []string{"SELECT 1 AS id, 1 AS a", "id,a\n2,9007199254740993"}, want: `[1,1][2,9007199254740993]`},
+			"two at once":    {mode: "merge", batches: []string{"id,a,b\n1,1,1\n2,2,2", "id,a,b,c\n2,2.5,3.5,x"}, want: `[1,1.0,1.0,null][2,2.5,3.5,'x']`},
+			"long numbers":   {only: "duckdb postgres", batches: []string{"id,a\n1,9007199254740993", "id,a\n2,0.5"}, want: `[1,9007199254740993.0][2,0.5]`},
+			"no room":        {only: "sqlite", batches: []string{"id,a\n1,9007199254740993", "id,a\n2,0.5"}, fails: `column "a"`, want: `[1,9007199254740993]`},
 			"more decimals": {
 				only: "duckdb postgres", setUp: "CREATE TABLE @ (id INTEGER, a NUMERIC(4,2)); CREATE VIEW @_view AS SELECT a FROM @",
 				batches: []string{"id,a\n1,1.25", "id,a\n2,1234.125"}, change: "widened a", want: `[1,1.250][2,1234.125]`,
 			},
-			"to times":    {batches: []string{"id,a\n1,2026-01-02", "id,a\n2,2026-01-02 03:04:05.678"}, want: `[1,'2026-01-02T00:00:00Z'][2,'2026-01-02T03:04:05.678Z']`},
-			"past second": {only: "postgres", setUp: "CREATE TABLE @ (id int, a timestamp(0))", batches: []string{"id,a\n1,2026-01-02 03:04:05.678"}, want: `[1,'2026-01-02T03:04:05.678Z']`},
-			"text second": {only: "duckdb", setUp: "CREATE TABLE @ (id int, a TIMESTAMP_S)", batches: []string{"SELECT 1 AS id, '2026-01-02 03:04:05.678' AS a"}, want: `[1,'2026-01-02T03:04:05.678Z']`},
+			"to times":      {batches: []string{"id,a\n1,2026-01-02", "id,a\n2,2026-01-02 03:04:05.678"}, want: `[1,'2026-01-02T00:00:00Z'][2,'2026-01-02T03:04:05.678Z']`},
+			"past second":   {only: "postgres", setUp: "CREATE TABLE @ (id int, a timestamp(0))", batches: []string{"id,a\n1,2026-01-02 03:04:05.678"}, want: `[1,'2026-01-02T03:04:05.678Z']`},
+			"long interval": {only: "postgres", setUp: "CREATE TABLE @ (id int, a interval(0))", batches: []string{"id,a\n1,00:00:01.5"}, want: `[1,'00:00:01.5']`},
+			"text second":   {only: "duckdb", setUp: "CREATE TABLE @ (id int, a TIMESTAMP_S)", batches: []string{"SELECT 1 AS id, '2026-01-02 03:04:05.678' AS a"}, want: `[1,'2026-01-02T03:04:05.678Z']`},
 			"to nanoseconds": {
 				only: "duckdb sqlite", batches: []string{"id,a\n1,2026-01-02 03:04:05", "id,a\n2,2026-01-02 03:04:05.123456789"},
 				want: `[1,'2026-01-02T03:04:05Z'][2,'2026-01-02T03:04:05.123456789Z']`,
