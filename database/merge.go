@@ -51,22 +51,36 @@ func (r stagedRows) assignments(key []string) string {
 func sameKey(key []string) string { return forNames(key, "old_rows.%s = new_rows.%[1]s", " AND ") }
 
 func (j *writeJob) mergeAtOnce(ctx context.Context, rows stagedRows, key []string, set string) (inserted int64, err error) {
-	if j.Syntax() == sqltext.PostgreSQL {
-		if err := j.exec(ctx, "ANALYZE "+rows.table.String()); err != nil {
-			return 0, err
-		}
-	}
-	known, err := j.count(ctx, fmt.Sprintf("%s AS new_rows WHERE EXISTS (SELECT 1 FROM %s AS old_rows WHERE %s)", rows.query(), j.table, sameKey(key)))
-	if err != nil {
-		return 0, err
-	}
 	text := fmt.Sprintf("MERGE INTO %s AS old_rows USING %s AS new_rows ON %s", j.table, rows.query(), sameKey(key))
 	if set != "" {
 		text += " WHEN MATCHED THEN UPDATE SET " + set
 	}
 	names := rows.names()
 	text += fmt.Sprintf(" WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", forNames(names, "%s", ", "), forNames(names, "new_rows.%s", ", "))
+	if j.Syntax() == sqltext.DuckDB {
+		return j.growth(ctx, text) // It counts a table much faster than it joins one.
+	}
+	if err := j.exec(ctx, "ANALYZE "+rows.table.String()); err != nil {
+		return 0, err
+	}
+	known, err := j.count(ctx, fmt.Sprintf("%s AS new_rows WHERE EXISTS (SELECT 1 FROM %s AS old_rows WHERE %s)", rows.query(), j.table, sameKey(key)))
+	if err != nil {
+		return 0, err
+	}
 	return rows.count - known, j.exec(ctx, text)
+}
+
+// growth runs a statement, and returns how many rows the table gains.
+func (j *writeJob) growth(ctx context.Context, statement string) (int64, error) {
+	before, err := j.count(ctx, j.table.String())
+	if err == nil {
+		err = j.exec(ctx, statement)
+	}
+	if err != nil {
+		return 0, err
+	}
+	after, err := j.count(ctx, j.table.String())
+	return after - before, err
 }
 
 // mergeBySteps is for SQLite, which has no MERGE. It indexes the new rows, so

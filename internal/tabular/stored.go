@@ -155,6 +155,16 @@ func (t *table) checkStillTyped(ctx context.Context) error {
 	return nil
 }
 
+// checkNotNumbers keeps a replace from making text of a column of numbers that only look like codes.
+func (t *table) checkNotNumbers(ctx context.Context, c *column) error {
+	stored, err := t.storedType(ctx, c.name, "VARCHAR")
+	if err != nil || familyOf(stored) != number {
+		return err
+	}
+	return fmt.Errorf("column %q is %s in the table, but values such as %q look like versions, phone numbers or addresses; "+
+		"choose with columns: {%[1]q: %[2]s} or columns: {%[1]q: VARCHAR}", c.name, stored, c.example)
+}
+
 // usualSpelling returns the spelling of numbers or of dates that most of a column's samples are in.
 func (t *table) usualSpelling(c *column, family string) (usual *spelling) {
 	if family != number && family != moment {

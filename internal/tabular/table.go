@@ -110,6 +110,9 @@ func (t *table) load(ctx context.Context) error {
 	}
 	for _, c := range t.columns {
 		if c.likeVersions() || c.likeAddresses(t.options) {
+			if err := t.checkNotNumbers(ctx, c); err != nil {
+				return err
+			}
 			t.note("Column %q: text, as it looks like versions, phone numbers or addresses (the columns key sets a type)", c.name)
 			c.candidates, c.odd = nil, ""
 		}

@@ -154,6 +154,7 @@ func TestAReplaceKeepsNumbersAndDates(t *testing.T) {
 			"bad json":      {mode: "replace", batches: []string{`{"id":1,"a":1}`, `{"id":1,"a":2} {"id":2,"a":"tbc"} {"id":3,"a":4}`}, fails: `"tbc"`, want: `[1,1]`},
 			"formula":       {mode: "replace", batches: []string{"id,a\n1,1.5", "id,a\n1,2.5\n2,#DIV/0!\n3,4"}, fails: "spreadsheet error #DIV/0!", want: `[1,1.5]`},
 			"added formula": {batches: []string{"id,a\n1,1.5", "id,a\n2,#REF!"}, fails: "spreadsheet error #REF!", want: `[1,1.5]`},
+			"like versions": {mode: "replace", batches: []string{"id,a\n1,1.5", "id,a\n1,1.10\n2,1.9"}, fails: `"1.10"`, want: `[1,1.5]`},
 			"all words":     {mode: "replace", batches: []string{"id,a\n1,1.5", "id,a\n1,low\n2,high"}, change: "retyped a", want: `[1,'low'][2,'high']`},
 			"no values":     {mode: "replace", policy: "fail", batches: []string{"id,a\n1,1.5", "id,a\n1,NA\n2,", `{"id":3,"a":null}`}, want: `[3,null]`},
 		})
