@@ -120,7 +120,9 @@ func TestInterruptCancelsABackfill(t *testing.T) {
 		c.awaitMessage("4 cancelled")
 		p.write("go", "")
 		c.expect(1)
-		eventually(t, "the first run to end", func() bool { return strings.Contains(at.says(0, "backfill", "list", "days"), "1 succeeded, 4 cancelled") })
+		eventually(t, "the first run to end", func() bool {
+			return strings.Contains(at.says(0, "backfill", "list", "days"), "1 succeeded, 4 cancelled")
+		})
 		expectAll(t, at.says(0, "backfill", "list", "days", "--json"), `"state":"cancelled"`)
 		at.expectBackfill(0, 5, 0, "resume", "1")
 		expectAll(t, at.says(2, "backfill", "resume", "1"), "no cancelled runs")
