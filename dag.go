@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/sdk"
+	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/operator"
 )
 
 // A DAG is a pipeline that is defined in Go. It is checked, run and shown just
 // as one from a file is.
-type DAG struct{ defined *sdk.DAG }
+type DAG struct{ defined *godag.DAG }
 
 // DAGOptions are the keys of a DAG file, and mean the same.
 type DAGOptions struct {
@@ -59,15 +59,15 @@ type Output[T any] struct {
 	dag        *DAG
 	expression string
 	// task is nil for a param.
-	task *sdk.Task
+	task *godag.Task
 }
 
 // A Node is any [Output], whatever its type.
 type Node interface {
-	source() (*DAG, *sdk.Task)
+	source() (*DAG, *godag.Task)
 }
 
-func (o Output[T]) source() (*DAG, *sdk.Task) { return o.dag, o.task }
+func (o Output[T]) source() (*DAG, *godag.Task) { return o.dag, o.task }
 
 // String is a template for the value, to put in an operator's text. There too
 // it makes the edge, and is escaped for its place.
@@ -102,7 +102,7 @@ func (o Output[T]) isTask() bool {
 }
 
 // accept checks that a node belongs to the DAG, and returns its task if it has one.
-func (d *DAG) accept(node Node) *sdk.Task {
+func (d *DAG) accept(node Node) *godag.Task {
 	owner, task := node.source()
 	if owner != d {
 		d.defined.Fail("a task can use only the outputs of its own DAG")
@@ -115,7 +115,7 @@ func template[T any](d *DAG, input Output[T]) string {
 	return input.String()
 }
 
-func outputOf[T any](d *DAG, task *sdk.Task) Output[T] {
+func outputOf[T any](d *DAG, task *godag.Task) Output[T] {
 	return Output[T]{d, task.Ref(), task}
 }
 
@@ -177,7 +177,7 @@ func Map[A, R any](d *DAG, id string, run func(context.Context, A) (R, error), i
 	return outputOf[[]R](d, d.defined.AddFunction(id, withOneInput(run), expand, "{{ item }}"))
 }
 
-func withOneInput[A, R any](run func(context.Context, A) (R, error)) sdk.Function {
+func withOneInput[A, R any](run func(context.Context, A) (R, error)) godag.Function {
 	return func(ctx context.Context, decode func(...any) error) (any, error) {
 		var a A
 		if err := decode(&a); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/govalue"
+	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
 )

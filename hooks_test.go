@@ -20,7 +20,7 @@ import (
 
 	"github.com/pintail-data/pintail"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 	"github.com/pintail-data/pintail/pintailtest"
 )
 

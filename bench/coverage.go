@@ -11,13 +11,13 @@ import (
 
 	"github.com/pintail-data/pintail"
 	"github.com/pintail-data/pintail/internal/cli"
-	"github.com/pintail-data/pintail/internal/sdk"
+	"github.com/pintail-data/pintail/internal/frontend/godag"
 )
 
 // checkCoverage names each operator and command that has no case. Routes are
 // checked once a server has described them.
 func checkCoverage() error {
-	parts, err := (*sdk.App)(pintail.New()).Parts()
+	parts, err := (*godag.App)(pintail.New()).Parts()
 	problems := []error{err}
 	for _, prototype := range parts.Operators {
 		key := strings.ToLower(reflect.TypeOf(prototype).Elem().Name())

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 )
 
 // A postgresServer is started by the first workload that needs it.

@@ -17,9 +17,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/google/uuid"
 
-	"github.com/pintail-data/pintail/internal/cloudquery/plugin"
-	"github.com/pintail-data/pintail/internal/cloudquery/remote"
-	"github.com/pintail-data/pintail/internal/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/remote"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
 )
 
 const (

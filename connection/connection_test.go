@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 type conformanceCase struct {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pintail-data/pintail/internal/secret"
-	"github.com/pintail-data/pintail/internal/suggest"
+	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // ErrNotFound is wrapped by the error for a connection or variable that no

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // Secrets returns the password, the extras with sensitive names at any depth,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/suggest"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // amend changes a table that exists. Rows that cannot go straight in are staged

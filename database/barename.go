@@ -10,7 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/excerpt"
+	"github.com/pintail-data/pintail/internal/lib/excerpt"
 )
 
 const (

@@ -9,12 +9,12 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/database/databasetest"
-	"github.com/pintail-data/pintail/database/duckdb"
-	"github.com/pintail-data/pintail/database/postgres"
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
-	"github.com/pintail-data/pintail/database/sqlite"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/db/dbtest"
+	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/postgres"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/sqlite"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // databases has a connection to each kind of database.
@@ -82,9 +82,9 @@ func (d databases) carry(query string, route ...string) (string, error) {
 func TestAcrossDatabases(t *testing.T) {
 	d := startDatabases(t)
 	t.Run("ordinary values survive", func(t *testing.T) {
-		want, _ := d.carry(databasetest.Samples)
+		want, _ := d.carry(dbtest.Samples)
 		for _, route := range [][]string{{"lite", "pg"}, {"pg", "lite"}, {"fleeting", "pg"}} {
-			if got, err := d.carry(databasetest.Samples, route...); got != want || err != nil {
+			if got, err := d.carry(dbtest.Samples, route...); got != want || err != nil {
 				t.Errorf("through %v\n got %s, %v\nwant %s", route, got, err, want)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
-	sharing "github.com/pintail-data/pintail/internal/shared"
-	"github.com/pintail-data/pintail/internal/suggest"
+	sharing "github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // DefaultConnID is the connection of tasks that name none.

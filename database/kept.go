@@ -10,8 +10,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/fsync"
-	sharing "github.com/pintail-data/pintail/internal/shared"
+	sharing "github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/lib/fsync"
 	"github.com/pintail-data/pintail/storage"
 )
 

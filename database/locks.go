@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/slot"
+	"github.com/pintail-data/pintail/internal/lib/slot"
 )
 
 // A claim is what a transaction needs of a database: some tables, or all of it.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -224,7 +224,7 @@ func persist(ctx context.Context, attempt func(alone bool) error) error {
 		case !errors.Is(err, ErrBusy):
 			return err
 		}
-		if !sleep.For(ctx, rand.N(pause<<conflicts)) {
+		if !retry.Sleep(ctx, rand.N(pause<<conflicts)) {
 			return ctx.Err()
 		}
 	}

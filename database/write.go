@@ -10,7 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/suggest"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // A Mode says what a write does to a table that exists.

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/pintail-data/pintail/storage/storagetest"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 )
 
 // apiExample copies an example, and returns the --param that points it at a stand-in.
@@ -52,7 +52,7 @@ func typesIn(file string) string {
 
 func TestAirQualityInEveryStore(t *testing.T) {
 	defaults := map[string]string{"s3": "AWS_DEFAULT", "gs": "GOOGLE_CLOUD_DEFAULT", "abfs": "WASB_DEFAULT"}
-	for _, server := range append(storagetest.Servers(), storagetest.Server{Name: "local"}) {
+	for _, server := range append(objecttest.Servers(), objecttest.Server{Name: "local"}) {
 		t.Run(server.Name, func(t *testing.T) {
 			t.Parallel()
 			p, api := apiExample(t, "air-quality", readings)

@@ -7,10 +7,10 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/storage"
-	"github.com/pintail-data/pintail/storage/storagetest"
 )
 
 // A cluster is a PostgreSQL and a bucket, and machines that share nothing else.
@@ -27,9 +27,9 @@ type cluster struct {
 func newCluster(t *testing.T, files ...string) *cluster {
 	t.Helper()
 	need(t, "initdb")
-	bucket := storagetest.StartMinIO(t)
-	objects := storage.NewClient(connection.NewResolver(&secret.Masker{})).WithDefault(storagetest.Connection(bucket))
-	storagetest.Check(t, objects.Mkdir(t.Context(), dag.Path{URL: "s3://shared"}))
+	bucket := objecttest.StartMinIO(t)
+	objects := storage.NewClient(connection.NewResolver(&secret.Masker{})).WithDefault(objecttest.Connection(bucket))
+	objecttest.Check(t, objects.Mkdir(t.Context(), dag.Path{URL: "s3://shared"}))
 	postgres, err := postgrestest.Launch("", "fsync=off", "shared_buffers=16MB", "max_connections=200")
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 )
 
 // onEachDatabase runs a test in a project whose connection db is of each type.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 )
 
 // hostedProject has a new PostgreSQL, with a superuser's connection admin, and

@@ -11,7 +11,7 @@ import (
 
 func TestNextAgreesWithAirflow(t *testing.T) {
 	t.Parallel()
-	cases, err := os.ReadFile("../internal/timetable/testdata/schedules.jsonl")
+	cases, err := os.ReadFile("../internal/run/timetable/testdata/schedules.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/storage/storagetest"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 )
 
 func TestAPackedObjectInGoogleCloud(t *testing.T) {
 	t.Parallel()
-	conn := storagetest.StartGCS(t)
+	conn := objecttest.StartGCS(t)
 	p := newProject(t, "d.yaml", `
 tasks:
   small: {load: gs://data/small.csv, output_table: small}
@@ -21,9 +21,9 @@ tasks:
 	p.env = []string{"AIRFLOW_CONN_GOOGLE_CLOUD_DEFAULT=" + conn}
 	p.says(0, "fs", "mkdir", "gs://data")
 	const small = "id,name\n1,Ada\n2,Bo\n"
-	storagetest.UploadPacked(t, conn, "small.csv", storagetest.Gzipped([]byte(small), gzip.DefaultCompression))
+	objecttest.UploadPacked(t, conn, "small.csv", objecttest.Gzipped([]byte(small), gzip.DefaultCompression))
 	// An object of over 1 MiB is read where it is, by ranges.
-	storagetest.UploadPacked(t, conn, "large.csv", storagetest.Gzipped([]byte("id,name\n"+strings.Repeat("1,Cy\n", 300_000)), gzip.NoCompression))
+	objecttest.UploadPacked(t, conn, "large.csv", objecttest.Gzipped([]byte("id,name\n"+strings.Repeat("1,Cy\n", 300_000)), gzip.NoCompression))
 	p.run(0, "run", "d.yaml")
 	p.expectRows("SELECT (SELECT sum(id) FROM small) AS a, (SELECT sum(id) FROM large) AS b, (SELECT sum(id) FROM globbed) AS c", `[{"a":3,"b":300000,"c":300003}]`)
 	if got := p.read("out/a.csv"); got != small {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/storage/storagetest"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 )
 
 const shuffleDAG = `
@@ -27,7 +27,7 @@ tasks:
 
 func TestOnePipelineOnEveryKindOfPath(t *testing.T) {
 	t.Parallel()
-	for _, server := range append(storagetest.Servers(), storagetest.Server{Name: "folder"}) {
+	for _, server := range append(objecttest.Servers(), objecttest.Server{Name: "folder"}) {
 		t.Run(server.Name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, "d.yaml", shuffleDAG, "include/a.csv", "n\n1\n", "include/a.csv.bak", "n\n7\n", "include/鴨 +%#.csv", "n\n2\n")
@@ -59,7 +59,7 @@ tasks:
   read:
     sql: SELECT (FROM {{ ref('write') }}) AS named, (FROM 's3://bucket/x.csv') AS bare
 `)
-	p.env = []string{"AIRFLOW_CONN_AWS_DEFAULT=" + storagetest.StartS3(t), "AIRFLOW_CONN_SECOND=" + storagetest.StartS3(t)}
+	p.env = []string{"AIRFLOW_CONN_AWS_DEFAULT=" + objecttest.StartS3(t), "AIRFLOW_CONN_SECOND=" + objecttest.StartS3(t)}
 	p.start("fs", "mkdir", "s3://bucket", "s3://second@bucket").expect(0)
 	p.start("fs", "cp", "one.csv", "s3://bucket/x.csv").expect(0)
 	if got := string(p.run(0, "run", "d.yaml").Tasks["read"].Result); got != `[{"named":2,"bare":1}]` {
@@ -79,7 +79,7 @@ func TestJSONThatBreaksOffIsStillJSON(t *testing.T) {
 func TestFilesFromTheShell(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "pintail.yaml", "", "sub/a.txt", "A", "sub/deep/b.txt", "BB")
-	p.env = []string{"AIRFLOW_CONN_AWS_DEFAULT=" + storagetest.StartS3(t)}
+	p.env = []string{"AIRFLOW_CONN_AWS_DEFAULT=" + objecttest.StartS3(t)}
 	fs := func(status int, args ...string) *process {
 		return p.start(append([]string{"-C", "sub", "fs"}, args...)...).expect(status)
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail"
-	"github.com/pintail-data/pintail/internal/catalog"
 	"github.com/pintail-data/pintail/internal/cli"
-	"github.com/pintail-data/pintail/internal/sdk"
+	"github.com/pintail-data/pintail/internal/frontend/godag"
+	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
 var update = flag.Bool("update", false, "write the generated parts of the manual")
@@ -76,25 +76,25 @@ func TestReferenceOfCommands(t *testing.T) {
 }
 
 func TestReferenceOfOperators(t *testing.T) {
-	parts, err := (*sdk.App)(pintail.New()).Parts()
+	parts, err := (*godag.App)(pintail.New()).Parts()
 	if err != nil {
 		t.Fatal(err)
 	}
-	operators, err := catalog.New(parts.Operators...)
+	operators, err := registry.New(parts.Operators...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var page strings.Builder
 	// Keys whose values have keys of their own, each type once.
-	var nested []catalog.Key
-	nameOf := func(key catalog.Key) string {
-		i := slices.IndexFunc(nested, func(known catalog.Key) bool { return known.Type == key.Type })
+	var nested []registry.Key
+	nameOf := func(key registry.Key) string {
+		i := slices.IndexFunc(nested, func(known registry.Key) bool { return known.Type == key.Type })
 		if i < 0 {
 			i, nested = len(nested), append(nested, key)
 		}
 		return nested[i].Name
 	}
-	table := func(heading string, keys []catalog.Key) {
+	table := func(heading string, keys []registry.Key) {
 		fmt.Fprintf(&page, "\n%s\n\n| Key | Default | Meaning |\n|---|---|---|\n", heading)
 		for _, key := range keys {
 			if key.Doc == "" {

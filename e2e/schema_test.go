@@ -10,8 +10,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/catalog"
-	"github.com/pintail-data/pintail/internal/yamldoc"
+	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
 // printedSchema compiles what `pintail schema` prints, which also checks it against draft 7.
@@ -60,7 +60,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	}
 	const one = "\ntasks: {t: {empty: true}}"
 	var everyCommonKey string
-	for _, key := range catalog.CommonKeys() {
+	for _, key := range registry.CommonKeys() {
 		everyCommonKey += ", " + key + ": null"
 	}
 	valid := []string{

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
-	"github.com/pintail-data/pintail/storage/storagetest"
 )
 
 func TestSharedPath(t *testing.T) {
@@ -72,7 +72,7 @@ func testAStrangerIsRefused(t *testing.T) {
 	// And when the key is.
 	db := storetest.Connect(t, store.Address{URL: first.databaseURL})
 	_, err := db.Exec("DELETE FROM agreements WHERE name = 'key'")
-	storagetest.Check(t, errors.Join(err, db.Close()))
+	objecttest.Check(t, errors.Join(err, db.Close()))
 	first.elsewhere("PINTAIL_SECRET_KEY=new", "PINTAIL_SHARED_PATH="+first.path(".pintail")).run(1, "run", "d")
 	first.expectRefusal([]string{"is not the one"}, "runs")
 }
@@ -102,7 +102,7 @@ func testMachinesShareABucket(t *testing.T) {
   frame: {python: "dags/f.py:count", args: {rows: "{{ ref('make') }}"}, depends_on: gate}`,
 		"dags/f.py", "def count(rows):\n    assert len(rows) == 5000\n")
 	first.env = []string{
-		"AIRFLOW_CONN_KEEP=" + storagetest.StartMinIO(t), "PINTAIL_SHARED_PATH=s3://keep@shared/p", "PINTAIL_SECRET_KEY=ours",
+		"AIRFLOW_CONN_KEEP=" + objecttest.StartMinIO(t), "PINTAIL_SHARED_PATH=s3://keep@shared/p", "PINTAIL_SECRET_KEY=ours",
 		`AIRFLOW_CONN_MEMORY={"conn_type": "duckdb", "host": ":memory:"}`, "AIRFLOW_CONN_LITE=sqlite://",
 	}
 	expectAll(t, first.start("run", "d").expect(1).stderr.String(), "PINTAIL_SHARED_PATH")

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/pintail-data/pintail/storage/storagetest"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 )
 
 // copyingAHome is a subtest of TestOnPostgreSQL.
@@ -30,7 +30,7 @@ tasks:
 	expectAll(t, copying(2), "there is no store")
 
 	p.says(0, "connections", "add", "memory", "duckdb://:memory:")
-	p.says(0, "connections", "add", "bucket", storagetest.StartS3(t))
+	p.says(0, "connections", "add", "bucket", objecttest.StartS3(t))
 	p.says(0, "fs", "mkdir", "s3://bucket@shared")
 	p.says(0, "variables", "add", "word", "again")
 	failed := p.run(1, "run", "d").RunID

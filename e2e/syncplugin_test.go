@@ -15,8 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/pintail-data/pintail/internal/cloudquery/plugin"
-	"github.com/pintail-data/pintail/internal/cloudquery/remote"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/remote"
 )
 
 // pluginScript runs this program as a plugin. One that will stall gets a child

@@ -8,7 +8,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/process"
+	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/storage"
 )
 

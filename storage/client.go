@@ -13,12 +13,12 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/suggest"
-	"github.com/pintail-data/pintail/storage/azure"
-	"github.com/pintail-data/pintail/storage/gcs"
-	"github.com/pintail-data/pintail/storage/object"
-	"github.com/pintail-data/pintail/storage/s3"
-	"github.com/pintail-data/pintail/storage/web"
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/connectors/object/azure"
+	"github.com/pintail-data/pintail/internal/connectors/object/gcs"
+	"github.com/pintail-data/pintail/internal/connectors/object/s3"
+	"github.com/pintail-data/pintail/internal/connectors/object/web"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // A service is a kind of remote store.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 	"github.com/pintail-data/pintail/storage"
-	"github.com/pintail-data/pintail/storage/object"
-	"github.com/pintail-data/pintail/storage/storagetest"
 )
 
 func TestBadPaths(t *testing.T) {
@@ -35,7 +35,7 @@ func TestBadPaths(t *testing.T) {
 }
 
 func TestNamedConnectionBeatsDefault(t *testing.T) {
-	client := newClient(t, "AIRFLOW_CONN_AWS_DEFAULT="+storagetest.StartS3(t), "AIRFLOW_CONN_SECOND="+storagetest.StartS3(t))
+	client := newClient(t, "AIRFLOW_CONN_AWS_DEFAULT="+objecttest.StartS3(t), "AIRFLOW_CONN_SECOND="+objecttest.StartS3(t))
 	first, second := folder{t, client, "s3://bucket/"}, folder{t, client, "s3://second@bucket/"}
 	first.ok(errors.Join(client.Mkdir(t.Context(), first.path("")), client.Mkdir(t.Context(), second.path(""))))
 	first.put("a", "b")

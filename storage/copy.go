@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/fsync"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/lib/fsync"
 )
 
 // Progress is told, one call at a time, how far a copy has come. It may be nil.

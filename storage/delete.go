@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 var errWebReadOnly = errors.New("a web address can only be read")

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 var errFolder = errors.New("it is a folder; name a file")

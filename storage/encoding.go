@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/connectors/object/cloud"
 	"github.com/pintail-data/pintail/internal/contentcoding"
-	"github.com/pintail-data/pintail/storage/internal/cloud"
-	"github.com/pintail-data/pintail/storage/object"
 )
 
 // unpacks reports whether a file with a Content-Encoding has to be unpacked to be what this

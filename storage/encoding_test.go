@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/object"
-	"github.com/pintail-data/pintail/storage/storagetest"
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 )
 
 const plainText = "id,name\n1,Ada\n2,Bo\n"
@@ -26,19 +26,19 @@ func (f folder) checkUnpacked(stored []byte) {
 	} {
 		content, info, err := f.ReadRange(f.Context(), f.path("a.csv"), part)
 		f.ok(err)
-		if got := string(storagetest.Must(io.ReadAll(content))); got != want || want != "" && info.Size != -1 {
+		if got := string(objecttest.Must(io.ReadAll(content))); got != want || want != "" && info.Size != -1 {
 			f.Errorf("%+v gives %q of %d bytes, want %q", part, got, info.Size, want)
 		}
 		f.ok(content.Close())
 	}
-	if got := storagetest.Must(f.ReadFile(f.Context(), f.path("a.csv.gz"))); !bytes.Equal(got, stored) {
+	if got := objecttest.Must(f.ReadFile(f.Context(), f.path("a.csv.gz"))); !bytes.Equal(got, stored) {
 		f.Errorf("a.csv.gz gives %q", got)
 	}
 	for _, from := range []string{"a.csv", "a.csv.gz"} {
 		for name, want := range map[string]string{"b.csv": plainText, "b.csv.gz": string(stored)} {
 			to := f.TempDir() + "/" + name
-			storagetest.Must(f.Copy(f.Context(), f.path(from), dag.Path{URL: to}, nil))
-			if got := string(storagetest.Must(os.ReadFile(to))); got != want {
+			objecttest.Must(f.Copy(f.Context(), f.path(from), dag.Path{URL: to}, nil))
+			if got := string(objecttest.Must(os.ReadFile(to))); got != want {
 				f.Errorf("%s copied to %s gives %q", from, name, got)
 			}
 		}
@@ -46,18 +46,18 @@ func (f folder) checkUnpacked(stored []byte) {
 }
 
 func TestPackedObjects(t *testing.T) {
-	stored := storagetest.Gzipped([]byte(plainText), gzip.DefaultCompression)
-	for _, server := range storagetest.Servers()[1:] { // gofakes3 takes no Content-Encoding.
+	stored := objecttest.Gzipped([]byte(plainText), gzip.DefaultCompression)
+	for _, server := range objecttest.Servers()[1:] { // gofakes3 takes no Content-Encoding.
 		t.Run(server.Name, func(t *testing.T) {
 			conn := server.Start(t)
 			f := folder{t, newClient(t, "AIRFLOW_CONN_LAKE="+conn), server.Scheme + "://lake@data/"}
 			f.ok(f.Mkdir(t.Context(), f.path("")))
 			for key, content := range map[string][]byte{"a.csv": stored, "a.csv.gz": stored, "cut.csv": stored[:len(stored)-4], "bare.csv": []byte(plainText)} {
-				storagetest.UploadPacked(t, conn, key, content)
+				objecttest.UploadPacked(t, conn, key, content)
 			}
 			f.checkUnpacked(stored)
-			storagetest.Must(f.Copy(t.Context(), f.path("a.csv"), f.path("copy.csv"), nil))
-			if got := string(storagetest.Must(f.ReadFile(t.Context(), f.path("copy.csv")))); got != plainText {
+			objecttest.Must(f.Copy(t.Context(), f.path("a.csv"), f.path("copy.csv"), nil))
+			if got := string(objecttest.Must(f.ReadFile(t.Context(), f.path("copy.csv")))); got != plainText {
 				t.Errorf("a copy within the store gives %q", got)
 			}
 			_, err := f.ReadFile(t.Context(), f.path("cut.csv"))
@@ -71,10 +71,10 @@ func TestPackedObjects(t *testing.T) {
 			// It is copied in several ranges at once, and its listing shows no encoding.
 			large := make([]byte, 33<<20)
 			_, _ = rand.NewChaCha8([32]byte{}).Read(large)
-			storagetest.UploadPacked(t, conn, "large/a.bin", storagetest.Gzipped(large, gzip.NoCompression))
+			objecttest.UploadPacked(t, conn, "large/a.bin", objecttest.Gzipped(large, gzip.NoCompression))
 			to := t.TempDir()
-			storagetest.Must(f.Copy(t.Context(), f.path("large"), dag.Path{URL: to}, nil))
-			if !bytes.Equal(storagetest.Must(os.ReadFile(to+"/a.bin")), large) {
+			objecttest.Must(f.Copy(t.Context(), f.path("large"), dag.Path{URL: to}, nil))
+			if !bytes.Equal(objecttest.Must(os.ReadFile(to+"/a.bin")), large) {
 				t.Error("a large object changed")
 			}
 		})

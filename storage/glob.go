@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 // A location is a path, and the store that holds it.

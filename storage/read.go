@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 // Open reads a file, and unpacks one that has a Content-Encoding. A download that breaks

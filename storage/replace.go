@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/pintail-data/pintail/internal/fsync"
+	"github.com/pintail-data/pintail/internal/lib/fsync"
 )
 
 // draftPrefix starts the names of what is not finished, or not meant to stay.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/internal/cloud"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/connectors/object/cloud"
 )
 
 // parallel is how many files or folders one call works on at once.

@@ -17,10 +17,10 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/connectors/object"
+	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/storage"
-	"github.com/pintail-data/pintail/storage/object"
-	"github.com/pintail-data/pintail/storage/storagetest"
 )
 
 func newClient(t *testing.T, environ ...string) *storage.Client {
@@ -109,7 +109,7 @@ func noise(size int) []byte {
 
 func TestEveryStore(t *testing.T) {
 	t.Run("local", func(t *testing.T) { runSuite(t, newClient(t), t.TempDir()+"/") })
-	for _, server := range storagetest.Servers() {
+	for _, server := range objecttest.Servers() {
 		t.Run(server.Name, func(t *testing.T) {
 			conn := server.Start(t)
 			alias := strings.Replace(conn, "{", `{"description": "the same server",`, 1)
@@ -308,7 +308,7 @@ func testRepeatedMoves(f folder) {
 }
 
 func testBetweenStores(f folder) {
-	conn, err := connection.Parse("second", storagetest.StartS3(f.T))
+	conn, err := connection.Parse("second", objecttest.StartS3(f.T))
 	f.ok(err)
 	other := folder{f.T, f.WithDefault(conn), "s3://other/"}
 	other.ok(other.Mkdir(f.Context(), other.path("")))

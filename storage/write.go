@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/storage/object"
+	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 // Write replaces a file with content, durably, and whole or not at all.

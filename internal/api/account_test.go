@@ -7,22 +7,22 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 )
 
 func TestUsersChangeTheirOwnPasswords(t *testing.T) {
 	s := newSite(t, "")
-	s.expect(201, s.token("admin", access.Admin), "POST /api/pintail/users", `{"username": "ann", "password": "first one", "role": "viewer"}`)
+	s.expect(201, s.token("admin", auth.Admin), "POST /api/pintail/users", `{"username": "ann", "password": "first one", "role": "viewer"}`)
 	logIn := func(status int, password string) string {
 		return field(s.expect(status, "", "POST /auth/token", fmt.Sprintf(`{"username": "ann", "password": %q}`, password)), "access_token")
 	}
-	here, elsewhere, script := logIn(201, "first one"), logIn(201, "first one"), s.token("ann", access.Viewer)
+	here, elsewhere, script := logIn(201, "first one"), logIn(201, "first one"), s.token("ann", auth.Viewer)
 	const change = "PATCH /api/pintail/me"
 	s.expect(403, here, change, `{"old_password": "a guess", "password": "second one"}`)
 	s.expect(400, here, change, `{"old_password": "first one", "password": "short"}`)
 	s.expect(422, here, change, `{"password": "second one"}`)
 	s.expect(422, here, change, `{"old_password": "first one", "password": "second one", "role": "admin"}`)
-	s.expect(400, s.token("oidc:bob", access.Viewer), change, `{"old_password": "", "password": "second one"}`)
+	s.expect(400, s.token("oidc:bob", auth.Viewer), change, `{"old_password": "", "password": "second one"}`)
 	s.expect(200, elsewhere, whoAmI, "")
 
 	s.expect(200, here, change, `{"old_password": "first one", "password": "second one"}`)
@@ -53,7 +53,7 @@ func TestServersOnOneHostKeepTheirOwnLogins(t *testing.T) {
 
 func TestAuditEntriesNameWhatWasMadeAndTheToken(t *testing.T) {
 	s := newSite(t, "retention: 2d")
-	admin := s.token("admin", access.Admin)
+	admin := s.token("admin", auth.Admin)
 	ci := field(s.expect(201, admin, "POST /api/pintail/tokens", `{"name": "CI"}`), "token")
 	s.expect(201, ci, "POST /api/pintail/users", `{"username": "ann_1", "password": "long enough", "role": "viewer"}`)
 	s.expect(200, admin, "PATCH /api/pintail/users/ann_1", `{"password": "another one", "role": "operator"}`)

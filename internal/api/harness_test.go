@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/scheduler"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 const adminLogin = `{"username": "admin", "password": "first password"}`
@@ -50,7 +50,7 @@ func newSite(t *testing.T, settings string) *site {
 	w := must(workspace.Open(dir, workspace.Parts{Drivers: func(*workspace.Workspace) map[string]database.Driver { return nil }}))
 	t.Cleanup(func() { _ = w.Close() })
 	log, stored := slog.New(slog.DiscardHandler), must(w.Store(t.Context()))
-	must(access.EnsureAdmin(t.Context(), stored, "first password"))
+	must(auth.EnsureAdmin(t.Context(), stored, "first password"))
 	handler := must(New(t.Context(), Options{Workspace: w, Scheduler: must(scheduler.New(t.Context(), w, log)), Log: log, Version: "1.0"}))
 	s := &site{httptest.NewServer(handler), t, stored, handler.(*route.Router)}
 	t.Cleanup(s.Close)
@@ -58,9 +58,9 @@ func newSite(t *testing.T, settings string) *site {
 }
 
 // token makes an API token for a user, and the user if there is none.
-func (s *site) token(name string, role access.Role) string {
+func (s *site) token(name string, role auth.Role) string {
 	_ = s.store.AddUser(s.t.Context(), store.User{Name: name, Role: string(role)})
-	token, _, err := access.NewAPIToken(s.t.Context(), s.store, name, "test", time.Time{})
+	token, _, err := auth.NewAPIToken(s.t.Context(), s.store, name, "test", time.Time{})
 	return must(token, err)
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 )
 
@@ -29,8 +29,8 @@ type passwordChange struct {
 }
 
 type identity struct {
-	Username string      `json:"username"`
-	Role     access.Role `json:"role" enum:"viewer,operator,admin"`
+	Username string    `json:"username"`
+	Role     auth.Role `json:"role" enum:"viewer,operator,admin"`
 }
 
 func (s *server) addLogins(r *route.Router) {
@@ -42,8 +42,8 @@ func (s *server) addLogins(r *route.Router) {
 	route.Add(r, route.Spec{Method: "PATCH", Path: "/api/pintail/me", Summary: "Change own password", Role: route.Viewer}, s.changePassword)
 }
 
-func (s *server) identify(req *http.Request) (access.User, error) {
-	return access.Identify(req.Context(), s.store, s.tokenOf(req))
+func (s *server) identify(req *http.Request) (auth.User, error) {
+	return auth.Identify(req.Context(), s.store, s.tokenOf(req))
 }
 
 // sessionCookie has the server's port in its name, since browsers share cookies among the ports of a host.
@@ -84,13 +84,13 @@ func (s *server) login(ctx context.Context, in *struct{ Body loginBody }) (*rout
 	if err != nil {
 		return nil, err
 	}
-	s.setCookie(ctx, s.sessionCookie(route.Request(ctx)), login.Token, access.LoginLifetime)
+	s.setCookie(ctx, s.sessionCookie(route.Request(ctx)), login.Token, auth.LoginLifetime)
 	return me(ctx, nil)
 }
 
-func (s *server) checkPassword(ctx context.Context, body loginBody) (access.Login, error) {
+func (s *server) checkPassword(ctx context.Context, body loginBody) (auth.Login, error) {
 	login, err := s.gate.Login(ctx, route.Address(route.Request(ctx)), body.Username, body.Password)
-	if errors.Is(err, access.ErrWrongLogin) {
+	if errors.Is(err, auth.ErrWrongLogin) {
 		return login, route.Errorf(http.StatusUnauthorized, "%w", err)
 	}
 	if err == nil {
@@ -100,7 +100,7 @@ func (s *server) checkPassword(ctx context.Context, body loginBody) (access.Logi
 }
 
 func explainThrottling(ctx context.Context, err error) error {
-	if throttled, ok := errors.AsType[access.ThrottledError](err); ok {
+	if throttled, ok := errors.AsType[auth.ThrottledError](err); ok {
 		route.Header(ctx).Set("Retry-After", strconv.Itoa(throttled.Seconds))
 		return route.Errorf(http.StatusTooManyRequests, "%w", err)
 	}
@@ -109,9 +109,9 @@ func explainThrottling(ctx context.Context, err error) error {
 
 func (s *server) changePassword(ctx context.Context, in *struct{ Body passwordChange }) (*route.Reply[identity], error) {
 	req := route.Request(ctx)
-	login := access.Login{User: route.User(ctx), Token: s.tokenOf(req)}
+	login := auth.Login{User: route.User(ctx), Token: s.tokenOf(req)}
 	err := s.gate.ChangePassword(ctx, route.Address(req), login, in.Body.OldPassword, in.Body.Password)
-	if errors.Is(err, access.ErrWrongLogin) { // A 401 would say that the login has ended.
+	if errors.Is(err, auth.ErrWrongLogin) { // A 401 would say that the login has ended.
 		return nil, route.Errorf(http.StatusForbidden, "the old password is wrong")
 	} else if err != nil {
 		return nil, explainThrottling(ctx, err)
@@ -121,7 +121,7 @@ func (s *server) changePassword(ctx context.Context, in *struct{ Body passwordCh
 
 func (s *server) logout(ctx context.Context, _ *struct{}) (*struct{}, error) {
 	req := route.Request(ctx)
-	if err := access.Revoke(ctx, s.store, s.tokenOf(req)); err != nil {
+	if err := auth.Revoke(ctx, s.store, s.tokenOf(req)); err != nil {
 		return nil, err
 	}
 	s.setCookie(ctx, s.sessionCookie(req), "", -time.Second)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -66,7 +66,7 @@ func TestFailedLoginsAreThrottled(t *testing.T) {
 
 func TestChangesToUsersCountAtOnce(t *testing.T) {
 	s := newSite(t, "")
-	admin, added := s.token("admin", access.Admin), `{"username": "etl", "password": "long enough", "role": "admin"}`
+	admin, added := s.token("admin", auth.Admin), `{"username": "etl", "password": "long enough", "role": "admin"}`
 	s.expect(409, admin, "DELETE /api/pintail/users/admin", "")
 	s.expect(409, admin, "PATCH /api/pintail/users/admin", `{"role": "viewer"}`)
 	s.expect(400, admin, "POST /api/pintail/users", `{"username": "oidc:x", "password": "long enough", "role": "admin"}`)
@@ -92,7 +92,7 @@ func TestChangesToUsersCountAtOnce(t *testing.T) {
 
 func TestAPITokens(t *testing.T) {
 	s := newSite(t, "")
-	admin, viewer := s.token("admin", access.Admin), s.token("viewer", access.Viewer)
+	admin, viewer := s.token("admin", auth.Admin), s.token("viewer", auth.Viewer)
 	made := field(s.expect(201, viewer, "POST /api/pintail/tokens", `{"name": "ci"}`), "token")
 	s.expect(400, viewer, "POST /api/pintail/tokens", `{"name": "ci", "expires_at": "2001-01-01T00:00:00Z"}`)
 	if list := s.expect(200, made, "GET /api/pintail/tokens", ""); !strings.Contains(list, `"total_entries":2`) || strings.Contains(list, made) {
@@ -105,14 +105,14 @@ func TestAPITokens(t *testing.T) {
 
 func TestAuditLog(t *testing.T) {
 	s := newSite(t, "")
-	admin := s.token("admin", access.Admin)
+	admin := s.token("admin", auth.Admin)
 	if err := s.store.Audit(t.Context(), store.AuditEntry{At: time.Now().AddDate(-2, 0, 0)}); err != nil {
 		t.Fatal(err)
 	}
 	s.expect(201, "", "POST /auth/token", adminLogin)
 	s.expect(401, "", "POST /auth/token", `{"username": "admin", "password": "wrong"}`)
 	s.expect(401, "", "DELETE /api/pintail/users/x", "")
-	s.expect(403, s.token("viewer", access.Viewer), "DELETE /api/pintail/users/x", "")
+	s.expect(403, s.token("viewer", auth.Viewer), "DELETE /api/pintail/users/x", "")
 	s.expect(200, admin, whoAmI, "")
 	var got []string
 	for _, e := range must(s.store.AuditLog(t.Context(), 100, 100)) {

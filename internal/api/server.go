@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/pintail-data/pintail/internal/access"
 	airflowapi "github.com/pintail-data/pintail/internal/api/airflow"
-	"github.com/pintail-data/pintail/internal/api/extras"
+	"github.com/pintail-data/pintail/internal/api/auth"
+	"github.com/pintail-data/pintail/internal/api/native"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/scheduler"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 // Options are what the server serves.
@@ -29,8 +29,8 @@ type Options struct {
 type server struct {
 	workspace *workspace.Workspace
 	store     *store.Store
-	gate      *access.Gate
-	signOn    *access.SignOn
+	gate      *auth.Gate
+	signOn    *auth.SignOn
 	log       *slog.Logger
 	// changing is held from reading a user until changing them.
 	changing sync.Mutex
@@ -43,7 +43,7 @@ func New(ctx context.Context, options Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{workspace: w, store: stored, gate: access.NewGate(stored), signOn: access.NewSignOn(stored), log: options.Log}
+	s := &server{workspace: w, store: stored, gate: auth.NewGate(stored), signOn: auth.NewSignOn(stored), log: options.Log}
 	r := route.New(route.Config{
 		Version: options.Version, Log: options.Log, Masker: w.Masker, Identify: s.identify, Audit: stored.Audit,
 	})
@@ -54,6 +54,6 @@ func New(ctx context.Context, options Options) (http.Handler, error) {
 	s.addAudit(r)
 	addPages(r)
 	airflowapi.Register(r, w, options.Scheduler, options.Version)
-	extras.Register(r, w, options.Scheduler, options.Version)
+	native.Register(r, w, options.Scheduler, options.Version)
 	return r, nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 )
 
@@ -41,7 +41,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		}
 		s.expect(401, "", request, "")
 		s.expect(401, "pintail_MADEUP", request, "")
-		roles := []access.Role{access.Viewer, access.Operator, access.Admin}
+		roles := []auth.Role{auth.Viewer, auth.Operator, auth.Admin}
 		for i, role := range roles {
 			status := s.send(s.token(string(role), role), request, "").StatusCode
 			if allowed := i >= slices.Index(roles, spec.Role); status == 401 || allowed == (status == 403) {

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 )
 
@@ -27,7 +27,7 @@ func (s *server) addSignOn(r *route.Router) {
 }
 
 // signOnStep sends the browser wherever step says.
-func (s *server) signOnStep(step func(*http.Request, access.Attempt) (string, error)) http.HandlerFunc {
+func (s *server) signOnStep(step func(*http.Request, auth.Attempt) (string, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		settings := s.workspace.Settings()
 		if settings.OIDC == nil {
@@ -39,7 +39,7 @@ func (s *server) signOnStep(step func(*http.Request, access.Attempt) (string, er
 		if req.TLS != nil {
 			origin = "https://" + req.Host
 		}
-		next, err := step(req, access.Attempt{Settings: settings.OIDC, Callback: cmp.Or(settings.BaseURL, origin) + callbackPath})
+		next, err := step(req, auth.Attempt{Settings: settings.OIDC, Callback: cmp.Or(settings.BaseURL, origin) + callbackPath})
 		if err != nil {
 			route.Fail(w, req, s.explainSignOn(err))
 			return
@@ -48,13 +48,13 @@ func (s *server) signOnStep(step func(*http.Request, access.Attempt) (string, er
 	}
 }
 
-func (s *server) beginSignOn(req *http.Request, attempt access.Attempt) (string, error) {
+func (s *server) beginSignOn(req *http.Request, attempt auth.Attempt) (string, error) {
 	attempt.Secret = rand.Text()
 	s.setCookie(req.Context(), attemptCookie, attempt.Secret, 10*time.Minute)
 	return s.signOn.Begin(req.Context(), attempt)
 }
 
-func (s *server) finishSignOn(req *http.Request, attempt access.Attempt) (string, error) {
+func (s *server) finishSignOn(req *http.Request, attempt auth.Attempt) (string, error) {
 	ctx, query := req.Context(), req.URL.Query()
 	if cookie, err := req.Cookie(attemptCookie); err == nil {
 		attempt.Secret = cookie.Value
@@ -68,7 +68,7 @@ func (s *server) finishSignOn(req *http.Request, attempt access.Attempt) (string
 		return "", err
 	}
 	route.LoggedIn(ctx, login.User)
-	s.setCookie(ctx, s.sessionCookie(req), login.Token, access.LoginLifetime)
+	s.setCookie(ctx, s.sessionCookie(req), login.Token, auth.LoginLifetime)
 	return s.workspace.Settings().BaseURL + "/", nil
 }
 
@@ -81,9 +81,9 @@ func (e declinedError) Error() string { return "the provider declined the sign-o
 func (s *server) explainSignOn(err error) error {
 	_, declined := errors.AsType[declinedError](err)
 	switch {
-	case errors.Is(err, access.ErrNoRole):
+	case errors.Is(err, auth.ErrNoRole):
 		return route.Errorf(http.StatusForbidden, "%w", err)
-	case declined, errors.Is(err, access.ErrStrayAnswer):
+	case declined, errors.Is(err, auth.ErrStrayAnswer):
 		return route.Errorf(http.StatusUnauthorized, "%w", err)
 	}
 	s.log.Error("A sign-on failed", "error", s.workspace.Masker.Mask(err.Error()))

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -42,7 +42,7 @@ func (s *server) addTokens(r *route.Router) {
 // tokenScope names the user whose tokens the caller manages. For an admin it is
 // empty, which stands for everyone.
 func tokenScope(ctx context.Context) string {
-	if user := route.User(ctx); user.Role != access.Admin {
+	if user := route.User(ctx); user.Role != auth.Admin {
 		return user.Name
 	}
 	return ""
@@ -62,7 +62,7 @@ func (s *server) listTokens(ctx context.Context, _ *struct{}) (*route.Reply[apiT
 }
 
 func (s *server) addToken(ctx context.Context, in *struct{ Body newAPIToken }) (*route.Reply[apiToken], error) {
-	text, token, err := access.NewAPIToken(ctx, s.store, route.User(ctx).Name, in.Body.Name, in.Body.ExpiresAt)
+	text, token, err := auth.NewAPIToken(ctx, s.store, route.User(ctx).Name, in.Body.Name, in.Body.ExpiresAt)
 	if err == nil {
 		route.Detail(ctx, "token %s", token)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -23,15 +23,15 @@ type accountList struct {
 }
 
 type newAccount struct {
-	Username string      `json:"username"`
-	Password string      `json:"password"`
-	Role     access.Role `json:"role" enum:"viewer,operator,admin"`
+	Username string    `json:"username"`
+	Password string    `json:"password"`
+	Role     auth.Role `json:"role" enum:"viewer,operator,admin"`
 }
 
 type accountChange struct {
 	route.Precondition
-	Password string      `json:"password,omitempty" minLength:"1"`
-	Role     access.Role `json:"role,omitempty" enum:"viewer,operator,admin"`
+	Password string    `json:"password,omitempty" minLength:"1"`
+	Role     auth.Role `json:"role,omitempty" enum:"viewer,operator,admin"`
 }
 
 type userInput struct {
@@ -72,14 +72,14 @@ func (s *server) getUser(ctx context.Context, in *userInput) (*route.Reply[accou
 
 func (s *server) addUser(ctx context.Context, in *struct{ Body newAccount }) (*route.Reply[account], error) {
 	route.Detail(ctx, "user %s, role %s", in.Body.Username, in.Body.Role)
-	if err := access.AddUser(ctx, s.store, in.Body.Username, in.Body.Role, in.Body.Password); err != nil {
+	if err := auth.AddUser(ctx, s.store, in.Body.Username, in.Body.Role, in.Body.Password); err != nil {
 		return nil, err
 	}
 	return s.getUser(ctx, &userInput{in.Body.Username})
 }
 
 func (s *server) changeUser(ctx context.Context, in *changeUserInput) (*route.Reply[account], error) {
-	route.Detail(ctx, "%s", access.DescribeChange(in.Body.Role, in.Body.Password))
+	route.Detail(ctx, "%s", auth.DescribeChange(in.Body.Role, in.Body.Password))
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	user, err := s.store.User(ctx, in.Username)
@@ -89,7 +89,7 @@ func (s *server) changeUser(ctx context.Context, in *changeUserInput) (*route.Re
 	if err := in.Body.Check(accountOf(user)); err != nil {
 		return nil, err
 	}
-	if err := access.ChangeUser(ctx, s.store, in.Username, in.Body.Role, in.Body.Password); err != nil {
+	if err := auth.ChangeUser(ctx, s.store, in.Username, in.Body.Role, in.Body.Password); err != nil {
 		return nil, err
 	}
 	return s.getUser(ctx, &userInput{in.Username})

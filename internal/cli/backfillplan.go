@@ -9,7 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/cli/view"
-	"github.com/pintail-data/pintail/internal/scheduler"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
 // showBackfillPlan lists the dates of a dry run, with the runs that go on and the appends that would be repeated.

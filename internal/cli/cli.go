@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
-	"github.com/pintail-data/pintail/internal/restart"
-	"github.com/pintail-data/pintail/internal/secret"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/lib/restart"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // Exit statuses, besides 0 for success.

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/internal/placement"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/cluster/placement"
 )
 
 func (s *session) databasesCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
 )
 
 // pause is how long to wait before another look at work that began at a time.
@@ -49,7 +49,7 @@ func watch(ctx context.Context, h history, run *dag.Run, report func([]dag.Insta
 		if report(changed); run.State.Finished() {
 			return instances, nil
 		}
-		if !sleep.For(ctx, pause(began)) {
+		if !retry.Sleep(ctx, pause(began)) {
 			return nil, ctx.Err()
 		}
 	}

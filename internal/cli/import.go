@@ -10,8 +10,8 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/workspace"
-	"github.com/pintail-data/pintail/internal/yamldoc"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 )
 
 func (s *session) importCommand(kind connection.Kind) *cobra.Command {

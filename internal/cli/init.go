@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 )
 
 //go:embed all:starter

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/load"
-	"github.com/pintail-data/pintail/internal/timetable"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/project/load"
+	"github.com/pintail-data/pintail/internal/run/timetable"
 )
 
 func (s *session) nextCommand() *cobra.Command {

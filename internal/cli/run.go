@@ -10,8 +10,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 func addRequestFlags(command *cobra.Command, request *workspace.Request) {

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/catalog"
-	"github.com/pintail-data/pintail/internal/load"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/project/load"
+	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
 // schemaFile is where the starter's editor settings look for the schema.
@@ -35,7 +35,7 @@ func (s *session) fileSchema() ([]byte, error) {
 	if err != nil {
 		return nil, workspace.Invalid(err)
 	}
-	operators, err := catalog.New(parts.Operators...)
+	operators, err := registry.New(parts.Operators...)
 	if err != nil {
 		return nil, err
 	}

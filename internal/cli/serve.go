@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/internal/server"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/server"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 )
 
 func (s *session) serveCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/internal/restart"
-	"github.com/pintail-data/pintail/internal/server"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/server"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/restart"
 )
 
 // Program is Main for a process that does nothing else, and so may start copies of itself.

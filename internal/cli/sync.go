@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
-	"github.com/pintail-data/pintail/internal/cloudquery"
-	"github.com/pintail-data/pintail/internal/cloudquery/official"
-	"github.com/pintail-data/pintail/internal/suggest"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/official"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 	cqsync "github.com/pintail-data/pintail/operators/sync"
 )
 

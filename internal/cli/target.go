@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/internal/api/client"
-	"github.com/pintail-data/pintail/internal/secret"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // isRemote reports whether commands act on a server, and not on the project.

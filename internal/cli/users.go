@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 func (s *session) usersCommand() *cobra.Command {
@@ -65,19 +65,19 @@ func (s *session) addUserCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "add NAME", Short: "Add a user", Args: cobra.ExactArgs(1),
 		RunE: s.inStore(func(ctx context.Context, stored *store.Store, args []string) (err error) {
-			if err := access.Role(role).Check(); err != nil {
+			if err := auth.Role(role).Check(); err != nil {
 				return err
 			}
 			if password, err = readPassword(ctx, password); err != nil {
 				return err
 			}
-			if err := access.AddUser(ctx, stored, args[0], access.Role(role), password); err != nil {
+			if err := auth.AddUser(ctx, stored, args[0], auth.Role(role), password); err != nil {
 				return err
 			}
-			return s.userChanged(ctx, stored, "Added user %s.", args[0], access.DescribeChange(access.Role(role), ""))
+			return s.userChanged(ctx, stored, "Added user %s.", args[0], auth.DescribeChange(auth.Role(role), ""))
 		}),
 	}
-	command.Flags().StringVar(&role, "role", string(access.Viewer), "viewer, operator or admin")
+	command.Flags().StringVar(&role, "role", string(auth.Viewer), "viewer, operator or admin")
 	command.Flags().StringVar(&password, "password", "", "the password (default: standard input, or a prompt)")
 	return command
 }
@@ -92,10 +92,10 @@ func (s *session) setUserCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := access.ChangeUser(ctx, stored, args[0], access.Role(role), password); err != nil {
+			if err := auth.ChangeUser(ctx, stored, args[0], auth.Role(role), password); err != nil {
 				return err
 			}
-			return s.userChanged(ctx, stored, "Changed user %s.", args[0], access.DescribeChange(access.Role(role), password))
+			return s.userChanged(ctx, stored, "Changed user %s.", args[0], auth.DescribeChange(auth.Role(role), password))
 		}),
 	}
 	command.Flags().StringVar(&role, "role", "", "viewer, operator or admin")
@@ -115,7 +115,7 @@ func (s *session) tokenCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "token NAME", Short: "Make an API token for a user, and print it once", Args: cobra.ExactArgs(1),
 		RunE: s.inStore(func(ctx context.Context, stored *store.Store, args []string) error {
-			text, token, err := access.NewAPIToken(ctx, stored, args[0], name, time.Time{})
+			text, token, err := auth.NewAPIToken(ctx, stored, args[0], name, time.Time{})
 			if err != nil {
 				return err
 			}

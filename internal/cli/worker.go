@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pintail-data/pintail/internal/app/server"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cluster"
-	"github.com/pintail-data/pintail/internal/server"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 func (s *session) workerCommand() *cobra.Command {

@@ -11,10 +11,10 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/engine"
-	"github.com/pintail-data/pintail/internal/execute"
-	"github.com/pintail-data/pintail/internal/restart"
-	"github.com/pintail-data/pintail/internal/slot"
+	"github.com/pintail-data/pintail/internal/lib/restart"
+	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
 

@@ -17,8 +17,8 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/engine"
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -97,7 +97,7 @@ func stay(ctx context.Context, s *store.Store, log *slog.Logger, join func() (*s
 		}
 		if ctx.Err() == nil {
 			log.Warn("out of the cluster, and joining it again", "error", err)
-			sleep.For(ctx, store.Heartbeat/4)
+			retry.Sleep(ctx, store.Heartbeat/4)
 		}
 	}
 	return nil

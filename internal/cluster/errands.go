@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -61,7 +61,7 @@ func Ask[Reply any](ctx context.Context, s *store.Store, address, kind string, r
 	}
 	defer func() { _ = s.RemoveErrand(context.WithoutCancel(ctx), id) }() // A later one sweeps it up.
 	heard, lastBeats := time.Now(), 0
-	for wait := time.Millisecond; sleep.For(ctx, wait); wait = min(wait+wait/2, 100*time.Millisecond) {
+	for wait := time.Millisecond; retry.Sleep(ctx, wait); wait = min(wait+wait/2, 100*time.Millisecond) {
 		beats, reply, err := s.ErrandProgress(ctx, id)
 		switch {
 		case err != nil:
@@ -100,7 +100,7 @@ func (h Handlers) do(ctx context.Context, s *store.Store, errand store.Errand) {
 	defer cancel()
 	go func() {
 		defer cancel()
-		for wanted := true; wanted && sleep.For(ctx, store.Heartbeat/4); {
+		for wanted := true; wanted && retry.Sleep(ctx, store.Heartbeat/4); {
 			wanted = s.BeatErrand(ctx, errand.ID)
 		}
 	}()

@@ -12,9 +12,9 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
-	"github.com/pintail-data/pintail/internal/engine"
-	"github.com/pintail-data/pintail/internal/execute"
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -36,7 +36,7 @@ func (s Server) Run(ctx context.Context) error {
 	return stay(ctx, s.Store, s.Log, join, func(membership *store.Membership) error {
 		ctx, cancel := within(ctx, membership)
 		defer cancel()
-		for waiting := true; waiting; waiting = sleep.For(ctx, store.Heartbeat/2) {
+		for waiting := true; waiting; waiting = retry.Sleep(ctx, store.Heartbeat/2) {
 			if err := s.Store.FailAbandonedRuns(ctx); err != nil {
 				continue // The membership ends if this lasts.
 			}
@@ -68,7 +68,7 @@ func (s Server) serveTerm(ctx context.Context) (err error) {
 	defer duties.Wait()
 	duties.Go(func() { s.Store.Listen(ctx, store.AttemptsTopic, t.signal) })
 	duties.Go(func() {
-		for sleep.For(ctx, store.Heartbeat) {
+		for retry.Sleep(ctx, store.Heartbeat) {
 			if err := t.tidy(ctx); err != nil && ctx.Err() == nil {
 				s.Log.Warn("looking for lost work", "error", err)
 			}

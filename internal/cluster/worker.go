@@ -14,11 +14,11 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/engine"
-	"github.com/pintail-data/pintail/internal/execute"
-	"github.com/pintail-data/pintail/internal/process"
-	"github.com/pintail-data/pintail/internal/sleep"
-	"github.com/pintail-data/pintail/internal/slot"
+	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -108,7 +108,7 @@ func (w Worker) workShift(ctx context.Context, membership *store.Membership) err
 	duties.Go(func() { w.Store.Listen(tasks, store.StopsTopic, func(string) { s.stopAttempts() }) })
 	duties.Go(func() { Answer(tasks, w.Store, s.takenQueues, w.Errands) })
 	w.Log.Info("working", "queues", w.Queues, "concurrency", w.Concurrency)
-	for sleep.For(taking, queuesInterval) {
+	for retry.Sleep(taking, queuesInterval) {
 		s.takeQueues()
 		s.runs.forgetIdle()
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/yamldoc"
+	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 )
 
 // definitions are the connections and variables of pintail.yaml. Each is

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/yamldoc"
+	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/suggest"
-	"github.com/pintail-data/pintail/internal/yamldoc"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 )
 
 // A section is a map of settings in pintail.yaml. Its keys are those that are

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/restart"
+	"github.com/pintail-data/pintail/internal/lib/restart"
 )
 
 // A death is what is known of why a process has gone.

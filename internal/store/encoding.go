@@ -13,7 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // An instant is a time as stored: microseconds since the epoch, or NULL.

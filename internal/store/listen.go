@@ -11,7 +11,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
 )
 
 // A Topic is something that processes tell each other about, through a shared store.
@@ -53,7 +53,7 @@ func (tx *Tx) tell(topic Topic, message string) error {
 func (s *Store) Listen(ctx context.Context, topic Topic, hear func(message string)) {
 	for ctx.Err() == nil {
 		_ = s.listen(ctx, topic, hear) // Whoever uses the store reports an outage.
-		sleep.For(ctx, 100*time.Millisecond)
+		retry.Sleep(ctx, 100*time.Millisecond)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/process"
-	"github.com/pintail-data/pintail/internal/restart"
+	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/restart"
 )
 
 // A member renews its lease at each heartbeat. It stops its work once it has

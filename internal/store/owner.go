@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/restart"
+	"github.com/pintail-data/pintail/internal/lib/restart"
 )
 
 // An owner is a process that has runs under way. It holds a lock on a file of

@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/pintail-data/pintail/internal/process"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // URLVariable names the environment variable that puts the store on PostgreSQL.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/internal/exports"
+	"github.com/pintail-data/pintail/internal/project/exports"
 )
 
 // ImportSecrets stores every entry or none. Unless it may overwrite, it stores

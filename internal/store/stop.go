@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/sleep"
+	"github.com/pintail-data/pintail/internal/lib/retry"
 )
 
 // StopRun fails an open run, whichever process drives it, and returns once it has
@@ -28,7 +28,7 @@ func (s *Store) StopRun(ctx context.Context, run *dag.Run, cause string) error {
 		if err != nil || !open {
 			return err
 		}
-		if !sleep.For(ctx, 100*time.Millisecond) {
+		if !retry.Sleep(ctx, 100*time.Millisecond) {
 			return context.Cause(ctx)
 		}
 		if err := s.FailAbandonedRuns(ctx); err != nil {

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/webclient"
+	"github.com/pintail-data/pintail/internal/connectors/webclient"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 	"github.com/pintail-data/pintail/operators/web"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/load"
+	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 	"github.com/pintail-data/pintail/operators/web"

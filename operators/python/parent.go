@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/interpreter"
-	"github.com/pintail-data/pintail/internal/process"
+	"github.com/pintail-data/pintail/internal/connectors/interpreter"
+	"github.com/pintail-data/pintail/internal/lib/process"
 )
 
 // modules are the sources that the parent runs, each after those that it imports.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/process"
+	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/operator"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/process"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/operator"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/cloudquery"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
 )
 
 // A Tally counts rows and errors.

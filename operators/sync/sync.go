@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/cloudquery"
-	"github.com/pintail-data/pintail/internal/cloudquery/official"
-	"github.com/pintail-data/pintail/internal/cloudquery/spec"
-	"github.com/pintail-data/pintail/internal/suggest"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/official"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/operator"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/tabular"
-	"github.com/pintail-data/pintail/internal/workbook"
+	"github.com/pintail-data/pintail/internal/connectors/tabular"
+	"github.com/pintail-data/pintail/internal/connectors/workbook"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/database/duckdb"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/suggest"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // A projection cuts records down to the columns that the user named, so that

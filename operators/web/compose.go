@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/webclient"
+	"github.com/pintail-data/pintail/internal/connectors/webclient"
 )
 
 // Text is a query value or a header. It keeps the author's spelling, such as

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/tabular"
+	"github.com/pintail-data/pintail/internal/connectors/tabular"
 	"github.com/pintail-data/pintail/operators/tables"
 	"github.com/pintail-data/pintail/storage"
 )

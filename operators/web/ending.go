@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/pintail-data/pintail/internal/webclient"
+	"github.com/pintail-data/pintail/internal/connectors/webclient"
 )
 
 // checkAnswer refuses a success that is a failure in disguise, which would pass for the last page.

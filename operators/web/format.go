@@ -19,8 +19,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/tabular"
 	"github.com/pintail-data/pintail/internal/contentcoding"
-	"github.com/pintail-data/pintail/internal/tabular"
 )
 
 func isJSON(format string) bool { return format == "json" || format == "ndjson" }

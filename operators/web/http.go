@@ -16,7 +16,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/webclient"
+	"github.com/pintail-data/pintail/internal/connectors/webclient"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )

@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/catalog"
-	"github.com/pintail-data/pintail/internal/suggest"
-	"github.com/pintail-data/pintail/internal/webclient"
+	"github.com/pintail-data/pintail/internal/connectors/webclient"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
 // paging is the paginate key. Its zero value asks for one page.
@@ -45,7 +45,7 @@ func (h *HTTP) paging() (p paging, err error) {
 		}
 		given = new(dag.Object).Set(name, value)
 	}
-	if problem := catalog.Assign(&p, dag.Arg{Key: "paginate", Value: given}); problem != nil {
+	if problem := registry.Assign(&p, dag.Arg{Key: "paginate", Value: given}); problem != nil {
 		return p, errors.New(problem.Message)
 	}
 	ways := slices.DeleteFunc([]bool{p.Link, p.Next != "", p.Cursor != "", p.Page != "", p.Offset != ""}, func(set bool) bool { return !set })

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 )
 
 func TestAnOperatorCannotChooseWhereARunWrites(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAnOperatorCannotChooseWhereARunWrites(t *testing.T) {
 	s.call(http.StatusOK, trigger("admins", `{"base": "other", "name": "admins"}`))
 	s.await("GET /dags/d/dagRuns/admins", "state", "success")
 
-	s.become(access.Operator)
+	s.become(auth.Operator)
 	for _, request := range []string{
 		trigger("refused", `{"base": "other"}`), backfill,
 		`POST /dags/d/dagRuns/admins/clear {"dry_run": false, "run_on_latest_version": true}`,

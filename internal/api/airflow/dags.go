@@ -11,7 +11,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/scheduler"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
 // bundleName is what Airflow calls the one folder of DAGs that it starts with.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 )
 
 const (
@@ -92,9 +92,9 @@ func TestRefusals(t *testing.T) {
 			s.call(status, request)
 		}
 	}
-	s.become(access.Operator)
+	s.become(auth.Operator)
 	s.call(403, "DELETE /dags/etl")
-	s.become(access.Viewer)
+	s.become(auth.Viewer)
 	s.call(403, "POST "+runs+` {"logical_date": null}`)
 	s.token = "none"
 	s.call(401, "GET /dags")

@@ -15,8 +15,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/tasklog"
 )
 
 const (

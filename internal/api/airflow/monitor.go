@@ -9,7 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/library"
+	"github.com/pintail-data/pintail/internal/project/dagindex"
 )
 
 type healthResponse map[string]map[string]any
@@ -81,7 +81,7 @@ func (a *dagAPI) listImportErrors(_ context.Context, in *importErrorsInput) (*ro
 }
 
 // importErrorOf takes the id from the file's name, so that it outlasts a restart.
-func (a *dagAPI) importErrorOf(e library.ImportError) importErrorResponse {
+func (a *dagAPI) importErrorOf(e dagindex.ImportError) importErrorResponse {
 	return importErrorResponse{
 		ID: crc32.ChecksumIEEE([]byte(e.File)) >> 1, Timestamp: moment{e.Since}, Filename: e.File,
 		BundleName: bundleName, StackTrace: a.workspace.Masker.Mask(e.Problems.Error()),

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 )
 
 func (res *resources) addImport(r *route.Router, kind connection.Kind) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 )
 
 type connectionTest struct {

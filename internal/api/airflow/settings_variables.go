@@ -10,8 +10,8 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/secret"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
 // VariableBody is a variable as a request gives it.

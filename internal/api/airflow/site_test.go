@@ -14,15 +14,15 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/database/duckdb"
-	"github.com/pintail-data/pintail/internal/access"
 	"github.com/pintail-data/pintail/internal/api"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/scheduler"
-	"github.com/pintail-data/pintail/internal/scheduler/schedulertest"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
+	"github.com/pintail-data/pintail/internal/run/scheduler/schedulertest"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
-	"github.com/pintail-data/pintail/internal/workspace"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/flow"
 	"github.com/pintail-data/pintail/operators/shell"
@@ -70,7 +70,7 @@ func openSite(t testing.TB, files ...string) *site {
 	s.router = must(api.New(t.Context(), api.Options{Workspace: s.workspace, Scheduler: s.scheduler, Log: log, Version: "1.0"})).(*route.Router)
 	s.Server = httptest.NewServer(s.router)
 	t.Cleanup(s.Close)
-	s.become(access.Admin)
+	s.become(auth.Admin)
 	return s
 }
 
@@ -80,10 +80,10 @@ func (s *site) schedule() *site {
 	return s
 }
 
-func (s *site) become(role access.Role) {
+func (s *site) become(role auth.Role) {
 	ctx, name := s.t.Context(), string(role)
 	_ = s.scheduler.Store.AddUser(ctx, store.User{Name: name, Role: name}) // The user may be there already.
-	token, _, err := access.NewAPIToken(ctx, s.scheduler.Store, name, "test", time.Time{})
+	token, _, err := auth.NewAPIToken(ctx, s.scheduler.Store, name, "test", time.Time{})
 	s.token = must(token, err)
 }
 

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/connectors/webclient"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/webclient"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 // A Client calls one server. Its errors match workspace.InvalidError where the server blames the

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/scheduler"
-	"github.com/pintail-data/pintail/internal/suggest"
-	"github.com/pintail-data/pintail/internal/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
 // A DAG is what a list of DAGs says of one.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/tasklog"
+	"github.com/pintail-data/pintail/internal/run/tasklog"
 )
 
 // readLog gives each line that a try has logged so far.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/pintail-data/pintail/internal/confine"
+	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
+	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
 // A failure is an error as Airflow sends it.
@@ -106,7 +106,7 @@ func classify(err error) *failure {
 		status = http.StatusNotFound
 	case errors.Is(err, store.ErrConflict):
 		status = http.StatusConflict
-	case errors.Is(err, confine.ErrRefused):
+	case errors.Is(err, parampolicy.ErrRefused):
 		status = http.StatusForbidden
 	case invalid:
 		status = http.StatusBadRequest

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
+	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -34,7 +34,7 @@ type exchange struct {
 	cancel  context.CancelFunc
 
 	spec    Spec
-	user    access.User
+	user    auth.User
 	checked time.Time
 	details []string
 	// status is the one that was sent, and corrected the one to send in place of huma's.
@@ -134,7 +134,7 @@ func formToJSON(req *http.Request) error {
 	return err
 }
 
-func (x *exchange) authorise() (access.User, error) {
+func (x *exchange) authorise() (auth.User, error) {
 	user, err := x.router.config.Identify(x.request)
 	switch {
 	case err != nil:

@@ -15,20 +15,20 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/pintail-data/pintail/internal/access"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/api/auth"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // A Role is the least that a route's caller must be.
-type Role = access.Role
+type Role = auth.Role
 
 // Public is for routes that need no login.
 const (
 	Public   Role = "public"
-	Viewer        = access.Viewer
-	Operator      = access.Operator
-	Admin         = access.Admin
+	Viewer        = auth.Viewer
+	Operator      = auth.Operator
+	Admin         = auth.Admin
 )
 
 // A Spec describes a route.
@@ -55,7 +55,7 @@ type Config struct {
 	Log     *slog.Logger
 	Masker  *secret.Masker
 	// Identify says who sent a request, and gives the zero User for nobody.
-	Identify func(*http.Request) (access.User, error)
+	Identify func(*http.Request) (auth.User, error)
 	// Audit records a request that changed something, or tried to.
 	Audit func(context.Context, store.AuditEntry) error
 }
@@ -173,10 +173,10 @@ func (r *Router) document(spec Spec) *huma.OpenAPI {
 }
 
 // User says who sent the request. On a Public route that is the zero User.
-func User(ctx context.Context) access.User { return exchangeOf(ctx).user }
+func User(ctx context.Context) auth.User { return exchangeOf(ctx).user }
 
 // LoggedIn tells the audit log whom a Public route has just let in.
-func LoggedIn(ctx context.Context, user access.User) { exchangeOf(ctx).user = user }
+func LoggedIn(ctx context.Context, user auth.User) { exchangeOf(ctx).user = user }
 
 // Detail adds to the request's audit entry what its path does not say, such as
 // the name of what it makes. It is no place for a value that may be secret.

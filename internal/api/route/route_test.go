@@ -13,24 +13,24 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/access"
-	"github.com/pintail-data/pintail/internal/secret"
+	"github.com/pintail-data/pintail/internal/api/auth"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/internal/workspace"
 )
 
-func newRouter(user *access.User) *Router {
+func newRouter(user *auth.User) *Router {
 	masker := &secret.Masker{}
 	masker.Add("hunter22")
 	return New(Config{
 		Log: slog.New(slog.DiscardHandler), Masker: masker,
-		Identify: func(*http.Request) (access.User, error) { return *user, nil },
+		Identify: func(*http.Request) (auth.User, error) { return *user, nil },
 		Audit:    func(context.Context, store.AuditEntry) error { return nil },
 	})
 }
 
 func TestErrors(t *testing.T) {
-	r := newRouter(&access.User{Name: "etl", Role: Viewer})
+	r := newRouter(&auth.User{Name: "etl", Role: Viewer})
 	type body struct {
 		Do string `json:"do"`
 	}
@@ -87,11 +87,11 @@ func TestARouteNeedsARole(t *testing.T) {
 
 func TestAStreamEndsWithItsLogin(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		user := access.User{Name: "etl", Role: Viewer}
+		user := auth.User{Name: "etl", Role: Viewer}
 		r, w := newRouter(&user), httptest.NewRecorder()
 		Raw(r, Spec{Method: "GET", Path: "/stream", Role: Viewer}, func(w http.ResponseWriter, req *http.Request) {
 			_, _ = io.WriteString(w, "before")
-			user = access.User{}
+			user = auth.User{}
 			time.Sleep(2 * trustFor)
 			_, _ = io.WriteString(w, "after")
 			<-req.Context().Done()

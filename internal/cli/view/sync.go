@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/cloudquery"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
 )
 
 // A SyncBoard prints a sync's log, and on a terminal keeps a row for each table

@@ -20,7 +20,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pintail-data/pintail/database/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 	"github.com/pintail-data/pintail/internal/store"
 )
 

@@ -1,0 +1,172 @@
+package parampolicy
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/project/registry"
+	"github.com/pintail-data/pintail/internal/template/jinja"
+)
+
+// A task is one under review, with its templates outlined.
+type task struct {
+	*review
+	*dag.Task
+	slots []slot
+	// expand is what the task's items come from.
+	expand []jinja.Segment
+}
+
+type slot struct {
+	registry.Slot
+	jinja.Outline
+}
+
+func outline(t dag.Template) jinja.Outline {
+	if !registry.HasMarkup(t) {
+		return jinja.Outline{Segments: []jinja.Segment{{Text: t.Source}}}
+	}
+	parsed, err := jinja.Parse(t.Source)
+	if err != nil {
+		return jinja.Outline{} // It cannot run either.
+	}
+	return parsed.Outline()
+}
+
+func (r *review) outlineTasks() (tasks []*task) {
+	for _, definition := range r.dag.Tasks {
+		t := &task{review: r, Task: definition}
+		for _, s := range r.Catalog.Kind(t.Operator).Slots(t.Args) {
+			t.slots = append(t.slots, slot{s, outline(s.Template)})
+		}
+		if t.Expand != nil {
+			for _, template := range dag.Leaves[dag.Template](t.Expand.Value) {
+				t.expand = append(t.expand, outline(template).Segments...)
+			}
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks
+}
+
+// traceResults takes a task's result to hold every input that its keys do.
+func (r *review) traceResults(tasks []*task) {
+	r.results = make(map[string][]input, len(tasks))
+	for _, t := range tasks {
+		r.results[t.ID] = nil
+	}
+	for grown := true; grown; {
+		grown = false
+		for _, t := range tasks {
+			known := len(r.results[t.ID])
+			for _, s := range t.slots {
+				for _, in := range reworked(t.inputsOf(s.Segments...)) {
+					in.vetted = t.givesPath() || t.givesTable()
+					in.inRows = t.givesTable() && s.Key != "output_table" && s.Key != "conn_id" || t.givesPath() && s.Type != reflect.TypeFor[dag.Path]()
+					r.results[t.ID] = union(r.results[t.ID], in)
+				}
+			}
+			grown = grown || len(r.results[t.ID]) > known
+		}
+	}
+}
+
+func (t *task) givesPath() bool {
+	return slices.Contains([]string{"export", "mkdir", "list", "copy", "move"}, t.Operator) || t.Operator == "http" && t.hasKey("to")
+}
+
+func (t *task) givesTable() bool {
+	return t.Operator == "load" || t.Operator == "transform" || t.hasKey("output_table") || t.Operator == "http" && t.hasKey("records")
+}
+
+func (t *task) hasKey(key string) bool {
+	return slices.ContainsFunc(t.Args, func(arg dag.Arg) bool { return arg.Key == key })
+}
+
+// inputsOf gives the inputs that segments may write.
+func (t *task) inputsOf(segments ...jinja.Segment) (inputs []input) {
+	for _, segment := range segments {
+		for _, read := range segment.Reads {
+			for _, in := range t.read(read) {
+				// A part of a path, such as its name, could start another.
+				in.vetted = in.vetted && segment.Exact && isWhole(read)
+				inputs = union(inputs, in)
+			}
+		}
+	}
+	return inputs
+}
+
+func isWhole(read jinja.Read) bool {
+	steps := map[string]int{"ref": 1, "last_result": 1, "ti": 2, "task_instance": 2}
+	return len(read.Steps) == steps[read.Name]
+}
+
+func (t *task) read(read jinja.Read) []input {
+	first, rest := "", read.Steps
+	if len(rest) > 0 {
+		first, rest = rest[0], rest[1:]
+	}
+	switch read.Name {
+	case "params":
+		return pick(t.params, read.Steps)
+	case "run_id":
+		return t.runID
+	case "item":
+		return t.items()
+	case "ref", "last_result":
+		return t.result(read.Steps)
+	case "dag_run", "ti", "task_instance":
+		switch first {
+		case "":
+			return slices.Concat(t.runID, pick(t.params, nil), t.result(nil))
+		case "run_id":
+			return t.runID
+		case "conf":
+			return pick(t.params, rest)
+		case "xcom_pull":
+			return t.result(rest)
+		}
+	}
+	return nil
+}
+
+// pick gives the inputs under the first step, or with no step, all of them.
+func pick(byName map[string][]input, steps []string) (inputs []input) {
+	if len(steps) > 0 {
+		return byName[steps[0]]
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		inputs = union(inputs, byName[name]...)
+	}
+	return inputs
+}
+
+func (t *task) result(steps []string) []input {
+	if len(steps) > 0 {
+		if id, found := dag.ResolveName(t.ID, steps[0], func(id string) bool { _, found := t.results[id]; return found }); found {
+			return t.results[id]
+		}
+	}
+	return pick(t.results, nil)
+}
+
+// items gives the inputs in the task's items. Those of a list of paths stay
+// vetted, but a table's items are its rows.
+func (t *task) items() []input {
+	outside := *t
+	outside.expand = nil
+	inputs := outside.inputsOf(t.expand...)
+	if len(t.expand) == 1 && t.expand[0].Exact && t.expand[0].Reads[0].Name == "ref" && isWhole(t.expand[0].Reads[0]) {
+		id, _ := dag.ResolveName(t.ID, t.expand[0].Reads[0].Steps[0], func(id string) bool { return t.dag.Task(id) != nil })
+		if source := t.dag.Task(id); source != nil && (&task{Task: source}).givesPath() {
+			return inputs
+		}
+	}
+	for i := range inputs {
+		inputs[i].vetted, inputs[i].inRows = false, false
+	}
+	return inputs
+}

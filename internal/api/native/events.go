@@ -1,0 +1,71 @@
+package native
+
+import (
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
+)
+
+// keepAlive is also the longest that a quiet stream outlives its login.
+const keepAlive = 10 * time.Second
+
+// An eventStream serves the scheduler's events.
+type eventStream struct {
+	*server
+	hooking  sync.Once
+	stopping chan struct{}
+}
+
+func newEventStream(x *server) *eventStream {
+	return &eventStream{server: x, stopping: make(chan struct{})}
+}
+
+func (s *eventStream) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	// Shutting down waits for requests, and does not cancel them.
+	if host, ok := req.Context().Value(http.ServerContextKey).(*http.Server); ok {
+		s.hooking.Do(func() { host.RegisterOnShutdown(sync.OnceFunc(func() { close(s.stopping) })) })
+	}
+	events := s.scheduler.Subscribe(req.Context())
+	quiet := time.NewTicker(keepAlive)
+	defer quiet.Stop()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	dagID, runID := req.URL.Query().Get("dag_id"), req.URL.Query().Get("run_id")
+	err := push(w, []byte(": connected\n\n"))
+	for err == nil && req.Method != http.MethodHead {
+		select {
+		case <-s.stopping:
+			return
+		case <-quiet.C:
+			err = push(w, []byte(": keep-alive\n\n"))
+		case event, open := <-events:
+			if !open {
+				return
+			}
+			if (dagID == "" || dagID == event.DagID) && (runID == "" || runID == event.RunID) {
+				err = push(w, s.frame(event))
+			}
+		}
+	}
+}
+
+func (s *eventStream) frame(event scheduler.Event) []byte {
+	data := new(dag.Object).Set("kind", event.Kind)
+	if event.DagID != "" {
+		data.Set("dag_id", event.DagID)
+	}
+	if event.RunID != "" {
+		data.Set("run_id", event.RunID).Set("state", textOrNull(string(event.State)))
+	}
+	if task := event.Task; task != nil {
+		data.Set("task_id", task.TaskID).Set("map_index", int64(task.MapIndex))
+		for key, value := range s.describe(task).All() {
+			data.Set(key, value)
+		}
+	}
+	return fmt.Appendf(nil, "event: %s\ndata: %s\n\n", event.Kind, dag.AppendJSON(nil, data))
+}

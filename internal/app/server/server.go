@@ -1,0 +1,148 @@
+// Package server runs the parts of `pintail serve` side by side, and stops them in order.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pintail-data/pintail/internal/api"
+	"github.com/pintail-data/pintail/internal/api/auth"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/lib/restart"
+	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/run/notify"
+	"github.com/pintail-data/pintail/internal/run/retention"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
+)
+
+// Options say how to serve.
+type Options struct {
+	Listen, Version string
+	Log             *slog.Logger
+	// Work, unless nil, has the process be a worker.
+	Work *workspace.Work
+	// ShowPassword is given the first admin's password, if one had to be made up.
+	ShowPassword func(string)
+}
+
+// Serve serves a project until ctx ends. The API stays up while tasks drain.
+func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
+	log := options.Log
+	slog.SetDefault(log)
+	// Nearly all that loading allocates is garbage at once, so collect it afterwards.
+	resumeCollecting := sync.OnceFunc(collectLess())
+	defer resumeCollecting()
+	if err := w.CheckShared(ctx); err != nil {
+		return err
+	}
+	if w.IsClustered() {
+		w.Placement.Abstain()
+	}
+	s, err := scheduler.New(ctx, w, log)
+	if err != nil {
+		return err
+	}
+	release, err := s.Claim(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	listener, url, err := listen(w, options.Listen)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	password, err := auth.EnsureAdmin(ctx, s.Store, os.Getenv(secret.AdminPasswordVariable))
+	if err != nil {
+		return err
+	} else if password != "" {
+		options.ShowPassword(password)
+	}
+
+	// The rest outlives the scheduler, so that what ends during a drain is seen and told.
+	rest, stopRest := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopRest()
+	handler, err := api.New(rest, api.Options{Workspace: w, Scheduler: s, Log: log, Version: options.Version})
+	if err != nil {
+		return err
+	}
+	resumeCollecting()
+	restart.Ready()
+	log.Info("serving", "url", url, "dags", len(s.Library.Snapshot().DAGs), "project", w.Dir)
+	defer time.AfterFunc(retention.FirstPass+time.Second/2, shed).Stop()
+
+	group, ctx := errgroup.WithContext(ctx)
+	duties := []func(context.Context){
+		func(ctx context.Context) { notify.Serve(ctx, w, s, cmp.Or(w.Settings().BaseURL, url), log) },
+		func(ctx context.Context) { retention.Serve(ctx, w, s, log) },
+	}
+	scheduling, stopScheduling := context.WithCancel(rest)
+	defer stopScheduling()
+	group.Go(func() error {
+		defer stopScheduling()
+		if options.Work != nil {
+			return Work(ctx, w, options) // Its tasks drain first, and are recorded as they end.
+		}
+		if <-ctx.Done(); !w.IsClustered() {
+			log.Info("stopping once running tasks have ended")
+		}
+		return nil
+	})
+	group.Go(func() error {
+		defer stopRest()
+		return s.Serve(scheduling, scheduler.Options{Version: options.Version, Duties: duties})
+	})
+	group.Go(func() error { return answer(rest, listener, handler, log) })
+	return group.Wait()
+}
+
+func listen(w *workspace.Workspace, address string) (listener net.Listener, url string, err error) {
+	var secure *tls.Config
+	if settings := w.Settings(); settings.TLSCert != "" || settings.TLSKey != "" {
+		certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
+		if err != nil {
+			return nil, "", workspace.Invalidf("tls needs a cert and a key: %w", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	}
+	if listener, err = restart.Listen(address); err != nil {
+		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if secure != nil {
+		return tls.NewListener(listener, secure), "https://" + listener.Addr().String(), nil
+	}
+	return listener, "http://" + listener.Addr().String(), nil
+}
+
+// answer serves HTTP until ctx ends, which also ends streams and queries.
+func answer(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if err := server.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/store"
+)
+
+// RunIsolated makes the one attempt that the process at the other end of a socket orders.
+func RunIsolated(ctx context.Context, socket net.Conn, parts Parts) error {
+	// When memory runs out, Linux is to end this process rather than the server.
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
+	orders := json.NewDecoder(socket)
+	var first order
+	if err := orders.Decode(&first); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	p := parent{socket, make(chan struct{})}
+	go func() { stop(p.obey(ctx, orders)) }()
+
+	w, err := Open(first.Dir, parts)
+	if err != nil {
+		return p.fail(err)
+	}
+	defer func() { _ = w.Close() }() // The outcome stands.
+	a, err := w.orderedAttempt(context.WithoutCancel(ctx), first)
+	if err != nil {
+		return p.fail(w.Masker.Error(err))
+	}
+	a.Notify = func(message string) { _ = p.send(report{Notice: message}) }
+	defer w.hostTriggeredRuns(ctx)()
+	outcome := w.executor.Await(slot.With(ctx, p), a)
+	result, err := w.store.EncodeValue(outcome.Result)
+	if outcome.Result = nil; err != nil {
+		return p.fail(err)
+	}
+	return p.send(report{Outcome: &outcome, Result: result})
+}
+
+func (w *Workspace) orderedAttempt(ctx context.Context, o order) (a execute.Attempt, err error) {
+	runs, err := w.Runs(ctx, store.RunFilter{Key: o.RunKey})
+	if len(runs) == 0 {
+		return a, errors.Join(errors.New("its run is gone"), err)
+	}
+	a.Run, a.Instance = runs[0], o.Instance
+	if a.DAG, err = w.Definition(ctx, a.Run); err != nil {
+		return a, err
+	}
+	w.Protect(a.DAG, a.Run.Params)
+	at := slices.IndexFunc(a.DAG.Tasks, func(task *dag.Task) bool { return task.ID == o.Instance.TaskID })
+	if at < 0 {
+		return a, fmt.Errorf("%s no longer has the task %s", a.DAG.ID, o.Instance.TaskID)
+	}
+	a.Task, a.Others = a.DAG.Tasks[at], engine.StoredOthers(ctx, w.store, a.DAG, a.Run)
+	if a.Instance.Item, err = w.store.DecodeValue(o.Item); err == nil && o.Queues != nil {
+		err = w.Placement.Work(ctx, o.Queues, slog.New(slog.DiscardHandler))
+	}
+	return a, err
+}
+
+// A parent is the process that ordered the attempt, and has its slot.
+type parent struct {
+	socket  net.Conn
+	resumed chan struct{}
+}
+
+func (p parent) send(r report) error { return json.NewEncoder(p.socket).Encode(r) }
+
+func (p parent) fail(err error) error {
+	problem := &dag.Problem{Message: "cannot run the task in a process of its own: " + err.Error()}
+	return p.send(report{Outcome: &execute.Outcome{State: dag.Failed, Error: problem}})
+}
+
+// obey takes orders until one is to stop, and gives its cause.
+func (p parent) obey(ctx context.Context, orders *json.Decoder) error {
+	for {
+		var next order
+		switch err := orders.Decode(&next); {
+		case err != nil, next.Stop == process.ErrCutOff.Error():
+			return process.ErrCutOff
+		case next.Stop != "":
+			return errors.New(next.Stop)
+		}
+		select {
+		case p.resumed <- struct{}{}:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Yield frees the attempt's slot.
+func (p parent) Yield() { _ = p.send(report{Yield: true}) }
+
+// Resume waits until the attempt has a slot again.
+func (p parent) Resume(ctx context.Context) {
+	_ = p.send(report{Resume: true}) // If the parent has gone, ctx ends.
+	select {
+	case <-p.resumed:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,196 @@
+// Package workspace puts a project's parts together, and offers what people
+// ask of them: run this DAG, retry that run, check these files.
+package workspace
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/cluster/placement"
+	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/frontend/airflow"
+	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/project"
+	"github.com/pintail-data/pintail/internal/project/load"
+	"github.com/pintail-data/pintail/internal/project/registry"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/operator"
+	"github.com/pintail-data/pintail/storage"
+)
+
+// Parts are what a binary is built with.
+type Parts struct {
+	Operators []operator.Operator
+	// Drivers gives the database driver for each connection type.
+	Drivers func(*Workspace) map[string]database.Driver
+	// Testers try connections of the types that the program adds.
+	Testers map[string]func(context.Context, connection.Connection) error
+	// DAGs are those defined in Go, by their load.BuiltName.
+	DAGs map[string]dag.Source
+	// Restartable says that a copy of the program, started as this one was, has the same parts.
+	Restartable bool
+}
+
+// A Workspace is an open project. It starts nothing until that is needed.
+type Workspace struct {
+	*project.Project
+	Loader      load.Loader
+	Masker      *secret.Masker
+	Connections *connection.Resolver
+	Files       *storage.Client
+	Databases   *database.Hub
+	// Placement is nil unless the workspace is clustered.
+	Placement *placement.Placement
+
+	executor *execute.Executor
+	testers  map[string]func(context.Context, connection.Connection) error
+
+	databaseURL string
+	restartable bool
+	// queues are set in a worker.
+	queues []string
+
+	opening sync.Mutex
+	store   *store.Store
+	engine  *engine.Engine
+	// FindDAG finds the DAGs that tasks trigger. The server has a quicker way.
+	FindDAG func(id string) (*dag.DAG, error)
+	// host, while a run goes on outside the server, drives a run that it has triggered.
+	host    func(*dag.Run)
+	hosting sync.Map
+}
+
+// An InvalidError is the asker's mistake, as against an operation that failed.
+type InvalidError struct{ error }
+
+func (e InvalidError) Unwrap() error { return e.error }
+
+// Invalid marks err, unless it is nil, as the asker's mistake.
+func Invalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return InvalidError{err}
+}
+
+// Invalidf describes the asker's mistake.
+func Invalidf(format string, args ...any) error { return Invalid(fmt.Errorf(format, args...)) }
+
+// Open opens the project in dir. It also makes dir the process's working
+// folder, which is the only way to have DuckDB resolve relative paths there.
+func Open(dir string, parts Parts) (*Workspace, error) {
+	python := &airflow.Runtime{}
+	operators, err := registry.New(append(slices.Clip(parts.Operators), &airflow.Operator{Runtime: python})...)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{Masker: &secret.Masker{}, testers: parts.Testers, restartable: parts.Restartable}
+	if w.Project, err = project.Open(dir); err != nil {
+		return nil, Invalid(err)
+	}
+	w.databaseURL = os.Getenv(store.URLVariable)
+	if err := os.Chdir(w.Dir); err != nil {
+		return nil, err
+	}
+	w.Loader = load.Loader{Catalog: operators.Without(airflow.OperatorName), Dir: w.Dir, Built: parts.DAGs}
+	w.Connections = connection.NewResolver(w.Masker,
+		environmentSource{}, w.Source(), storedSource{w}, defaultSource{w.Home})
+	w.Loader.Python = airflow.NewParser(python, w.Project, w.Connections)
+	w.Files = storage.NewClient(w.Connections)
+	w.Databases = database.NewHub(w.Connections, parts.Drivers(w))
+	// A child may open a DuckDB file that the task before it has only just left.
+	processes := &process.Supervisor{BeforeStart: func() { _ = w.Databases.Close() }}
+	w.executor = &execute.Executor{
+		Shared: shared.Path{Path: w.Shared, Files: w.Files},
+		Home:   w.Home, Catalog: operators, Masker: w.Masker, CloudQueryURL: w.Settings().CloudQueryURL,
+		Connections: w.Connections, Files: w.Files, Databases: w.Databases, Processes: processes,
+	}
+	*python = airflow.Runtime{Dir: w.Dir, Python: w.Settings().AirflowPython, Executor: w.executor, Host: w}
+	w.Databases.KeepIn(w.executor.ScratchTables().Path, w.Files)
+	if w.IsClustered() {
+		w.Placement = w.placementIn(w.Store)
+		w.Databases.Place(w.Placement)
+	}
+	w.executor.Runs = taskRuns{w}
+	w.FindDAG = func(id string) (*dag.DAG, error) { return w.Loader.Find(context.Background(), id) }
+	return w, nil
+}
+
+// LoneTask gives an operator what it needs to run outside any DAG, all but a
+// log. The caller removes its scratch folder.
+func (w *Workspace) LoneTask() *operator.Task {
+	task := w.executor.Surroundings()
+	task.RunKey = strings.ToLower(rand.Text())
+	task.Scratch = w.executor.Scratch(&dag.Run{Key: task.RunKey})
+	return task
+}
+
+// Store opens the store, and makes it if there is none.
+func (w *Workspace) Store(ctx context.Context) (*store.Store, error) {
+	w.opening.Lock()
+	defer w.opening.Unlock()
+	if w.store != nil {
+		return w.store, nil
+	}
+	opened, err := w.openStore(ctx, w.databaseURL)
+	if err != nil {
+		return nil, err
+	}
+	opened.Lease = w.executor.Processes.Lease
+	w.store, w.engine = opened, engine.New(opened, w.executor)
+	w.engine.Isolate = w.isolator()
+	return opened, opened.FailAbandonedRuns(ctx)
+}
+
+// IsClustered reports whether the store is on PostgreSQL, where several machines may share it.
+func (w *Workspace) IsClustered() bool { return w.databaseURL != "" }
+
+// Engine returns the process's one engine, and opens the store for it.
+func (w *Workspace) Engine(ctx context.Context) (*engine.Engine, error) {
+	_, err := w.Store(ctx)
+	return w.engine, err
+}
+
+// Executor returns what runs the workspace's tasks.
+func (w *Workspace) Executor() *execute.Executor { return w.executor }
+
+// reading gives read the store, or gives a zero value where there is none yet.
+func reading[T any](ctx context.Context, w *Workspace, read func(*store.Store) (T, error)) (value T, err error) {
+	if !w.IsClustered() && !store.Exists(w.Home) {
+		return value, nil
+	}
+	s, err := w.Store(ctx)
+	if err != nil {
+		return value, err
+	}
+	return read(s)
+}
+
+// LearnSecrets tells the masker every secret that the project has, since a task
+// may come by one without asking for it.
+func (w *Workspace) LearnSecrets(ctx context.Context) {
+	w.learnProcessSecrets()
+	// What cannot be read cannot leak, and fails whatever does ask for it.
+	_ = w.Connections.MaskAll(ctx)
+}
+
+// Close ends whatever was started.
+func (w *Workspace) Close() error {
+	err := errors.Join(w.executor.Processes.Close(), w.Databases.Close())
+	if w.store != nil {
+		err = errors.Join(err, w.store.Close())
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package placement
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/store"
+)
+
+// A run waits for briefPatience at most to hear of its temporary tables, and
+// does not ask a silent machine again within silence.
+const (
+	briefPatience = 2 * time.Second
+	silence       = 5 * time.Second
+)
+
+// Holder returns the worker to ask about a file, or nil to use this disk.
+func (p *Placement) Holder(ctx context.Context, file database.File) (database.Holder, error) {
+	if isOnErrand(ctx) {
+		return nil, nil
+	}
+	at, err := p.locate(ctx, file)
+	switch works, _ := p.role(); {
+	case err != nil || at.isHere():
+		return nil, err
+	case at.isClaimed():
+		return holder{p, at, queueFor(at.claim.Name)}, nil
+	case works && p.mayClaim(at.File), at.Queue == "" && exists(file.Path):
+		return nil, nil
+	}
+	// A question must not leave the file with a process that runs no tasks.
+	queue := cmp.Or(at.Queue, cluster.DefaultQueue)
+	if workers, err := p.takers(ctx, queue); len(workers) == 0 {
+		return nil, err
+	}
+	return holder{p, at, queue}, nil
+}
+
+// A holder is the workers that answer for a file at an address.
+type holder struct {
+	*Placement
+	at      site
+	address string
+}
+
+// A silentError says that no worker has answered for a file.
+type silentError struct{ holder }
+
+func (e silentError) Error() string {
+	if !e.at.isClaimed() {
+		return fmt.Sprintf("%s is left to the workers on the queue %q, and none answers", e.at.names[0], e.address)
+	}
+	return fmt.Sprintf("%s, and no worker there answers; start one, or if the machine is gone, run `pintail databases forget`", e.at)
+}
+
+func (silentError) Is(target error) bool { return target == database.ErrUnreachable }
+
+func (h holder) ask(ctx context.Context, kind string, request errand) (reply, error) {
+	s, err := h.Store(ctx)
+	if err != nil {
+		return reply{}, err
+	}
+	answer, err := cluster.Ask[reply](ctx, s, h.address, kind, request)
+	if errors.Is(err, cluster.ErrNoAnswer) {
+		err = silentError{h}
+	}
+	return answer, err
+}
+
+// askBriefly is for what a run can go on without.
+func (h holder) askBriefly(ctx context.Context, kind string, request errand) (reply, error) {
+	if last, known := h.silentAt.Load(h.address); known && time.Since(last.(time.Time)) < silence {
+		return reply{}, silentError{h}
+	}
+	limited, cancel := context.WithTimeout(ctx, briefPatience)
+	defer cancel()
+	answer, err := h.ask(limited, kind, request)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		h.silentAt.Store(h.address, time.Now())
+		err = silentError{h}
+	}
+	return answer, err
+}
+
+func (h holder) Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error) {
+	answer, err := h.ask(ctx, previewErrand, errand{Table: table, Limit: limit})
+	return answer.rows(), err
+}
+
+func (h holder) Count(ctx context.Context, table dag.Table) (int64, error) {
+	answer, err := h.ask(ctx, countErrand, errand{Table: table})
+	return answer.Count, err
+}
+
+func (h holder) Exists(ctx context.Context, table dag.Table) (bool, error) {
+	answer, err := h.askBriefly(ctx, existsErrand, errand{Table: table})
+	return answer.Found, err
+}
+
+func (h holder) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
+	_, err := h.askBriefly(ctx, discardErrand, errand{RunKey: runKey, Tables: tables})
+	return err
+}
+
+func (h holder) Catalog(ctx context.Context, connID string, limit int) ([]database.Listed, bool, error) {
+	answer, err := h.ask(ctx, catalogErrand, errand{ConnID: connID, Limit: limit})
+	return answer.Tables, answer.More, err
+}
+
+func (h holder) Test(ctx context.Context, conn connection.Connection) error {
+	_, err := h.ask(ctx, testErrand, errand{ConnID: conn.ID, Connection: conn.JSON(), File: h.at.names[0]})
+	return err
+}
+
+func (h holder) Ask(ctx context.Context, question database.Question, sink database.RowSink) error {
+	answer, err := h.ask(ctx, questionErrand, errand{Question: question})
+	if err == nil {
+		err = database.Replay(answer.rows(), sink)
+	}
+	if errors.Is(err, database.ErrEnoughRows) {
+		return nil
+	}
+	return err
+}
+
+func (h holder) Export(ctx context.Context, table dag.Table, file string) error {
+	request := errand{Table: table, Transit: rand.Text()}
+	copied := h.transit(request)
+	// Retention removes what is left behind.
+	defer func() { _ = h.Executor.ScratchTables().Join(request.Transit).Remove(context.WithoutCancel(ctx)) }()
+	if _, err := h.ask(ctx, exportErrand, request); err != nil {
+		return err
+	}
+	return h.copy(ctx, copied, dag.Path{URL: file})
+}
+
+// transit is where an exported table lies on its way. It is named as scratch tables are.
+func (p *Placement) transit(request errand) dag.Path {
+	return p.Executor.ScratchTables().Join(request.Transit, "_tmp_transit.parquet").Path
+}
+
+func (p *Placement) copy(ctx context.Context, from, to dag.Path) error {
+	return shared.Persist(ctx, func() error {
+		_, err := p.Executor.Files.Copy(ctx, from, to, nil)
+		return err
+	})
+}
+
+// An errand and a reply each have the fields that their kind needs.
+type (
+	errand struct {
+		Table                                     dag.Table
+		Tables                                    []dag.Table
+		Question                                  database.Question
+		ConnID, Connection, File, RunKey, Transit string
+		Limit                                     int
+	}
+	reply struct {
+		Rows        store.ExactRows
+		Tables      []database.Listed
+		Found, More bool
+		Count       int64
+		// Secrets are those in Rows, which the asker may not know.
+		Secrets []string
+	}
+)
+
+func (r reply) rows() *dag.Rows { return secret.Attach(&r.Rows.Rows, r.Secrets).(*dag.Rows) }

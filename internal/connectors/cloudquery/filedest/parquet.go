@@ -1,0 +1,129 @@
+package filedest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
+
+	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/connectors/cloudquery/sqldest"
+)
+
+// defaultRowGroup is DuckDB's own number of rows in a row group.
+const defaultRowGroup = 122_880
+
+// A workbench is an in-memory DuckDB, and a folder for the files that it reads and makes.
+type workbench struct {
+	*database.Session
+	folder string
+}
+
+func openWorkbench(ctx context.Context, host Host) (*workbench, error) {
+	folder := filepath.Join(host.Scratch, "parquet-"+uuid.NewString())
+	session, err := host.Databases.Open(ctx, database.Request{
+		ConnID: "for Parquet", Connection: &connection.Connection{Type: "duckdb"},
+		HookParams: new(dag.Object).Set("database", database.InMemory), Scratch: host.Scratch,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &workbench{session, folder}, os.MkdirAll(folder, 0o700)
+}
+
+func (w *workbench) close() error { return errors.Join(w.Close(), os.RemoveAll(w.folder)) }
+
+// A parquet gathers a file's rows in a table of the workbench.
+type parquet struct {
+	bench    *workbench
+	out      io.Writer
+	rowGroup int64
+	table    string
+	columns  []dag.Column
+	batch    *database.Batch
+	// old is a copy of the file that is carried on, if there is one.
+	old string
+}
+
+func (w *writing) newParquet(ctx context.Context, schema *arrow.Schema, out io.Writer) (_ encoder, err error) {
+	if w.bench == nil {
+		if w.bench, err = openWorkbench(ctx, w.host); err != nil {
+			return nil, err
+		}
+	}
+	columns := sqldest.Columns(schema)
+	return &parquet{
+		bench: w.bench, out: out, rowGroup: cmp.Or(w.spec.FormatSpec.MaxRowGroupLength, defaultRowGroup),
+		table: "rows_" + strings.ReplaceAll(uuid.NewString(), "-", ""), columns: columns, batch: database.NewBatch(columns),
+	}, nil
+}
+
+func (p *parquet) resume(_ context.Context, old io.Reader) error {
+	copied, err := os.CreateTemp(p.bench.folder, "old")
+	if err != nil {
+		return err
+	}
+	p.old = copied.Name()
+	_, err = io.Copy(copied, old)
+	return errors.Join(err, copied.Close())
+}
+
+func (p *parquet) add(ctx context.Context, record arrow.RecordBatch) error {
+	for next := 0; next < int(record.NumRows()); {
+		if p.batch.IsFull() {
+			if err := p.flush(ctx); err != nil {
+				return err
+			}
+		}
+		next = sqldest.Append(p.batch, record, next)
+	}
+	return nil
+}
+
+func (p *parquet) flush(ctx context.Context) error {
+	batch := p.batch
+	p.batch = database.NewBatch(p.columns)
+	_, err := p.bench.WriteRows(ctx, database.Write{Table: p.table, IfExists: database.Append}, p.columns,
+		func(yield func(*database.Batch, error) bool) { yield(batch, nil) })
+	return err
+}
+
+func (p *parquet) end(ctx context.Context) error {
+	if err := p.flush(ctx); err != nil {
+		return err
+	}
+	draft := filepath.Join(p.bench.folder, "new")
+	script := database.Format("COPY ({}) TO {} (FORMAT parquet, ROW_GROUP_SIZE {}); DROP TABLE {}", p.query(), draft, p.rowGroup, database.Column(p.table))
+	if _, err := p.bench.Query(ctx, script); err != nil {
+		return err
+	}
+	made, err := os.Open(draft)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(p.out, made)
+	return errors.Join(err, made.Close())
+}
+
+// query gives the file's rows. As in CloudQuery's files, UUIDs and JSON are plain text.
+func (p *parquet) query() database.SQL {
+	plain := strings.NewReplacer("UUID", "VARCHAR", "JSON", "VARCHAR")
+	var values []database.SQL
+	for _, column := range p.columns {
+		name := database.Column(column.Name)
+		values = append(values, database.Format("CAST({} AS {}) AS {}", name, database.Text(plain.Replace(column.Type)), name))
+	}
+	query := database.Format("SELECT {} FROM {}", database.Join(", ", values...), database.Column(p.table))
+	if p.old == "" {
+		return query
+	}
+	return database.Format("FROM read_parquet({}, hive_partitioning = false) UNION ALL BY NAME {}", p.old, query)
+}

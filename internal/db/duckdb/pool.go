@@ -1,0 +1,220 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pintail-data/pintail/internal/lib/slot"
+)
+
+const (
+	// linger keeps an idle instance open for the next task of a chain.
+	linger = 50 * time.Millisecond
+	// shortestTurn is how long an instance stays open though another process waits.
+	shortestTurn = 250 * time.Millisecond
+	// quietWait is how long a task waits for other tasks before it says so.
+	quietWait = time.Second
+)
+
+// A pool sees that no file is open in two instances. Requests for a file are
+// served in order, and each gets all its files at once, so none can deadlock.
+type pool struct {
+	mu     sync.Mutex
+	leases map[string]*lease
+	queue  []*request
+	// changed is closed and replaced when a request may be able to go on.
+	changed chan struct{}
+}
+
+// A request asks for an instance, and the sole use of some files by it.
+type request struct {
+	paths     []string
+	signature string
+	// private says that the instance is not to be shared, and inspect that any
+	// signature will do.
+	private, inspect bool
+	notify           func(string)
+	open             func(waiting func(string)) (*instance, error)
+}
+
+// A lease is an instance's hold on its files.
+type lease struct {
+	paths     []string
+	signature string
+	// instance is nil while it opens, and waiting then says what for.
+	instance *instance
+	waiting  string
+	opened   time.Time
+	users    int
+	idle     *time.Timer
+	// A retired lease takes no new users, and closes after its last.
+	retired, closing bool
+}
+
+func (p *pool) acquire(ctx context.Context, wanted *request) (*lease, error) {
+	held, isNew, err := p.await(ctx, wanted)
+	if err != nil || !isNew {
+		return held, err
+	}
+	opened, err := wanted.open(func(message string) {
+		wanted.notify(message)
+		p.update(func() { held.waiting = message })
+	})
+	if err != nil {
+		p.forget(held)
+		return nil, err
+	}
+	p.update(func() { held.instance, held.waiting, held.opened = opened, "", time.Now() })
+	return held, nil
+}
+
+// await queues until it can join a lease or start one.
+func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew bool, err error) {
+	var wait slot.Wait
+	defer wait.End(ctx)
+	p.update(func() { p.queue = append(p.queue, wanted) })
+	defer p.update(func() { p.queue = slices.DeleteFunc(p.queue, func(r *request) bool { return r == wanted }) })
+	slow := time.After(quietWait)
+	for ctx.Err() == nil {
+		p.mu.Lock()
+		held, isNew = p.grant(wanted)
+		changed, message := p.changed, p.waitingFor(wanted)
+		p.mu.Unlock()
+		if held != nil {
+			return held, isNew, nil
+		}
+		wait.Begin(ctx)
+		if message != "" {
+			wanted.notify(message)
+			slow = nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-slow:
+			wanted.notify(fmt.Sprintf("waiting for other tasks to finish with %s", strings.Join(wanted.paths, " and ")))
+		}
+	}
+	return nil, false, ctx.Err()
+}
+
+func (p *pool) grant(wanted *request) (held *lease, isNew bool) {
+	for _, earlier := range p.queue[:slices.Index(p.queue, wanted)] {
+		if slices.ContainsFunc(earlier.paths, func(path string) bool { return slices.Contains(wanted.paths, path) }) {
+			return nil, false
+		}
+	}
+	free := true
+	for _, path := range wanted.paths {
+		current := p.leases[path]
+		if current == nil {
+			continue
+		}
+		free = false
+		if current.instance == nil {
+			continue
+		}
+		if current.admits(wanted) {
+			current.users++
+			return current, false
+		}
+		p.retire(current)
+	}
+	if !free {
+		return nil, false
+	}
+	held = &lease{paths: wanted.paths, signature: wanted.signature, users: 1, retired: wanted.private}
+	for _, path := range wanted.paths {
+		p.leases[path] = held
+	}
+	return held, true
+}
+
+func (l *lease) admits(wanted *request) bool {
+	return !l.retired && !wanted.private && (wanted.inspect || l.signature == wanted.signature) &&
+		(time.Since(l.opened) < shortestTurn || !isAwaited(l.paths[0]))
+}
+
+func (p *pool) waitingFor(wanted *request) string {
+	for _, path := range wanted.paths {
+		if current := p.leases[path]; current != nil && current.waiting != "" {
+			return current.waiting
+		}
+	}
+	return ""
+}
+
+// release ends one user's part in a lease. A spoilt instance is not used again.
+func (p *pool) release(held *lease, spoilt bool) {
+	p.mu.Lock()
+	held.users--
+	held.retired = held.retired || spoilt
+	closeNow := held.users == 0 && held.retired
+	held.closing = closeNow
+	if held.users == 0 && !closeNow {
+		if held.idle == nil {
+			held.idle = time.AfterFunc(linger, func() { p.update(func() { p.retireIfIdle(held) }) })
+		}
+		held.idle.Reset(linger)
+	}
+	p.mu.Unlock()
+	if closeNow {
+		p.close(held)
+	}
+}
+
+func (p *pool) retireIfIdle(held *lease) {
+	if held.users == 0 {
+		p.retire(held)
+	}
+}
+
+func (p *pool) retire(held *lease) {
+	held.retired = true
+	if held.users == 0 && !held.closing {
+		held.closing = true
+		go p.close(held)
+	}
+}
+
+func (p *pool) close(held *lease) {
+	held.instance.close()
+	p.forget(held)
+}
+
+func (p *pool) forget(held *lease) {
+	p.update(func() {
+		for _, path := range held.paths {
+			delete(p.leases, path)
+		}
+	})
+}
+
+func (p *pool) closeIdle() {
+	for {
+		p.mu.Lock()
+		changed, closing := p.changed, false
+		for _, held := range p.leases {
+			p.retireIfIdle(held)
+			closing = closing || held.closing
+		}
+		p.mu.Unlock()
+		if !closing {
+			return
+		}
+		<-changed
+	}
+}
+
+// update makes a change, and wakes whatever waits.
+func (p *pool) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	close(p.changed)
+	p.changed = make(chan struct{})
+}

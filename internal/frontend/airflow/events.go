@@ -1,0 +1,181 @@
+package airflow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/store"
+)
+
+// An outlet is an asset, an alias or a reference that a task has declared.
+type outlet struct {
+	Type string `msgpack:"type"`
+	Name string `msgpack:"name"`
+	URI  string `msgpack:"uri"`
+}
+
+// An outflow is what a task has put in outlet_events.
+type outflow struct {
+	Asset outlet `msgpack:"dest_asset_key"`
+	Alias string `msgpack:"source_alias_name"`
+	Extra value  `msgpack:"extra"`
+}
+
+// events are the changes that a successful task has made. An alias's event has
+// the name, URI and extra of the asset that it stands for.
+func (a *attempt) events(ctx context.Context) (events []execute.Event, err error) {
+	add := func(uri string, extra *dag.Object) {
+		events = append(events, execute.Event{URI: uri, Extra: string(dag.AppendJSON(nil, extra))})
+	}
+	for _, declared := range a.ending.Outlets {
+		if declared.Type == "AssetAlias" {
+			continue
+		}
+		known, found, err := a.findAsset(ctx, declared.Name, declared.URI)
+		if err != nil || !found {
+			return nil, cmp.Or(err, fmt.Errorf("the outlet %s is not a known asset", declared.Name))
+		}
+		var extra *dag.Object
+		for _, flow := range a.ending.Events {
+			if flow.Alias == "" && asset.Canonical(flow.Asset.URI) == asset.Canonical(known.URI) {
+				extra = flow.Extra.object()
+			}
+		}
+		add(asset.Canonical(known.URI), extra)
+	}
+	for _, flow := range a.ending.Events {
+		if slices.Contains(a.ending.Outlets, outlet{Type: "AssetAlias", Name: flow.Alias}) {
+			add(asset.Canonical(flow.Asset.URI), flow.Extra.object())
+			add(aliasURI(flow.Alias), new(dag.Object).Set("name", flow.Asset.Name).Set("uri", flow.Asset.URI).Set("extra", flow.Extra.object()))
+		}
+	}
+	return events, nil
+}
+
+func aliasURI(name string) string { return asset.Canonical(aliasPrefix + name) }
+
+// findAsset looks for an asset by its URI or else its name, first among those that the DAG names.
+func (a *attempt) findAsset(ctx context.Context, name, uri string) (AssetDefinition, bool, error) {
+	for _, definition := range append([]*Definition{a.definition}, a.neighbours...) {
+		if known, found := definition.findAsset(name, uri); found {
+			return known, true, nil
+		}
+	}
+	if uri != "" {
+		return AssetDefinition{Name: cmp.Or(name, uri), URI: uri}, true, nil
+	}
+	// An asset that is given only a name has that as its URI.
+	stored, err := a.store.Asset(ctx, asset.Canonical(name))
+	if stored.ID != 0 || err != nil {
+		return AssetDefinition{Name: name, URI: name}, stored.ID != 0, err
+	}
+	others, err := a.runtime.Host.PythonDAGs(ctx)
+	for _, d := range others {
+		if known, found := definitionOf(d).findAsset(name, ""); found {
+			a.neighbours = append(a.neighbours, definitionOf(d))
+			return known, true, nil
+		}
+	}
+	return AssetDefinition{}, false, err
+}
+
+func (d *Definition) findAsset(name, uri string) (AssetDefinition, bool) {
+	named := slices.Concat(d.Schedule.Assets...)
+	for _, task := range d.Tasks {
+		named = append(append(named, task.Inlets...), task.Outlets...)
+	}
+	for _, known := range named {
+		if known.URI != "" && (uri == "" && known.Name == name || uri != "" && asset.Canonical(known.URI) == asset.Canonical(uri)) {
+			known.Name = cmp.Or(known.Name, name, uri)
+			return known, true
+		}
+	}
+	return AssetDefinition{}, false
+}
+
+func describeAsset(known AssetDefinition) fields {
+	extra, _ := dag.ParseJSON(known.Extra) // There may be none.
+	return fields{"name": known.Name, "uri": known.URI, "group": cmp.Or(known.Group, "asset"), "extra": value{value{extra}.object()}}
+}
+
+func (a *attempt) getAsset(ctx context.Context, m *message) (fields, error) {
+	known, found, err := a.findAsset(ctx, m.Name, m.URI)
+	if !found {
+		return refusal("ASSET_NOT_FOUND", fields{"name": m.Name}), err
+	}
+	result := describeAsset(known)
+	result["type"] = "AssetResult"
+	return result, err
+}
+
+// describeEvent gives the fields that both of the SDK's kinds of event have, and
+// the alias that the event came through, if any.
+func (a *attempt) describeEvent(ctx context.Context, event *store.AssetEvent) (_ fields, alias string, err error) {
+	name, uri, extra := "", event.URI, event.Extra
+	if after, isAlias := strings.CutPrefix(uri, aliasPrefix); isAlias {
+		inner := maps.Collect(extra.All())
+		alias, name, uri, extra = after, value{inner["name"]}.text(), cmp.Or(value{inner["uri"]}.text(), uri), value{inner["extra"]}.object()
+	}
+	known, _, err := a.findAsset(ctx, name, uri)
+	described := fields{"asset": describeAsset(known), "extra": value{extra}, "timestamp": moment(event.At), "source_map_index": event.MapIndex}
+	if event.DagID != "" {
+		described["source_dag_id"], described["source_run_id"], described["source_task_id"] = event.DagID, event.RunID, event.TaskID
+	}
+	return described, alias, err
+}
+
+func (a *attempt) getAssetEvents(ctx context.Context, m *message) (fields, error) {
+	uri := aliasURI(m.AliasName)
+	if m.AliasName == "" {
+		known, found, err := a.findAsset(ctx, m.Name, m.URI)
+		if !found {
+			return refusal("ASSET_NOT_FOUND", fields{"name": m.Name}), err
+		}
+		uri = asset.Canonical(known.URI)
+	}
+	events, err := a.store.EventsBetween(ctx, uri, 0, math.MaxInt64)
+	all := make([]fields, len(events))
+	for i := 0; i < len(events) && err == nil; i++ {
+		all[i], _, err = a.describeEvent(ctx, events[i])
+		all[i]["id"], all[i]["created_dagruns"] = events[i].ID, []any{}
+	}
+	return fields{"type": "AssetEventsResult", "asset_events": all}, err
+}
+
+// consumedEvents are those that have started a run of this DAG.
+func (a *attempt) consumedEvents(ctx context.Context, run *dag.Run) ([]fields, error) {
+	all := []fields{}
+	if run.Type != dag.AssetRun || run.DagID != a.DAG.ID {
+		return all, nil
+	}
+	after, upTo, err := a.store.EventsOfRun(ctx, run.Key)
+	if err != nil {
+		return nil, err
+	}
+	for _, uri := range a.DAG.Schedule.Assets {
+		events, err := a.store.EventsBetween(ctx, asset.Canonical(uri), after, upTo)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range events {
+			described, alias, err := a.describeEvent(ctx, event)
+			if err != nil {
+				return nil, err
+			}
+			delete(described["asset"].(fields), "group")
+			if described["source_aliases"] = []fields{}; alias != "" {
+				described["source_aliases"] = []fields{{"name": alias}}
+			}
+			all = append(all, described)
+		}
+	}
+	return all, nil
+}

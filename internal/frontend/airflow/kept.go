@@ -1,0 +1,172 @@
+package airflow
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/project/load"
+)
+
+// An input is something that a file read while it was imported.
+type input struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Written is a file's time as Python found it, or 0.
+	Written int64 `json:"written"`
+	// Digest stands for what it held.
+	Digest string `json:"digest"`
+}
+
+const (
+	fileInput, folderInput = "file", "folder"
+	interpreterInput       = "interpreter"
+)
+
+// changedSinceRead reports whether a file has been written since Python read it.
+func (in input) changedSinceRead() bool {
+	if in.Written == 0 {
+		return false
+	}
+	info, err := os.Stat(in.Name)
+	return err != nil || info.ModTime().UnixNano() != in.Written
+}
+
+func (p *Parser) unchanged(ctx context.Context, inputs []input) bool {
+	return !slices.ContainsFunc(inputs, func(in input) bool { return p.measure(ctx, in) != in })
+}
+
+// measure gives the input as it is now. Being missing is a state like any other.
+func (p *Parser) measure(ctx context.Context, in input) input {
+	var state any
+	switch in.Kind {
+	case fileInput:
+		state = contentOf(in.Name)
+	case folderInput:
+		entries, err := os.ReadDir(in.Name)
+		names := []any{err == nil}
+		for _, entry := range entries {
+			if name := entry.Name(); name != "__pycache__" && !strings.HasPrefix(name, ".") {
+				names = append(names, name)
+			}
+		}
+		state = names
+	case "env":
+		state = fmt.Sprint(os.LookupEnv(in.Name))
+	case "variable":
+		value, err := p.connections.Variable(ctx, in.Name)
+		state = []any{value, err == nil}
+	case "connection":
+		value, err := p.connections.Get(ctx, in.Name)
+		encoded, _ := json.Marshal(value)
+		state = []any{string(encoded), err == nil}
+	case interpreterInput:
+		state = p.environment()
+	}
+	in.Digest = digestOf(fmt.Sprint(state))
+	return in
+}
+
+func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// contentOf stands for a file: its text or, for a large one, its size and time.
+func contentOf(path string) string {
+	const large = 1 << 20
+	info, err := os.Stat(path)
+	if err != nil {
+		return "\xff"
+	}
+	if info.Mode().IsRegular() && info.Size() <= large {
+		text, _ := os.ReadFile(path)
+		return string(text)
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+// environment changes with the interpreter, its packages, Airflow's settings
+// in the environment, and the program that does the parsing.
+func (p *Parser) environment() []string {
+	parent, err := p.runtime.parent()
+	if err != nil {
+		return []string{err.Error()}
+	}
+	python := parent.Args[0]
+	state := []string{python, programDigest()}
+	packages, _ := filepath.Glob(filepath.Join(filepath.Dir(python), "..", "lib", "python3*", "site-packages"))
+	for _, path := range append(packages, python) {
+		if info, err := os.Stat(path); err == nil {
+			state = append(state, fmt.Sprint(info.ModTime().UnixNano()))
+		}
+	}
+	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
+		if strings.HasPrefix(entry, "AIRFLOW__") || strings.HasPrefix(entry, "PYTHONPATH=") {
+			state = append(state, entry)
+		}
+	}
+	return state
+}
+
+var programDigest = sync.OnceValue(func() string { return digestOf(string(modules())) })
+
+// Available reports whether the project names an interpreter.
+func (p *Parser) Available() bool {
+	_, err := p.runtime.parent()
+	return err == nil
+}
+
+func (p *Parser) keptFolder() string { return filepath.Join(p.project.Home, "parsed") }
+
+func (p *Parser) keptPath(name string) string {
+	return filepath.Join(p.keptFolder(), digestOf(filepath.Join(p.project.Dir, name)))
+}
+
+// cipher seals what is kept, since a file or its DAGs may hold secrets. It has
+// a key file of its own, as only the store knows when making the project's is safe.
+func (p *Parser) cipher() *secret.Cipher {
+	return secret.NewCipher(filepath.Join(p.keptFolder(), "key"), os.Getenv(secret.KeyVariable))
+}
+
+// Kept gives what Parse last kept for a file, however old, or nil.
+func (p *Parser) Kept(name string) *load.Parsed {
+	sealed, err := os.ReadFile(p.keptPath(name))
+	if err != nil {
+		return nil
+	}
+	plain, err := p.cipher().Open(sealed)
+	var o outcome
+	if err != nil || json.Unmarshal(plain, &o) != nil {
+		return nil
+	}
+	return p.parsed(name, o)
+}
+
+// Forget drops what is kept for a file.
+func (p *Parser) Forget(name string) { _ = os.Remove(p.keptPath(name)) }
+
+func (p *Parser) keep(name string, o outcome) {
+	if err := p.write(name, o); err != nil {
+		slog.Warn("cannot keep a parsed DAG file, so it will be parsed again", "file", name, "error", err)
+	}
+}
+
+func (p *Parser) write(name string, o outcome) error {
+	plain, err := json.Marshal(o)
+	if err = errors.Join(err, os.MkdirAll(p.keptFolder(), 0o700)); err != nil {
+		return err
+	}
+	sealed, err := p.cipher().Seal(plain)
+	if err != nil {
+		return err
+	}
+	// A write that is cut short fails to open, and so counts as nothing kept.
+	return os.WriteFile(p.keptPath(name), sealed, 0o600)
+}

@@ -1,0 +1,17 @@
+// Package retry waits in a way that a context can cut short.
+package retry
+
+import (
+	"context"
+	"time"
+)
+
+// Sleep waits for a while, and reports whether it did so before ctx ended.
+func Sleep(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}

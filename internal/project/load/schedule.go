@@ -1,0 +1,136 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/run/timetable"
+)
+
+func (b *builder) readSchedule(root *yamldoc.Node) {
+	s := &b.dag.Schedule
+	s.Location = time.UTC
+	if entry, given := entryOf(root, "timezone"); given {
+		b.readText(entry, func(name string) error { return setLocation(s, name) })
+	}
+	for _, entry := range root.Entries {
+		switch key := entry.Key; {
+		case entry.Value.Kind == yamldoc.Null:
+		case key == "schedule" && entry.Value.Kind == yamldoc.Map:
+			b.readAssets(entry)
+		case key == "schedule" && entry.Value.Kind == yamldoc.List:
+			b.report(entry.At, "schedule: write a list of assets as {assets: [uri, …]}")
+		case key == "schedule":
+			b.readText(entry, func(text string) error { return setTimes(s, text) })
+		case key == "timetable":
+			b.readText(entry, func(text string) error { return setTimetable(s, text) })
+		case key == "start_date":
+			b.readTime(&s.Start, entry)
+		case key == "end_date":
+			b.readTime(&s.End, entry)
+		case key == "catchup":
+			b.assign(&s.Catchup, entry)
+		}
+	}
+	if entry, _ := entryOf(root, "end_date"); !s.End.IsZero() && s.End.Before(s.Start) {
+		b.report(entry.At, "end_date is before start_date")
+	}
+	_, hasStart := entryOf(root, "start_date")
+	if entry, _ := entryOf(root, "catchup"); s.Catchup && !hasStart && (s.Cron != "" || s.Every > 0) {
+		b.report(entry.At, "catchup needs a start_date to catch up from")
+	}
+}
+
+// readText hands an entry's text to parse, and reports what goes wrong.
+func (b *builder) readText(entry yamldoc.Entry, parse func(text string) error) {
+	var text string
+	if !b.assign(&text, entry) {
+		return
+	}
+	if err := parse(strings.TrimSpace(text)); err != nil {
+		b.report(entry.At, "%s: %v", entry.Key, err)
+	}
+}
+
+func (b *builder) readTime(target *time.Time, entry yamldoc.Entry) {
+	b.readText(entry, func(text string) (err error) {
+		*target, err = ParseTime(text, b.dag.Schedule.Location)
+		return err
+	})
+}
+
+func (b *builder) readAssets(entry yamldoc.Entry) {
+	var keys assetSchedule
+	if !b.assign(&keys, entry) {
+		return
+	}
+	s := &b.dag.Schedule
+	s.Assets, s.AnyAsset = slices.Concat(keys.All, keys.Any), keys.Any != nil
+	if keys.All != nil && keys.Any != nil || len(s.Assets) == 0 || slices.Contains(s.Assets, "") {
+		b.report(entry.At, "schedule: give either assets or any_asset, with at least one URI")
+	}
+}
+
+func setLocation(s *dag.Schedule, name string) error {
+	if strings.EqualFold(name, "UTC") {
+		return nil
+	}
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		return fmt.Errorf("%q is not a time zone; write a name such as Europe/Paris or UTC", name)
+	}
+	s.Location = location
+	return nil
+}
+
+func setTimetable(s *dag.Schedule, name string) error {
+	s.Interval = name == "interval"
+	if !s.Interval && name != "trigger" {
+		return fmt.Errorf("expected trigger or interval, not %q", name)
+	}
+	return nil
+}
+
+// setTimes reads a preset, a cron expression or a duration.
+func setTimes(s *dag.Schedule, text string) (err error) {
+	fields := strings.Fields(text)
+	if len(fields) > 1 || strings.HasPrefix(text, "@") || slices.Contains(timetable.Presets(), "@"+text) {
+		s.Cron = strings.Join(fields, " ")
+		_, err = timetable.New(*s)
+		return err
+	}
+	if s.Every, err = dag.ParseDuration(text); err != nil || s.Every == 0 {
+		return fmt.Errorf(`expected a cron expression, a preset such as "@daily" or a duration above zero, not %q; leave it out for manual runs`, text)
+	}
+	return nil
+}
+
+// ParseTime reads a date, or an ISO 8601 date and time. Without an offset, it
+// is a time in the given location.
+func ParseTime(text string, in *time.Location) (time.Time, error) {
+	iso := strings.ReplaceAll(strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1), " ", "")
+	if moment, err := time.ParseInLocation(time.DateOnly, iso, in); err == nil {
+		return startOfDay(moment, iso), nil
+	}
+	for _, clock := range []string{"T15:04:05", "T15:04"} {
+		for _, offset := range []string{"", "Z07:00", "Z0700", "Z07"} {
+			if moment, err := time.ParseInLocation(time.DateOnly+clock+offset, iso, in); err == nil {
+				return moment, nil
+			}
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a date; write 2026-01-31, 2026-01-31T08:00:00 or 2026-01-31T08:00:00+01:00", text)
+}
+
+// startOfDay corrects a midnight that daylight saving skips, which Go may
+// place in the day before.
+func startOfDay(midnight time.Time, date string) time.Time {
+	if midnight.Format(time.DateOnly) < date {
+		_, midnight = midnight.ZoneBounds()
+	}
+	return midnight
+}

@@ -1,0 +1,50 @@
+package load
+
+import (
+	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/project/registry"
+)
+
+// Secrets lists the secrets that are written out in a DAG's file, as the
+// default of a param or an entry of env.
+func Secrets(d *dag.DAG) []string {
+	var secrets []string
+	for _, param := range d.Params {
+		value, _ := param.Schema.Get("default")
+		secrets = append(secrets, connection.SecretsOf(param.Name, value)...)
+	}
+	for _, task := range d.Tasks {
+		for _, arg := range task.Args {
+			if env, isMap := arg.Value.(*dag.Object); isMap && arg.Key == "env" {
+				secrets = append(secrets, literalSecrets(env)...)
+			}
+		}
+	}
+	return secrets
+}
+
+func literalSecrets(env *dag.Object) (secrets []string) {
+	for name, value := range env.All() {
+		if text, isText := value.(dag.Template); isText && !registry.HasMarkup(text) {
+			secrets = append(secrets, connection.SecretsOf(name, text.Source)...)
+		}
+	}
+	return secrets
+}
+
+func maskerOf(secrets []string) *secret.Masker {
+	masker := &secret.Masker{}
+	masker.Add(secrets...)
+	return masker
+}
+
+// masked hides secrets in problems, which quote the file.
+func masked(problems dag.Problems, secrets []string) dag.Problems {
+	masker := maskerOf(secrets)
+	for _, problem := range problems {
+		problem.Message, problem.Excerpt = masker.Mask(problem.Message), masker.Mask(problem.Excerpt)
+	}
+	return problems
+}

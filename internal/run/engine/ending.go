@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/store"
+)
+
+// Marked is a cause of stopping a run, and the state in which it then ends.
+type Marked dag.State
+
+func (m Marked) Error() string { return "it was marked " + string(m) + " by hand" }
+
+// settle waits for the attempts that are running, and lets no other begin.
+// If record is set, each is on disk as soon as it has ended.
+func (r *runner) settle(ctx context.Context, record bool) (err error) {
+	r.returnSparePlace()
+	for r.running > 0 {
+		if r.handle(ctx, <-r.events); record && err == nil {
+			err = r.commit(ctx, nil, nil)
+		}
+	}
+	for u := range r.units() {
+		r.cancelRest(u)
+	}
+	return err
+}
+
+// setAside leaves the run in the store as it stands.
+func (r *runner) setAside(ctx context.Context) error {
+	return cmp.Or(r.settle(ctx, true), r.commit(ctx, nil, func(tx *store.Tx) error { return tx.DisownRun(r.Run) }), ErrSetAside)
+}
+
+// windDown waits for the tasks of a stopped run, and fails those between attempts.
+func (r *runner) windDown(ctx context.Context) {
+	_ = r.settle(ctx, false) // It records nothing, so cannot fail.
+	r.Run.Error = context.Cause(ctx).Error()
+	for u := range r.units() {
+		if u.State != dag.None && !u.State.Finished() {
+			u.State, u.Ended = dag.Failed, dag.Now()
+			u.Error = cmp.Or(u.Error, &dag.Problem{Message: r.Run.Error})
+			r.touch(u)
+		}
+	}
+}
+
+// conclude records how the run ended. As in Airflow, its last tasks decide.
+func (r *runner) conclude(ctx context.Context) error {
+	r.returnSparePlace()
+	r.Run.State = dag.Success
+	var results []any
+	inRun := func(id string) bool { return r.byID[id] != nil }
+	for _, n := range r.nodes {
+		if r.Run.Error != "" || n.self.State.Unsuccessful() && r.graph.Decides(n.task, inRun) {
+			r.Run.State = dag.Failed
+		}
+		if n.self.Result != nil {
+			results = append(results, n.self.Result)
+		}
+	}
+	marked, isMarked := errors.AsType[Marked](context.Cause(ctx))
+	if isMarked {
+		r.Run.State = dag.State(marked)
+	}
+	if err := r.runEpilogue(ctx); err != nil {
+		return err
+	}
+	if r.Run.State == dag.Success && !isMarked && len(results) > 0 && !r.KeepTemporary {
+		// The tasks must be on disk before the means of redoing them safely go.
+		if err := r.commit(ctx, nil, nil); err != nil {
+			return err
+		}
+		if err := r.Executor.Release(ctx, r.Run, results); err != nil {
+			r.Watcher.Notice("", "could not drop the run's temporary tables: "+r.Executor.Masker.Mask(err.Error()))
+		}
+	}
+	return r.commit(ctx, nil, func(tx *store.Tx) error { return End(tx, r.DAG, r.Run) })
+}
+
+// runEpilogue comes before the run's end is recorded, so that a crash repeats it rather than loses it.
+func (r *runner) runEpilogue(ctx context.Context) error {
+	task := r.DAG.Epilogue
+	if task == nil {
+		return nil
+	}
+	if err := r.commit(ctx, nil, nil); err != nil {
+		return err
+	}
+	instance := dag.Instance{TaskID: task.ID, MapIndex: dag.NotMapped, TryNumber: 1, Started: dag.Now()}
+	run := *r.Run
+	attempt := execute.Attempt{DAG: r.DAG, Run: &run, Task: task, Instance: instance, Others: r.others}
+	if outcome := r.Executor.Await(context.WithoutCancel(ctx), attempt); outcome.Error != nil {
+		r.Watcher.Notice("", "the run's callback failed: "+outcome.Error.Summary())
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/run/plan"
+)
+
+// expand lines up a task's items. A resumed run keeps the items that it had,
+// unless they may differ now: under another definition, because the trigger
+// rule let them be listed while an upstream task had not succeeded, or because
+// all have been cleared.
+func (r *runner) expand(ctx context.Context, n *node) {
+	fresh := n.self.State == dag.None
+	if fresh && slices.ContainsFunc(n.items, func(u *unit) bool { return u.overruled }) {
+		return // It is looked at again once those attempts have stopped.
+	}
+	if fresh {
+		n.self.State, n.self.Started = dag.Running, dag.Now()
+		n.self.TryNumber++
+		r.touch(n.self)
+	}
+	untouched := !slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None })
+	if len(n.items) == 0 || fresh && (untouched || r.Redefined || n.task.TriggerRule != dag.AllSuccess) {
+		if err := r.makeItems(ctx, n); err != nil {
+			r.fail(n.self, err)
+			return
+		}
+	}
+	n.finishedItems = plan.Tally{Total: len(n.items)}
+	var waiting []*unit
+	for _, u := range n.items {
+		if n.finishedItems.Add(u.State); !u.State.Finished() {
+			waiting = append(waiting, u)
+		}
+	}
+	if len(waiting) == 0 {
+		r.combine(n)
+	}
+	for _, u := range waiting {
+		if n.inStep && u.State == dag.None {
+			if verdict := r.itemVerdict(n, u.MapIndex); verdict != dag.Queued {
+				r.finish(u, execute.Outcome{State: verdict}, dag.Now())
+				continue
+			}
+		}
+		r.enqueue(ctx, u)
+	}
+}
+
+func (r *runner) makeItems(ctx context.Context, n *node) error {
+	items, err := r.Executor.Items(ctx, r.attemptAt(n.self))
+	if err != nil {
+		return err
+	}
+	for index, u := range n.items {
+		same := index < len(items) && bytes.Equal(dag.AppendJSON(nil, u.Item), dag.AppendJSON(nil, items[index]))
+		if u.State.Finished() && !same {
+			return dag.Problemf(n.task.Expand.At, "item %d has changed since it finished; put it back in its place, or start a new run", index)
+		}
+	}
+	r.dropItems(n, len(items))
+	for index, item := range items {
+		if index == len(n.items) {
+			n.items = append(n.items, &unit{Instance: dag.Instance{TaskID: n.task.ID, MapIndex: index, Generation: n.self.Generation}, node: n})
+		}
+		n.items[index].Item = item
+		r.touch(n.items[index])
+	}
+	return nil
+}
+
+func (r *runner) dropItems(n *node, keep int) {
+	for len(n.items) > keep {
+		last := len(n.items) - 1
+		r.obsolete, n.items = append(r.obsolete, &n.items[last].Instance), n.items[:last]
+	}
+}
+
+// combine finishes a task from its items.
+func (r *runner) combine(n *node) {
+	outcome := execute.Outcome{State: n.finishedItems.Combined()}
+	items := make([]*dag.Instance, len(n.items))
+	for i, u := range n.items {
+		items[i] = &u.Instance
+		outcome.Branched = outcome.Branched || u.Branched && outcome.State == dag.Success
+		if outcome.Error == nil && u.Error != nil {
+			problem := *u.Error
+			problem.Message = fmt.Sprintf("%d of %d items failed; %s: %s", n.finishedItems.Failed, len(items), u.Name(), problem.Message)
+			outcome.Error = &problem
+		}
+	}
+	outcome.Result = dag.ResultsOf(items)
+	r.reviewIsolation(n.self, &Ending{Outcome: outcome})
+	r.finish(n.self, outcome, dag.Now())
+}

@@ -1,0 +1,159 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/project/registry"
+	"github.com/pintail-data/pintail/internal/template/render"
+	"github.com/pintail-data/pintail/operator"
+)
+
+// A tableReader reads a task's own table for its templates. Without one in the
+// context, as for a check, the table is taken to be missing.
+type tableReader struct {
+	// watch is nil until a template has asked about the table.
+	watch *database.Watch
+	// lock, if set, is called before the first read.
+	lock   func(*database.Watch) error
+	notify func(message string)
+}
+
+type tableReaderKey struct{}
+
+// WithOwnTable has the templates of one attempt read its table as it is now, with no lock.
+func WithOwnTable(ctx context.Context) context.Context {
+	return context.WithValue(ctx, tableReaderKey{}, &tableReader{})
+}
+
+// attemptWithLock makes an attempt. If its templates read its table, it waits
+// for this machine's other tasks that do. Any other writer is caught by the
+// watch, and then the attempt, which has stored nothing, starts again.
+func (e *Executor) attemptWithLock(ctx context.Context, a Attempt, log *attemptLog) (Outcome, error) {
+	const mostRestarts = 100
+	var held *flock.Flock
+	defer func() {
+		if held != nil {
+			_ = held.Close() // Closing the file frees the lock, whatever it returns.
+		}
+	}()
+	reader := &tableReader{notify: func(message string) {
+		log.line(message)
+		if a.Notify != nil {
+			a.Notify(e.Masker.Mask(message))
+		}
+	}}
+	reader.lock = func(watch *database.Watch) (err error) {
+		if held == nil {
+			held, err = e.lockTable(ctx, watch, reader.notify)
+		}
+		return err
+	}
+	ctx = database.WithWatch(context.WithValue(ctx, tableReaderKey{}, reader), func() *database.Watch { return reader.watch })
+	for restarts := 0; ; restarts++ {
+		outcome, err := e.attempt(ctx, a, log)
+		if err == nil || reader.watch == nil || !reader.watch.IsStale() || restarts == mostRestarts {
+			return outcome, err
+		}
+		log.line(fmt.Sprintf("Another task wrote %s meanwhile, so this one starts again from there", reader.watch.Table.Name))
+		reader.watch = nil
+	}
+}
+
+func (e *Executor) lockTable(ctx context.Context, watch *database.Watch, notify func(string)) (*flock.Flock, error) {
+	folder := filepath.Join(e.Home, "locks")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	// A short hash bounds the number of files, which can never safely be removed.
+	lock := flock.New(filepath.Join(folder, fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ToLower(watch.Key()))))[:3]))
+	if locked, err := lock.TryLock(); locked || err != nil {
+		return lock, err
+	}
+	notify("waiting for another task to finish writing table " + watch.Table.Name)
+	var wait slot.Wait
+	wait.Begin(ctx)
+	defer wait.End(ctx)
+	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	return lock, err
+}
+
+// ownTable serves this and high_water to one template of a task.
+func (e *Executor) ownTable(ctx context.Context, a Attempt, template dag.Template, plain registry.Render) (*render.OwnTable, error) {
+	kind := e.Catalog.Kind(a.Task.Operator)
+	op, err := kind.BuildOnly(a.Task.Args, plain, "conn_id", "hook_params", "output_table")
+	if problem, isPlaced := errors.AsType[*dag.Problem](err); isPlaced {
+		return nil, errors.New(problem.Message) // The template that asked gives it a place.
+	} else if err != nil {
+		return nil, err
+	}
+	own, task := &render.OwnTable{}, e.Describe(a)
+	var requests []database.Request
+	if user, ok := op.(interface {
+		operator.Tabler
+		operator.DatabaseUser
+	}); ok {
+		own.Table, requests = user.Table(task), user.Databases(task)
+	}
+	if own.Name == "" || own.Temporary || len(requests) == 0 {
+		return nil, errors.New("this and high_water are about the task's own output_table, and it has none; add one, or write a table's name")
+	}
+	own.MayLoseRows = !slices.ContainsFunc(a.Task.Args, func(arg dag.Arg) bool { return arg.Key == "if_exists" && arg.Value != nil }) &&
+		!render.Mentions(a.Task, "this")
+	own.HighWater = func(string) (bool, any, error) { return false, nil, nil }
+	watch, err := e.watchOf(ctx, requests[0], own.Name)
+	if watch == nil {
+		return own, err
+	}
+	inSQL := slices.ContainsFunc(kind.Slots(a.Task.Args), func(s registry.Slot) bool {
+		return s.Template == template && (s.Type == reflect.TypeFor[database.SQL]() || s.Key == "parameters")
+	})
+	own.Table = watch.Table
+	own.HighWater = func(column string) (bool, any, error) {
+		found, err := watch.HighWater(ctx, column)
+		if inSQL {
+			return found.Exists, found.InSQL, err
+		}
+		return found.Exists, found.Value, err
+	}
+	return own, nil
+}
+
+// watchOf gives the attempt's watch on its table, or nil if that is not to be read.
+func (e *Executor) watchOf(ctx context.Context, request database.Request, table string) (_ *database.Watch, err error) {
+	reader, reads := ctx.Value(tableReaderKey{}).(*tableReader)
+	if !reads {
+		return nil, nil
+	}
+	if reader.watch != nil {
+		return reader.watch, nil
+	}
+	request.Notify = reader.notify
+	watch, err := e.Databases.Watch(ctx, request, table)
+	switch {
+	case reader.lock == nil && errors.Is(err, connection.ErrNotFound):
+		return nil, nil // Only the machine that runs the DAG may have the connection.
+	case err == nil && reader.lock != nil:
+		err = reader.lock(watch)
+	}
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	reader.watch = watch
+	return watch, nil
+}

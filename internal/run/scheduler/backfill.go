@@ -1,0 +1,160 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/timetable"
+	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/internal/template/render"
+)
+
+const mostBackfillRuns = 100_000
+
+// A Backfill asks for the runs of a range of logical dates, both ends included.
+// Of the embedded record, DagID, From, To, Redo, MaxActiveRuns, Backwards and
+// Params count; Redo is none and MaxActiveRuns the DAG's if they are zero.
+type Backfill struct {
+	store.Backfill
+	// ParamTexts are as typed after --param.
+	ParamTexts []string
+	// By and Confined are as in a Trigger.
+	By               string
+	Confined, DryRun bool
+}
+
+// Backfill queues the runs, and returns the backfill with its plan. A date whose
+// run is still open is passed over, and so is one that lies in the future.
+func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Backfill, *BackfillPlan, error) {
+	d, err := s.awaitDefinition(request.DagID)
+	if err != nil {
+		return nil, nil, err
+	}
+	planner := &backfillPlanner{Scheduler: s, Backfill: request, dag: d, given: request.Params.Keys()}
+	for _, text := range request.ParamTexts {
+		name, _, _ := strings.Cut(text, "=")
+		planner.given = append(planner.given, name)
+	}
+	b := &planner.Backfill.Backfill
+	b.OwnLimit = b.MaxActiveRuns != 0
+	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, d.MaxActiveRuns), dag.Now()
+	slots, err := slotsOf(d, b)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.Params, err = workspace.ParamsOf(d, request.ParamTexts, b.Params)
+	if err == nil && request.Confined {
+		err = s.workspace.Confine(d, b.Params, "")
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	s.workspace.Protect(d, b.Params)
+	if err = planner.planSlots(ctx, slots); err != nil || request.DryRun {
+		return b, &planner.plan, err
+	}
+	defer s.nudge()
+	return b, &planner.plan, s.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, d, b, planner.plan.Runs) })
+}
+
+func saveBackfill(tx *store.Tx, d *dag.DAG, b *store.Backfill, runs []PlannedRun) error {
+	if err := tx.CreateBackfill(b); err != nil {
+		return err
+	}
+	b.Runs = map[dag.State]int{}
+	for _, run := range runs {
+		state, err := tx.StateOn(d.ID, run.LogicalDate)
+		if err == nil && state == run.found { // Otherwise the schedule, or a person, has got there meanwhile.
+			b.Runs[dag.Queued]++
+			err = run.save(tx, d, b.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (run PlannedRun) save(tx *store.Tx, d *dag.DAG, backfill int64) error {
+	if run.Resumes {
+		if err := tx.LeaveBackfill(run.Run); err != nil {
+			return err
+		}
+		run.Backfill = backfill
+		return run.reopening.Save(tx)
+	}
+	if run.Backfill = backfill; run.found != dag.None {
+		run.ID += fmt.Sprintf("_%d", backfill) // The earlier run stays on record.
+	}
+	return engine.Queue(tx, d, run.Run)
+}
+
+// needsDateOrder reports whether each of a backfill's runs goes on from the one before.
+func needsDateOrder(d *dag.DAG) bool { return render.NeedsOrder(d, &dag.Run{Type: dag.BackfillRun}) }
+
+func slotsOf(d *dag.DAG, b *store.Backfill) (slots []timetable.Slot, err error) {
+	dependsOnPast := slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool { return task.DependsOnPast })
+	switch {
+	case d.Schedule.Cron == "" && d.Schedule.Every == 0:
+		err = fmt.Errorf("%s has no times in its schedule, so there is nothing to backfill", d.ID)
+	case b.To.Before(b.From):
+		err = errors.New("the range ends before it starts")
+	case b.From.After(b.Created):
+		err = errors.New("the range lies in the future")
+	case !slices.Contains([]string{"none", "failed", "completed"}, b.Redo):
+		err = fmt.Errorf("the runs to redo are none, failed or completed, not %q", b.Redo)
+	case b.MaxActiveRuns < 1:
+		err = errors.New("at least one run must be allowed at a time")
+	case b.Backwards && dependsOnPast:
+		err = errors.New("a DAG with depends_on_past cannot be backfilled backwards")
+	case b.Backwards && needsDateOrder(d):
+		err = errors.New("a DAG that goes on from where its last run stopped, with high_water or last_result, cannot be backfilled backwards")
+	}
+	if err != nil {
+		return nil, workspace.Invalid(err)
+	}
+	times, err := timetable.New(d.Schedule)
+	if err != nil {
+		return nil, err
+	}
+	for slot := range times.Between(b.From, b.To) {
+		if slot.RunAfter.After(b.Created) {
+			break
+		}
+		if slots = append(slots, slot); len(slots) > mostBackfillRuns {
+			return nil, workspace.Invalidf("the range has more than the limit of 100,000 runs; split it")
+		}
+	}
+	if b.Backwards {
+		slices.Reverse(slots)
+	}
+	return slots, nil
+}
+
+// CancelBackfill fails the runs that have not started. Those that have go on.
+func (s *Scheduler) CancelBackfill(ctx context.Context, id int64) error {
+	if _, err := s.Store.Backfill(ctx, id); err != nil {
+		return err
+	}
+	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.CancelBackfill(id) })
+}
+
+// ResumeBackfill queues again the runs that cancelling a backfill kept from starting.
+func (s *Scheduler) ResumeBackfill(ctx context.Context, id int64) error {
+	b, err := s.Store.Backfill(ctx, id)
+	if err != nil {
+		return err
+	}
+	if b.State() != store.Cancelled {
+		return fmt.Errorf("%w: backfill %d has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", store.ErrConflict, id)
+	}
+	defer s.nudge()
+	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.ResumeBackfill(id) })
+}

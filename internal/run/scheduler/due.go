@@ -1,0 +1,232 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/project/dagindex"
+	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/timetable"
+	"github.com/pintail-data/pintail/internal/store"
+)
+
+// A tended DAG is one that the scheduler makes runs of.
+type tended struct {
+	entry    *dagindex.Entry
+	times    *timetable.Timetable
+	progress store.Progress
+	// next is nil if the schedule has no more slots.
+	next *timetable.Slot
+	// eventsSeen is the latest asset event that has been looked at for this DAG.
+	eventsSeen int64
+}
+
+func (t *tended) status() Status { return Status{t.entry, t.progress.Paused, t.next} }
+
+func (t *tended) plan(now time.Time) {
+	t.next = nil
+	if slot, found := t.times.Next(t.progress.Last, now); found {
+		t.next = &slot
+	}
+}
+
+// refresh brings the tended DAGs up to date with the files and with who is paused.
+func (s *Scheduler) refresh(ctx context.Context) error {
+	if snapshot := s.Library.Snapshot(); snapshot != s.snapshot {
+		if err := s.register(ctx, snapshot); err != nil {
+			return err
+		}
+		s.snapshot = snapshot
+	}
+	if s.follows.Load() {
+		return s.followProgress(ctx)
+	}
+	paused, err := s.Store.PausedDAGs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, t := range s.tended {
+		t.progress.Paused = false
+	}
+	for _, id := range paused {
+		if t := s.tended[id]; t != nil {
+			t.progress.Paused = true
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) error {
+	maps.DeleteFunc(s.tended, func(id string, t *tended) bool { return snapshot.DAGs[id] != t.entry })
+	var fresh []*dagindex.Entry
+	err := s.Store.Update(ctx, func(tx *store.Tx) (err error) {
+		for id, entry := range snapshot.DAGs {
+			if s.tended[id] == nil && err == nil {
+				fresh = append(fresh, entry)
+				err = declare(tx, entry.DAG)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	progress, err := s.Store.Progress(ctx)
+	if err != nil {
+		return err
+	}
+	for _, entry := range fresh {
+		times, err := timetable.New(entry.DAG.Schedule)
+		if err != nil || progress[entry.DAG.ID] == nil {
+			return errors.Join(err, errors.New("cannot schedule "+entry.DAG.ID))
+		}
+		t := &tended{entry: entry, times: times, progress: *progress[entry.DAG.ID]}
+		t.plan(dag.Now())
+		s.tended[entry.DAG.ID] = t
+	}
+	for _, broken := range snapshot.Errors {
+		s.log.Warn("a file does not load", "error", s.workspace.Masker.Mask(broken.Problems[0].Summary()))
+	}
+	return nil
+}
+
+// declare makes a DAG known to the store, with the assets that it names.
+func declare(tx *store.Tx, d *dag.DAG) error {
+	err := tx.RegisterDAG(d)
+	add := func(uris []string) {
+		for i := 0; i < len(uris) && err == nil; i++ {
+			err = tx.AddAsset(asset.Canonical(uris[i]))
+		}
+	}
+	add(d.Schedule.Assets)
+	for _, task := range d.Tasks {
+		add(task.Outlets)
+	}
+	return err
+}
+
+// A step is a run to make, and how far its DAG has got once it is made. The two
+// go in one commit, which is why a slot makes exactly one run.
+type step struct {
+	dag      *dag.DAG
+	run      *dag.Run
+	progress store.Progress
+}
+
+// makeDueRuns makes runs for the slots that have come and the assets that have
+// changed, as far as max_active_runs allows. It returns when the next slot is due.
+func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.Lane]int) (next time.Time, err error) {
+	now := dag.Now()
+	latest, err := s.Store.LatestEvent(ctx)
+	if err != nil {
+		return next, err
+	}
+	var steps []step
+	for id, t := range s.tended {
+		if s.snapshot.Outdated[id] {
+			continue // Its runs are made from the file as it is now, once that is parsed.
+		}
+		lane := store.Lane{DagID: id}
+		for !t.progress.Paused && open[lane] < t.entry.DAG.MaxActiveRuns && err == nil {
+			run := t.dueSlot(now)
+			if run == nil {
+				run, err = s.dueOnAssets(ctx, t, latest)
+			}
+			if run == nil {
+				if t.next != nil {
+					next = earliest(next, t.next.RunAfter)
+				}
+				break
+			}
+			steps = append(steps, step{t.entry.DAG, run, t.progress})
+			open[lane]++
+		}
+	}
+	if len(steps) > 0 && err == nil {
+		err = s.Store.Update(ctx, func(tx *store.Tx) (err error) {
+			for i := 0; i < len(steps) && err == nil; i++ {
+				err = s.take(tx, steps[i])
+			}
+			return err
+		})
+		s.nudge() // A slot that was passed over leaves room for another.
+	}
+	if err != nil {
+		s.snapshot, s.tended = nil, map[string]*tended{} // Memory has got ahead of the store.
+	}
+	return next, err
+}
+
+// dueSlot gives the run for a slot that has come, and moves past it.
+func (t *tended) dueSlot(now time.Time) *dag.Run {
+	if t.next == nil || t.next.RunAfter.After(now) {
+		return nil
+	}
+	// Without catch-up, a later slot may have taken this one's place.
+	if t.plan(now); t.next == nil || t.next.RunAfter.After(now) {
+		return nil
+	}
+	run := runFor(t.entry.DAG.ID, dag.ScheduledRun, *t.next)
+	t.progress.Last = *t.next
+	t.plan(now)
+	return run
+}
+
+func runFor(dagID, runType string, slot timetable.Slot) *dag.Run {
+	run := dag.NewRun(dagID, runType, slot.RunAfter)
+	run.LogicalDate, run.DataIntervalStart, run.DataIntervalEnd = slot.LogicalDate, slot.Start, slot.End
+	return run
+}
+
+// dueOnAssets gives a run if the assets that the DAG waits for have changed
+// since its last one. Changes that pile up meanwhile share that run.
+func (s *Scheduler) dueOnAssets(ctx context.Context, t *tended, latest int64) (*dag.Run, error) {
+	d := t.entry.DAG
+	if len(d.Schedule.Assets) == 0 || t.eventsSeen == latest {
+		return nil, nil
+	}
+	t.eventsSeen = latest
+	changes := map[string]bool{}
+	for _, uri := range d.Schedule.Assets {
+		changed, err := s.Store.HasChanged(ctx, asset.Canonical(uri), d.ID, t.progress.LastEvent, latest)
+		if err != nil {
+			return nil, err
+		}
+		changes[uri] = changed
+	}
+	if !d.Schedule.IsMetBy(changes) {
+		return nil, nil
+	}
+	t.progress.LastEvent = latest
+	return dag.NewRun(d.ID, dag.AssetRun, dag.Now()), nil
+}
+
+func (s *Scheduler) take(tx *store.Tx, step step) error {
+	if step.run.Type == dag.AssetRun {
+		if err := tx.ConsumeEvents(step.run, step.progress.LastEvent); err != nil {
+			return err
+		}
+	}
+	if err := tx.SaveProgress(&step.progress); err != nil {
+		return err
+	}
+	d, run := step.dag, step.run
+	if backfilled, err := tx.HasRun(d.ID, dag.BackfillRun, run.LogicalDate); err != nil || backfilled {
+		return err
+	}
+	params, paramsErr := workspace.ParamsOf(d, nil, nil)
+	s.workspace.Protect(d, params)
+	run.Params = params
+	if err := engine.Queue(tx, d, run); errors.Is(err, store.ErrConflict) {
+		return nil
+	} else if err != nil || paramsErr == nil {
+		return err
+	}
+	run.State, run.Error = dag.Failed, paramsErr.Error()
+	return engine.End(tx, d, run)
+}
