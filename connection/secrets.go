@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Secrets returns the password, the extras with sensitive names at any depth,
@@ -134,7 +135,7 @@ func (r *redactor) whole(value any) {
 		r.found = append(r.found, credential)
 	}
 	if parts, isNested := nested(text); isNested {
-		for _, part := range dag.Leaves[string](parts) {
+		for _, part := range model.Leaves[string](parts) {
 			if len(part) >= shortestPart {
 				r.whole(part)
 			}

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func text(s string) dag.Piece  { return dag.Piece{Text: s} }
@@ -59,7 +60,7 @@ func TestValuesNeverLeaveTheFolder(t *testing.T) {
 func TestResolveName(t *testing.T) {
 	exists := func(id string) bool { return slices.Contains([]string{"a.b.x", "a.x", "x", "a.y", "y", "z"}, id) }
 	for name, want := range map[string]string{"x": "a.b.x", "y": "a.y", "z": "z", "b.x": "a.b.x", "a.x": "a.x", "w": ""} {
-		if got, found := dag.ResolveName("a.b.c", name, exists); got != want || found != (want != "") {
+		if got, found := model.ResolveName("a.b.c", name, exists); got != want || found != (want != "") {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
@@ -67,12 +68,12 @@ func TestResolveName(t *testing.T) {
 
 func TestParseDuration(t *testing.T) {
 	for in, want := range map[string]time.Duration{"30s": 30 * time.Second, "1.5": 1500 * time.Millisecond, "1d12h": 36 * time.Hour, "0": 0} {
-		if got, err := dag.ParseDuration(in); got != want || err != nil {
+		if got, err := model.ParseDuration(in); got != want || err != nil {
 			t.Errorf("%s: got %v, %v", in, got, err)
 		}
 	}
 	for _, in := range []string{"", "d", "-1", "soon", "999999999d"} {
-		if got, err := dag.ParseDuration(in); err == nil {
+		if got, err := model.ParseDuration(in); err == nil {
 			t.Errorf("%q: got %v", in, got)
 		}
 	}
@@ -87,8 +88,8 @@ func TestJSONKeepsOrderAndDigits(t *testing.T) {
 }
 
 func TestProblemPointsAtItsColumn(t *testing.T) {
-	problem := dag.Problemf(dag.Position{File: "f", Line: 2, Column: 3}, "wrong")
-	dag.Source{Files: map[string]string{"f": "one\r\nétwo\r\n"}}.Quote(problem)
+	problem := model.Problemf(dag.Position{File: "f", Line: 2, Column: 3}, "wrong")
+	model.Source{Files: map[string]string{"f": "one\r\nétwo\r\n"}}.Quote(problem)
 	if want := "f:2:3: wrong\n    2 | étwo\n      |   ^"; problem.Error() != want {
 		t.Errorf("got\n%v\nwant\n%s", problem, want)
 	}

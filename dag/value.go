@@ -1,3 +1,5 @@
+// Package dag holds the values that tasks take and give: tables, paths, objects
+// and rows, with the states of tasks and the pieces of a rendered template.
 package dag
 
 import (
@@ -132,42 +134,4 @@ type Path struct {
 	URL string `json:"url"`
 	// Flaw, if set, says why a template's values have made the path unfit to use.
 	Flaw string `json:"-"`
-}
-
-// Transform returns a copy of value in which each leaf, that is each value
-// but a list, an object or rows, has been replaced by what change gives.
-func Transform(value any, change func(leaf any) any) any {
-	switch value := value.(type) {
-	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = Transform(item, change)
-		}
-		return list
-	case *Object:
-		object := &Object{}
-		for key, item := range value.All() {
-			object.Set(key, Transform(item, change))
-		}
-		return object
-	case *Rows:
-		rows := &Rows{Columns: value.Columns, Values: make([][]any, len(value.Values)), Statement: value.Statement}
-		for i, row := range value.Values {
-			rows.Values[i] = Transform(row, change).([]any)
-		}
-		return rows
-	}
-	return change(value)
-}
-
-// Leaves returns the leaves of value that have type T, in order.
-func Leaves[T any](value any) []T {
-	var found []T
-	Transform(value, func(leaf any) any {
-		if typed, ok := leaf.(T); ok {
-			found = append(found, typed)
-		}
-		return nil
-	})
-	return found
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/lib/excerpt"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -41,7 +42,7 @@ func checkBareLiteral(piece dag.Piece, at place) error {
 	}
 	variable := cmp.Or(piece.Literal.Variable, "c")
 	refuse := func(looks, fixes string) error {
-		return &dag.Problem{At: piece.Literal.At, IsCertain: true, Message: fmt.Sprintf(
+		return &model.Problem{At: piece.Literal.At, IsCertain: true, Message: fmt.Sprintf(
 			"%q looks like %s, but by itself in SQL it would be a constant; write %s", excerpt.Of(piece.Text, 60), looks, strings.ReplaceAll(fixes, "VAR", variable))}
 	}
 	const asText = "'{{ VAR }}' for the text, or "

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Execute runs a script, and returns the rows of its last statement. The
 // script is one transaction, repeated if it conflicts with another, unless it
 // commits as it goes: then it runs alone, and once.
 func (s *Session) Execute(ctx context.Context, script Script) (*dag.Rows, error) {
-	result := &collector{limit: dag.MaxResultBytes}
+	result := &collector{limit: model.MaxResultBytes}
 	if err := s.runScript(ctx, script, result, false); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A glimpse keeps rows until they pass dag.MaxResultBytes, and then one more to
@@ -22,7 +23,7 @@ func (g *glimpse) Columns(columns []dag.Column) error {
 
 // Row keeps a row, and says when that is enough.
 func (g *glimpse) Row(values []any) error {
-	if g.Values = append(g.Values, values); g.size > dag.MaxResultBytes {
+	if g.Values = append(g.Values, values); g.size > model.MaxResultBytes {
 		return ErrEnoughRows
 	}
 	g.size += len(dag.AppendJSON(nil, values))

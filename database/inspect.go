@@ -5,6 +5,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An Inspector looks at a table, and changes nothing.
@@ -61,7 +62,7 @@ func (i inspector) Query(ctx context.Context, sql SQL) (*dag.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &collector{limit: dag.MaxResultBytes}
+	result := &collector{limit: model.MaxResultBytes}
 	return &result.Rows, query.run(ctx, i.session.conn, result)
 }
 

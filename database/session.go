@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -43,7 +44,7 @@ type Session struct {
 // COPY … TO, with no lock and no transaction. It returns the last one's rows,
 // up to dag.MaxResultBytes of them.
 func (s *Session) Query(ctx context.Context, sql SQL) (*dag.Rows, error) {
-	result := &collector{limit: dag.MaxResultBytes}
+	result := &collector{limit: model.MaxResultBytes}
 	if err := s.queryInto(ctx, sql, result); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // StatusVerb returns the verb of the last statement, such as CREATE, if that
@@ -48,6 +49,6 @@ func CheckIsTable(rows *dag.Rows) error {
 	if rows.Task != "" {
 		subject, dependency = fmt.Sprintf("task %q", rows.Task), "depends_on: "+rows.Task
 	}
-	return &dag.Problem{IsCertain: true, Message: fmt.Sprintf("%s ends with %s, so its result is that statement's status and not a table; "+
+	return &model.Problem{IsCertain: true, Message: fmt.Sprintf("%s ends with %s, so its result is that statement's status and not a table; "+
 		"write the table's own name, with %s, or make the table with transform and output_table", subject, rows.Statement, dependency)}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/internal/frontend/godag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -72,7 +73,7 @@ func RunDAG(t testing.TB, app *pintail.App, dagID string, options Options) *Run 
 	run := &Run{State: prepared.Run.State, Tasks: map[string]Task{}, workspace: w}
 	for _, instance := range instances {
 		task := run.Tasks[instance.TaskID]
-		if instance.MapIndex == dag.NotMapped {
+		if instance.MapIndex == model.NotMapped {
 			task = Task{State: instance.State, Tries: instance.TryNumber, result: instance.Result}
 			if instance.Error != nil {
 				task.Err = errors.New(instance.Error.Summary())
@@ -172,7 +173,7 @@ type watcher struct{ t testing.TB }
 
 func (w watcher) Notice(name, message string) { w.t.Log(name, message) }
 
-func (w watcher) Changed(instances []dag.Instance) {
+func (w watcher) Changed(instances []model.Instance) {
 	for _, instance := range instances {
 		if instance.Error != nil {
 			w.t.Log(instance.Name(), instance.Error)

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 )
 
@@ -106,7 +107,7 @@ func (s *session) checkProject(ctx context.Context, dir string, paths []string) 
 }
 
 func (s *session) showVerdicts(verdicts []workspace.Verdict) error {
-	var problems dag.Problems
+	var problems model.Problems
 	documents := make([]any, len(verdicts))
 	for i, verdict := range verdicts {
 		problems = append(problems, verdict.Problems...)

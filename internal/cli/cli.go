@@ -17,6 +17,7 @@ import (
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/lib/restart"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Exit statuses, besides 0 for success.
@@ -153,11 +154,11 @@ func (s *session) report(err error) int {
 	if s.workspace != nil {
 		masker = s.workspace.Masker
 	}
-	var problems dag.Problems
-	if problem, ok := errors.AsType[*dag.Problem](err); ok {
-		problems = dag.Problems{problem}
+	var problems model.Problems
+	if problem, ok := errors.AsType[*model.Problem](err); ok {
+		problems = model.Problems{problem}
 	} else if !errors.As(err, &problems) {
-		problems = dag.Problems{{Message: err.Error()}}
+		problems = model.Problems{{Message: err.Error()}}
 	}
 	s.err.Problems(problems, masker.Mask)
 	if s.json && !s.out.Used() {

@@ -9,6 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
@@ -18,10 +19,10 @@ import (
 type controller interface {
 	history
 	// DAGs also says why files do not load.
-	DAGs(ctx context.Context) ([]client.DAG, dag.Problems, error)
+	DAGs(ctx context.Context) ([]client.DAG, model.Problems, error)
 	DAG(ctx context.Context, id string) (client.DAG, error)
 	SetPaused(ctx context.Context, dagID string, paused bool) error
-	Trigger(ctx context.Context, request scheduler.Trigger) (*dag.Run, error)
+	Trigger(ctx context.Context, request scheduler.Trigger) (*model.Run, error)
 	Backfill(ctx context.Context, request scheduler.Backfill) (*store.Backfill, *scheduler.BackfillPlan, error)
 	BackfillByID(ctx context.Context, id int64) (*store.Backfill, error)
 	BackfillIDs(ctx context.Context, dagID string) ([]int64, error)
@@ -109,7 +110,7 @@ func (s *session) triggerCommand() *cobra.Command {
 }
 
 // trigger queues a run, and says so if nothing is going to start it.
-func (s *session) trigger(ctx context.Context, c controller, dagID, runID string, request workspace.Request) (*dag.Run, error) {
+func (s *session) trigger(ctx context.Context, c controller, dagID, runID string, request workspace.Request) (*model.Run, error) {
 	d, err := c.DAG(ctx, dagID)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // pause is how long to wait before another look at work that began at a time.
@@ -15,7 +16,7 @@ func pause(began time.Time) time.Duration {
 }
 
 // follow shows a run that a server drives, and then how it went.
-func (s *session) follow(ctx context.Context, h history, run *dag.Run) error {
+func (s *session) follow(ctx context.Context, h history, run *model.Run) error {
 	progress := s.progress(ctx, h, run)
 	instances, err := watch(ctx, h, run, progress.Changed)
 	progress.Close()
@@ -28,7 +29,7 @@ func (s *session) follow(ctx context.Context, h history, run *dag.Run) error {
 }
 
 // watch keeps a run up to date until it ends, and reports each change of a task.
-func watch(ctx context.Context, h history, run *dag.Run, report func([]dag.Instance)) ([]*dag.Instance, error) {
+func watch(ctx context.Context, h history, run *model.Run, report func([]model.Instance)) ([]*model.Instance, error) {
 	type stage struct {
 		state dag.State
 		try   int
@@ -39,7 +40,7 @@ func watch(ctx context.Context, h history, run *dag.Run, report func([]dag.Insta
 		if err != nil {
 			return nil, err
 		}
-		var changed []dag.Instance
+		var changed []model.Instance
 		for _, instance := range instances {
 			now := stage{instance.State, instance.TryNumber}
 			if before, known := seen[instance.Name()]; !known || before != now {

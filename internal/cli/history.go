@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -20,31 +21,31 @@ import (
 type history interface {
 	// Name says where that is.
 	Name() string
-	Runs(ctx context.Context, filter store.RunFilter) ([]*dag.Run, error)
+	Runs(ctx context.Context, filter store.RunFilter) ([]*model.Run, error)
 	// Refresh brings a run up to date, and lists its tasks in file order, each
 	// followed by its items.
-	Refresh(ctx context.Context, run *dag.Run) ([]*dag.Instance, error)
-	CopyLog(ctx context.Context, to io.Writer, run *dag.Run, instance *dag.Instance, try int) error
-	LogTail(ctx context.Context, run *dag.Run, instance *dag.Instance, lines int) []string
+	Refresh(ctx context.Context, run *model.Run) ([]*model.Instance, error)
+	CopyLog(ctx context.Context, to io.Writer, run *model.Run, instance *model.Instance, try int) error
+	LogTail(ctx context.Context, run *model.Run, instance *model.Instance, lines int) []string
 	// Locate names the database that a table is in.
 	Locate(ctx context.Context, table dag.Table) string
 	// Preview gives the first rows of the table that a task made.
-	Preview(ctx context.Context, run *dag.Run, task *dag.Instance, limit int) (*dag.Rows, error)
+	Preview(ctx context.Context, run *model.Run, task *model.Instance, limit int) (*dag.Rows, error)
 }
 
 // fullName tells a run from those of other DAGs with the same id.
-func fullName(run *dag.Run) string { return run.DagID + "/" + run.ID }
+func fullName(run *model.Run) string { return run.DagID + "/" + run.ID }
 
 // shortName leaves the DAG out where the id is a moment that no other run has.
-func shortName(run *dag.Run) string {
-	if strings.HasPrefix(run.ID, dag.ManualRun+"__") {
+func shortName(run *model.Run) string {
+	if strings.HasPrefix(run.ID, model.ManualRun+"__") {
 		return run.ID
 	}
 	return fullName(run)
 }
 
 // runNamed finds the run with an id or a full name, and gives nil if there is none.
-func runNamed(ctx context.Context, h history, name string) (*dag.Run, error) {
+func runNamed(ctx context.Context, h history, name string) (*model.Run, error) {
 	filter := store.RunFilter{RunID: name, Limit: 2}
 	if dagID, runID, isFull := strings.Cut(name, "/"); isFull {
 		filter.DagID, filter.RunID = dagID, runID
@@ -64,7 +65,7 @@ func runNamed(ctx context.Context, h history, name string) (*dag.Run, error) {
 
 // findRun finds a run by its name, or the latest run of the DAG with that id.
 // With no name it finds the latest run of all.
-func findRun(ctx context.Context, h history, name string) (*dag.Run, error) {
+func findRun(ctx context.Context, h history, name string) (*model.Run, error) {
 	if run, err := runNamed(ctx, h, name); run != nil || err != nil {
 		return run, err
 	}
@@ -111,7 +112,7 @@ func (s *session) runsCommand() *cobra.Command {
 	return command
 }
 
-func (s *session) listRuns(runs []*dag.Run) {
+func (s *session) listRuns(runs []*model.Run) {
 	if s.json {
 		list := make([]any, len(runs))
 		for i, run := range runs {
@@ -147,7 +148,7 @@ func (s *session) list(what string, headings []string, records [][]any) {
 	}
 }
 
-func (s *session) showRecordedRun(ctx context.Context, h history, run *dag.Run) error {
+func (s *session) showRecordedRun(ctx context.Context, h history, run *model.Run) error {
 	instances, err := h.Refresh(ctx, run)
 	if err == nil {
 		s.showRun(ctx, h, run, instances)
@@ -187,12 +188,12 @@ func (s *session) logsCommand() *cobra.Command {
 }
 
 type attempt struct {
-	instance *dag.Instance
+	instance *model.Instance
 	try      int
 }
 
 // pickAttempts lists the tries at the named task or item, or at all of them.
-func pickAttempts(instances []*dag.Instance, name string, onlyTry int) ([]attempt, error) {
+func pickAttempts(instances []*model.Instance, name string, onlyTry int) ([]attempt, error) {
 	var attempts []attempt
 	var names []string
 	for _, instance := range instances {
@@ -215,7 +216,7 @@ func pickAttempts(instances []*dag.Instance, name string, onlyTry int) ([]attemp
 	return attempts, nil
 }
 
-func (s *session) printLogs(ctx context.Context, h history, run *dag.Run, attempts []attempt) error {
+func (s *session) printLogs(ctx context.Context, h history, run *model.Run, attempts []attempt) error {
 	documents := []any{}
 	for _, a := range attempts {
 		var text strings.Builder

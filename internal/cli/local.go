@@ -9,6 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -17,7 +18,7 @@ type localSite struct{ *workspace.Workspace }
 
 func (l localSite) Name() string { return l.Dir }
 
-func (l localSite) Refresh(ctx context.Context, run *dag.Run) ([]*dag.Instance, error) {
+func (l localSite) Refresh(ctx context.Context, run *model.Run) ([]*model.Instance, error) {
 	runs, err := l.Runs(ctx, store.RunFilter{Key: run.Key})
 	if err != nil {
 		return nil, err
@@ -28,11 +29,11 @@ func (l localSite) Refresh(ctx context.Context, run *dag.Run) ([]*dag.Instance, 
 	return l.Instances(ctx, run)
 }
 
-func (l localSite) CopyLog(ctx context.Context, to io.Writer, run *dag.Run, instance *dag.Instance, try int) error {
+func (l localSite) CopyLog(ctx context.Context, to io.Writer, run *model.Run, instance *model.Instance, try int) error {
 	return l.Log(run, instance, try).CopyTo(ctx, to)
 }
 
-func (l localSite) LogTail(ctx context.Context, run *dag.Run, instance *dag.Instance, lines int) []string {
+func (l localSite) LogTail(ctx context.Context, run *model.Run, instance *model.Instance, lines int) []string {
 	return l.Log(run, instance, instance.TryNumber).Tail(ctx, lines)
 }
 
@@ -40,7 +41,7 @@ func (l localSite) Locate(ctx context.Context, table dag.Table) string {
 	return l.Masker.Mask(l.Databases.Locate(ctx, table))
 }
 
-func (l localSite) Preview(ctx context.Context, _ *dag.Run, task *dag.Instance, limit int) (*dag.Rows, error) {
+func (l localSite) Preview(ctx context.Context, _ *model.Run, task *model.Instance, limit int) (*dag.Rows, error) {
 	return l.Databases.Preview(ctx, task.Result.(dag.Table), limit)
 }
 

@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -42,7 +42,7 @@ func askersFault(err error) error {
 	return err
 }
 
-func (l localControl) DAGs(ctx context.Context) (dags []client.DAG, problems dag.Problems, err error) {
+func (l localControl) DAGs(ctx context.Context) (dags []client.DAG, problems model.Problems, err error) {
 	statuses, err := l.Scheduler.DAGs(ctx)
 	for _, status := range statuses {
 		dags = append(dags, describeDAG(status))
@@ -75,7 +75,7 @@ func describeDAG(status scheduler.Status) client.DAG {
 	return d
 }
 
-func (l localControl) Trigger(ctx context.Context, request scheduler.Trigger) (*dag.Run, error) {
+func (l localControl) Trigger(ctx context.Context, request scheduler.Trigger) (*model.Run, error) {
 	run, err := l.Scheduler.Trigger(ctx, request)
 	return run, askersFault(err)
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/timetable"
 )
@@ -43,7 +43,7 @@ func (s *session) nextCommand() *cobra.Command {
 }
 
 // listSlots prints a schedule's first slots: in its time zone for people, and in UTC as JSON.
-func (s *session) listSlots(schedule dag.Schedule, now time.Time, count int) error {
+func (s *session) listSlots(schedule model.Schedule, now time.Time, count int) error {
 	table, err := timetable.New(schedule)
 	if err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/load"
 )
@@ -60,7 +60,7 @@ func (s *session) inProject(act action) func(*cobra.Command, []string) error {
 }
 
 // openDAG loads the DAG that a file, an id or FILE.py:ID names, and opens its project.
-func (s *session) openDAG(ctx context.Context, name string) (*workspace.Workspace, *dag.DAG, error) {
+func (s *session) openDAG(ctx context.Context, name string) (*workspace.Workspace, *model.DAG, error) {
 	var chosen string
 	if file, id, chooses := strings.Cut(name, ".py:"); chooses {
 		name, chosen = file+".py", id
@@ -87,7 +87,7 @@ func (s *session) openDAG(ctx context.Context, name string) (*workspace.Workspac
 	if err != nil {
 		return nil, nil, err
 	}
-	var d *dag.DAG
+	var d *model.DAG
 	if isFile {
 		d, err = w.Loader.Pick(ctx, start, chosen)
 	} else {

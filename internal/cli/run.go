@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func addRequestFlags(command *cobra.Command, request *workspace.Request) {
@@ -121,18 +122,18 @@ func (s *session) drive(ctx context.Context, prepared *workspace.Prepared) error
 	return s.conclude(context.WithoutCancel(ctx), here, prepared.Run, instances)
 }
 
-func (s *session) progress(ctx context.Context, h history, run *dag.Run) view.Progress {
+func (s *session) progress(ctx context.Context, h history, run *model.Run) view.Progress {
 	if s.quiet {
 		return view.NoProgress()
 	}
 	if isRemote() { // A log is too much to fetch for every frame.
-		return s.err.Progress(run, func(*dag.Instance, int) []string { return nil })
+		return s.err.Progress(run, func(*model.Instance, int) []string { return nil })
 	}
 	return s.err.Progress(run, logTail(ctx, h, run))
 }
 
 // conclude shows a run that has ended, and fails unless it succeeded.
-func (s *session) conclude(ctx context.Context, h history, run *dag.Run, instances []*dag.Instance) error {
+func (s *session) conclude(ctx context.Context, h history, run *model.Run, instances []*model.Instance) error {
 	s.showRun(ctx, h, run, instances)
 	if run.State != dag.Success {
 		return shownError{exitFailed}
@@ -140,18 +141,18 @@ func (s *session) conclude(ctx context.Context, h history, run *dag.Run, instanc
 	return nil
 }
 
-func logTail(ctx context.Context, h history, run *dag.Run) view.LogTail {
-	return func(instance *dag.Instance, lines int) []string { return h.LogTail(ctx, run, instance, lines) }
+func logTail(ctx context.Context, h history, run *model.Run) view.LogTail {
+	return func(instance *model.Instance, lines int) []string { return h.LogTail(ctx, run, instance, lines) }
 }
 
 // showRun prints how a run stands, and on standard error, why it failed.
-func (s *session) showRun(ctx context.Context, h history, run *dag.Run, instances []*dag.Instance) {
+func (s *session) showRun(ctx context.Context, h history, run *model.Run, instances []*model.Instance) {
 	mask := s.masker().Value
 	summary := view.Summary{
 		Run: run, Name: shortName(run), Instances: instances, LogTail: logTail(ctx, h, run),
 		Mask: mask, MaskCell: s.masker().Cell, Command: s.commandFor, Shorten: s.shorten,
 		Locate: func(table dag.Table) string { return s.shorten(h.Locate(ctx, table)) },
-		Preview: func(task *dag.Instance, limit int) *dag.Rows {
+		Preview: func(task *model.Instance, limit int) *dag.Rows {
 			rows, _ := h.Preview(ctx, run, task, limit) // The summary does without.
 			return rows
 		},
@@ -165,10 +166,10 @@ func (s *session) showRun(ctx context.Context, h history, run *dag.Run, instance
 	s.err.Failures(summary)
 }
 
-func runJSON(run *dag.Run, instances []*dag.Instance, mask func(any) any) *dag.Object {
+func runJSON(run *model.Run, instances []*model.Instance, mask func(any) any) *dag.Object {
 	tasks := &dag.Object{}
 	for _, instance := range instances {
-		if instance.MapIndex != dag.NotMapped {
+		if instance.MapIndex != model.NotMapped {
 			continue
 		}
 		var state, cause any
@@ -184,6 +185,6 @@ func runJSON(run *dag.Run, instances []*dag.Instance, mask func(any) any) *dag.O
 	return runIdentity(run).Set("tasks", tasks)
 }
 
-func runIdentity(run *dag.Run) *dag.Object {
+func runIdentity(run *model.Run) *dag.Object {
 	return new(dag.Object).Set("dag_id", run.DagID).Set("run_id", run.ID).Set("state", string(run.State))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/restart"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -72,7 +73,7 @@ func (s *shift) attempt(ctx context.Context, id int64) {
 		defer time.AfterFunc(announceAfter, func() { _ = s.Store.Tell(ctx, store.AttemptsTopic, claimed[id].RunKey) }).Stop()
 		ending = s.run(ctx, claimed[id])
 	}
-	go s.report(&store.Attempt{ID: id, Instance: dag.Instance{Ended: dag.Now()}, Outcome: valueOf(ending)})
+	go s.report(&store.Attempt{ID: id, Instance: model.Instance{Ended: model.Now()}, Outcome: valueOf(ending)})
 }
 
 func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.Ending) {
@@ -87,7 +88,7 @@ func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.
 	case ctx.Err() != nil, errors.Is(err, store.ErrUnavailable), err == nil && !belongs:
 		return engine.Ending{Returned: true}
 	case err != nil:
-		ending.Outcome = execute.Outcome{State: dag.Failed, Error: &dag.Problem{Message: s.Executor.Masker.Mask(err.Error())}}
+		ending.Outcome = execute.Outcome{State: dag.Failed, Error: &model.Problem{Message: s.Executor.Masker.Mask(err.Error())}}
 	default:
 		await := s.Executor.Await
 		if claimed.Isolated && s.Isolate != nil {

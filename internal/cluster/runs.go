@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -31,7 +31,7 @@ type cachedRun struct {
 
 type loadedRun struct {
 	execute.Attempt
-	tasks map[string]*dag.Task
+	tasks map[string]*model.Task
 }
 
 // load gives all of an attempt but its instance.
@@ -69,13 +69,13 @@ func (c *runCache) read(ctx context.Context, w *Worker, runKey string) (*loadedR
 	}
 	run := runs[0]
 	known, _ := c.latest.Load(run.DagID)
-	latest, _ := known.(*dag.DAG)
+	latest, _ := known.(*model.DAG)
 	d, err := w.Load(ctx, run, latest)
 	if err != nil {
 		return nil, fmt.Errorf("the worker's program may differ from the server's: %w", err)
 	}
 	c.latest.Store(run.DagID, d)
-	loaded := &loadedRun{execute.Attempt{DAG: d, Run: run, Others: engine.StoredOthers(ctx, w.Store, d, run)}, map[string]*dag.Task{}}
+	loaded := &loadedRun{execute.Attempt{DAG: d, Run: run, Others: engine.StoredOthers(ctx, w.Store, d, run)}, map[string]*model.Task{}}
 	for _, task := range d.Tasks {
 		loaded.tasks[task.ID] = task
 	}

@@ -13,10 +13,11 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/cluster/rpc"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -45,14 +46,14 @@ type Worker struct {
 	// DrainTimeout is how long running tasks have once the worker is asked to stop.
 	DrainTimeout func() time.Duration
 	// Load gives a run's definition, and fills in its params. Known, unless nil, is one that it may be.
-	Load func(ctx context.Context, run *dag.Run, known *dag.DAG) (*dag.DAG, error)
+	Load func(ctx context.Context, run *model.Run, known *model.DAG) (*model.DAG, error)
 
 	// Belongs, if set, says whether an attempt may run here. One that may not is routed again.
 	Belongs func(context.Context, execute.Attempt) (bool, error)
 	// MoreQueues, if set, gives the queues that the worker has beside those that it was asked to take.
 	MoreQueues func(context.Context) []string
 	// Errands are answered at each of its queues.
-	Errands Handlers
+	Errands rpc.Handlers
 }
 
 // Run works until ctx ends, and then drains.
@@ -106,7 +107,7 @@ func (w Worker) workShift(ctx context.Context, membership *store.Membership) err
 	}
 	var duties sync.WaitGroup
 	duties.Go(func() { w.Store.Listen(tasks, store.StopsTopic, func(string) { s.stopAttempts() }) })
-	duties.Go(func() { Answer(tasks, w.Store, s.takenQueues, w.Errands) })
+	duties.Go(func() { rpc.Answer(tasks, w.Store, s.takenQueues, w.Errands) })
 	w.Log.Info("working", "queues", w.Queues, "concurrency", w.Concurrency)
 	for retry.Sleep(taking, queuesInterval) {
 		s.takeQueues()

@@ -9,12 +9,13 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A configReader fills contents from pintail.yaml, and gathers its mistakes.
 type configReader struct {
 	*contents
-	problems dag.Problems
+	problems model.Problems
 }
 
 func (p *Project) readConfig(env environment) (*contents, error) {
@@ -30,7 +31,7 @@ func (p *Project) readConfig(env environment) (*contents, error) {
 	if len(r.problems) == 0 {
 		return r.contents, nil
 	}
-	dag.Source{Files: map[string]string{configFile: text}}.Quote(r.problems...)
+	model.Source{Files: map[string]string{configFile: text}}.Quote(r.problems...)
 	for _, problem := range r.problems {
 		hideValues(problem)
 	}
@@ -38,7 +39,7 @@ func (p *Project) readConfig(env environment) (*contents, error) {
 }
 
 func (r *configReader) report(at dag.Position, format string, args ...any) {
-	r.problems = append(r.problems, dag.Problemf(at, format, args...))
+	r.problems = append(r.problems, model.Problemf(at, format, args...))
 }
 
 func (r *configReader) read(root *yamldoc.Node) {
@@ -79,7 +80,7 @@ func (r *configReader) connection(entry yamldoc.Entry) {
 
 // hideValues cuts a problem's excerpt down to its key. In a file with mistakes
 // there is no telling which values are secret.
-func hideValues(problem *dag.Problem) {
+func hideValues(problem *model.Problem) {
 	key, value, isEntry := strings.Cut(problem.Excerpt, ":")
 	isName := strings.Trim(strings.ToLower(key), "abcdefghijklmnopqrstuvwxyz0123456789_-. \t") == ""
 	switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // definitions are the connections and variables of pintail.yaml. Each is
@@ -45,7 +46,7 @@ func (s source) Lookup(_ context.Context, kind connection.Kind, key string) (str
 		text = string(dag.AppendJSON(nil, e.value(node)))
 	}
 	if e.problem != nil {
-		return "", true, dag.Problems{dag.Problemf(e.problem.At, "%s %q: %s", kind, key, e.problem.Message)}
+		return "", true, model.Problems{model.Problemf(e.problem.At, "%s %q: %s", kind, key, e.problem.Message)}
 	}
 	return text, true, nil
 }
@@ -58,7 +59,7 @@ var reference = sync.OnceValue(func() *regexp.Regexp {
 // An expander puts environment variables into values, and notes one that is missing.
 type expander struct {
 	environment
-	problem *dag.Problem
+	problem *model.Problem
 }
 
 func (e *expander) value(node *yamldoc.Node) any {
@@ -99,7 +100,7 @@ func (e *expander) text(node *yamldoc.Node) string {
 			return fallback
 		}
 		if !set && e.problem == nil {
-			e.problem = dag.Problemf(node.At, "the environment variable %s is not set; set it, add it to .env, or write ${%s:-default}", name, name)
+			e.problem = model.Problemf(node.At, "the environment variable %s is not set; set it, add it to .env, or write ${%s:-default}", name, name)
 		}
 		return value
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An environment is the process's real one, with .env beneath it.
@@ -32,11 +33,11 @@ func (p *Project) readDotEnv(old environment) (environment, error) {
 	// The library's own errors quote the file, secrets and all.
 	if env.dotEnv, err = godotenv.Unmarshal(text + "\n"); err != nil {
 		at := dag.Position{File: dotEnvFile, Line: firstBadLine(text)}
-		return env, dag.Problems{dag.Problemf(at, "expected NAME=value, with any quote closed")}
+		return env, model.Problems{model.Problemf(at, "expected NAME=value, with any quote closed")}
 	}
 	for name, value := range env.dotEnv {
 		if name == "" || strings.Contains(name+value, "\x00") {
-			return env, dag.Problems{dag.Problemf(dag.Position{File: dotEnvFile}, "an entry has no name, or holds a NUL byte")}
+			return env, model.Problems{model.Problemf(dag.Position{File: dotEnvFile}, "an entry has no name, or holds a NUL byte")}
 		}
 		if inForce, set := os.LookupEnv(name); set && !env.exported[name] {
 			env.overrides[name] = inForce

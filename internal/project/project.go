@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -153,7 +154,7 @@ func (p *Project) readOptional(name string) (string, error) {
 	}
 	text, err := yamldoc.ReadFile(path, name)
 	if err != nil {
-		return "", dag.Problems{yamldoc.AsProblem(name, err)}
+		return "", model.Problems{yamldoc.AsProblem(name, err)}
 	}
 	return text, nil
 }

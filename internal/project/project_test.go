@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func folderOf(t *testing.T, files map[string]string) string {
@@ -87,7 +87,7 @@ func TestProblemsShowThePlaceAndNoSecret(t *testing.T) {
 		{".env", "A='one\ntwo'\nB=\"hunter2\nC=3", ".env:3:1"},
 	} {
 		_, err := Open(folderOf(t, map[string]string{test.file: test.text}))
-		if _, ok := errors.AsType[dag.Problems](err); !ok || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
+		if _, ok := errors.AsType[model.Problems](err); !ok || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q gave %v, want %s", test.text, err, test.want)
 		}
 	}

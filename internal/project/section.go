@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A section is a map of settings in pintail.yaml. Its keys are those that are
@@ -102,7 +103,7 @@ func (r *configReader) number(value scalar, least, fallback int) int {
 }
 
 func (r *configReader) duration(value scalar, fallback string) time.Duration {
-	duration, err := dag.ParseDuration(cmp.Or(value.text, fallback))
+	duration, err := model.ParseDuration(cmp.Or(value.text, fallback))
 	if err != nil || duration < 0 {
 		r.report(value.at, "%s must be a duration, such as %s", value.name, fallback)
 	}

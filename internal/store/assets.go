@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An AssetEvent says that an asset has changed.
@@ -24,7 +25,7 @@ type AssetEvent struct {
 // AddAsset makes an asset known, unless it is.
 func (tx *Tx) AddAsset(uri string) error {
 	_, err := tx.exec("INSERT INTO assets (uri, created_at) SELECT $1, $2 WHERE NOT EXISTS (SELECT 1 FROM assets WHERE uri = $1)",
-		uri, instant(dag.Now()))
+		uri, instant(model.Now()))
 	return err
 }
 
@@ -173,7 +174,7 @@ func (s *Store) EventsBetween(ctx context.Context, uri string, after, upTo int64
 }
 
 // ConsumeEvents records that a run is for the events since its DAG's saved progress, up to an id.
-func (tx *Tx) ConsumeEvents(run *dag.Run, upTo int64) error {
+func (tx *Tx) ConsumeEvents(run *model.Run, upTo int64) error {
 	_, err := tx.exec("INSERT INTO run_events SELECT $1, last_event, $2 FROM dags WHERE dag_id = $3", run.Key, upTo, run.DagID)
 	return err
 }

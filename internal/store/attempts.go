@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An Attempt is one that is with the workers. Only a shared store has any.
@@ -17,7 +17,7 @@ type Attempt struct {
 	Sender
 	Queue string
 	// Instance has the task, the try and its slots. It has Ended once this attempt has.
-	dag.Instance
+	model.Instance
 	// Claimed is when a worker took it.
 	Claimed time.Time
 	// Outcome is a value. It is nil if the attempt has lost its worker, or never had one.
@@ -92,7 +92,7 @@ func (tx *Tx) StopAttempts(runKey string, ids []int64, cause string) error {
 		return nil
 	}
 	stopped, err := tx.exec(`UPDATE attempts SET stop = $3, ended_at = CASE WHEN worker IS NULL THEN $4::bigint END
-		WHERE run_key = $1 AND ($2::bigint[] IS NULL OR id = ANY($2)) AND ended_at IS NULL`, runKey, ids, cause, instant(dag.Now()))
+		WHERE run_key = $1 AND ($2::bigint[] IS NULL OR id = ANY($2)) AND ended_at IS NULL`, runKey, ids, cause, instant(model.Now()))
 	if err != nil || stopped == 0 {
 		return err
 	}
@@ -152,7 +152,7 @@ func (m *Membership) ClaimAttempts(ctx context.Context, ids []int64) (map[int64]
 		AND EXISTS (SELECT 1 FROM members WHERE members.id = $1)
 		RETURNING id, isolated, run_key, turn, task_id, map_index, try_number, retried, coalesce(began_at, started_at), item,
 		coalesce((SELECT generation FROM task_instances t
-			WHERE (t.run_key, t.task_id, t.map_index) = (attempts.run_key, attempts.task_id, attempts.map_index)), 0)`, m.ID, instant(dag.Now()), ids)
+			WHERE (t.run_key, t.task_id, t.map_index) = (attempts.run_key, attempts.task_id, attempts.map_index)), 0)`, m.ID, instant(model.Now()), ids)
 	return claimed, err
 }
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -25,7 +25,7 @@ func TestAWorkerThatWasGivenUpOnChangesNoAttempt(t *testing.T) {
 		t.Fatal(err)
 	}
 	late, err := worker.ClaimAttempts(ctx, []int64{2})
-	reported := worker.ReportAttempts(ctx, []*store.Attempt{{ID: 1, Instance: dag.Instance{Ended: dag.Now()}, Outcome: "stale"}})
+	reported := worker.ReportAttempts(ctx, []*store.Attempt{{ID: 1, Instance: model.Instance{Ended: model.Now()}, Outcome: "stale"}})
 	moved, listed := s.MovedAttempts(ctx, "run", 0)
 	if err := errors.Join(err, reported, listed); err != nil {
 		t.Fatal(err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Backfill is a set of runs over a range of logical dates.
@@ -75,13 +76,13 @@ func (tx *Tx) CreateBackfill(b *Backfill) error {
 // CancelBackfill fails those of a backfill's runs that have not started.
 func (tx *Tx) CancelBackfill(id int64) error {
 	_, err := tx.exec(`UPDATE runs SET state = 'failed', owner = NULL, ended_at = $1, error = '`+cancelledCause+`'
-		WHERE backfill <> 0 AND backfill = $2 AND state = 'queued'`, instant(dag.Now()), id)
+		WHERE backfill <> 0 AND backfill = $2 AND state = 'queued'`, instant(model.Now()), id)
 	tx.news = true
 	return err
 }
 
 // LeaveBackfill keeps a failed run in its backfill's counts, before another takes it over.
-func (tx *Tx) LeaveBackfill(run *dag.Run) error {
+func (tx *Tx) LeaveBackfill(run *model.Run) error {
 	counter := "left_failed"
 	if run.Error == cancelledCause {
 		counter = "left_cancelled"

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 )
@@ -21,15 +22,15 @@ func BenchmarkALongHistory(b *testing.B) {
 	s, made := mustOpen(b, at), 0
 	add := func(tx *store.Tx, instances int) error {
 		made++
-		run := &dag.Run{Key: fmt.Sprintf("%013x", 1<<50+made), DagID: "d", ID: fmt.Sprint("new", made), State: dag.Failed, RunAfter: dag.Now()}
+		run := &model.Run{Key: fmt.Sprintf("%013x", 1<<50+made), DagID: "d", ID: fmt.Sprint("new", made), State: dag.Failed, RunAfter: model.Now()}
 		if made == 1 {
 			run.ID = "r1"
 		}
-		tasks := make([]dag.Instance, instances)
+		tasks := make([]model.Instance, instances)
 		for i := range tasks {
-			tasks[i] = dag.Instance{TaskID: fmt.Sprint("t", i), MapIndex: dag.NotMapped}
+			tasks[i] = model.Instance{TaskID: fmt.Sprint("t", i), MapIndex: model.NotMapped}
 		}
-		return errors.Join(tx.CreateRun(run, dag.Source{}), tx.SaveInstances(run.Key, tasks...))
+		return errors.Join(tx.CreateRun(run, model.Source{}), tx.SaveInstances(run.Key, tasks...))
 	}
 	change := func(do func(*store.Tx) error) func() error { return func() error { return s.Update(ctx, do) } }
 	check(b, change(func(tx *store.Tx) error { return add(tx, 10) })())

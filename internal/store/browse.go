@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Field is something to filter or order a Search by. Those of tasks serve
@@ -160,7 +161,7 @@ type Version struct {
 
 // A FoundRun is a run with what is kept beside it.
 type FoundRun struct {
-	dag.Run
+	model.Run
 	Version Version
 	Note    string
 }
@@ -168,7 +169,7 @@ type FoundRun struct {
 // A FoundInstance is an instance without its item and result. Its run has no
 // params and no note.
 type FoundInstance struct {
-	dag.Instance
+	model.Instance
 	Run  FoundRun
 	Note string
 }
@@ -213,7 +214,7 @@ func search[T any](ctx context.Context, s *Store, q Search, scan func(*sql.Rows)
 
 // scanFound reads foundRunColumns and then more, and returns the note.
 func (s *Store) scanFound(rows *sql.Rows, r *FoundRun, more ...any) (string, error) {
-	var since dag.Run
+	var since model.Run
 	var blob []byte
 	err := rows.Scan(append([]any{
 		&r.Key, &r.DagID, &r.ID, &r.Type, &r.State, &r.Partial, &r.Served, &r.Backfill, &r.By,
@@ -247,7 +248,7 @@ func (s *Store) scanFoundInstance(rows *sql.Rows) (i *FoundInstance, err error) 
 	i.Note, err = s.scanFound(rows, &i.Run, &i.TaskID, &i.MapIndex, &i.State, &i.TryNumber, &i.RetriesUsed,
 		(*instant)(&i.Started), (*instant)(&i.Ended), &problem)
 	if err == nil && problem.Valid {
-		i.Error, err = fromJSON[*dag.Problem](problem.String)
+		i.Error, err = fromJSON[*model.Problem](problem.String)
 	}
 	return i, err
 }
@@ -273,9 +274,9 @@ func (tx *Tx) SetNote(runKey, taskID string, mapIndex int, note string) error {
 
 // VersionOf gives a definition's version. One that has yet to run has the next
 // number, and no Since.
-func (s *Store) VersionOf(ctx context.Context, d *dag.DAG) (Version, error) {
+func (s *Store) VersionOf(ctx context.Context, d *model.DAG) (Version, error) {
 	v := Version{Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(toJSON(d.Source))))}
-	var since dag.Run
+	var since model.Run
 	err := s.row(ctx, `
 		SELECT coalesce(max(number) FILTER (WHERE definition = $1), count(*) + 1), coalesce(max(since) FILTER (WHERE definition = $1), '')
 		FROM dag_versions WHERE dag_id = $2`, v.Hash, d.ID).Scan(&v.Number, &since.Key)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/restart"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A death is what is known of why a process has gone.
@@ -80,7 +80,7 @@ func (tx *Tx) noteDeath(ownerID string, how death) (err error) {
 // IsolatedTasks gives the names of a DAG's instances that need a process of their own.
 func (s *Store) IsolatedTasks(ctx context.Context, dagID string) (map[string]bool, error) {
 	names := map[string]bool{}
-	_, err := list(ctx, s, func(rows *sql.Rows) (i dag.Instance, err error) {
+	_, err := list(ctx, s, func(rows *sql.Rows) (i model.Instance, err error) {
 		err = rows.Scan(&i.TaskID, &i.MapIndex)
 		names[i.Name()] = true
 		return i, err
@@ -89,7 +89,7 @@ func (s *Store) IsolatedTasks(ctx context.Context, dagID string) (map[string]boo
 }
 
 // SetIsolated says whether an instance needs a process of its own, in any run of its DAG.
-func (tx *Tx) SetIsolated(dagID string, i *dag.Instance, isolated bool) error {
+func (tx *Tx) SetIsolated(dagID string, i *model.Instance, isolated bool) error {
 	query := "DELETE FROM isolated_tasks WHERE dag_id = $1 AND task_id = $2 AND map_index = $3"
 	if isolated {
 		query = "INSERT INTO isolated_tasks VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Progress says how far the server has got with a DAG.
@@ -19,7 +20,7 @@ type Progress struct {
 }
 
 // RegisterDAG starts a DAG's progress, unless it has some. Earlier asset events pass it by.
-func (tx *Tx) RegisterDAG(d *dag.DAG) error {
+func (tx *Tx) RegisterDAG(d *model.DAG) error {
 	_, err := tx.exec(`
 		INSERT INTO dags (dag_id, paused, last_event) SELECT $1, $2, coalesce(max(id), 0) FROM asset_events WHERE TRUE
 		ON CONFLICT DO NOTHING`, d.ID, d.Paused)
@@ -89,20 +90,20 @@ func (s *Store) OpenLanes(ctx context.Context) (map[Lane]int, error) {
 		err = rows.Scan(&lane.DagID, &lane.Backfill, &count)
 		counts[lane] = count
 		return lane, err
-	}, "SELECT dag_id, backfill, count(*) FROM "+openRuns+" AND (backfill <> 0 OR run_after <= $1) GROUP BY dag_id, backfill", instant(dag.Now()))
+	}, "SELECT dag_id, backfill, count(*) FROM "+openRuns+" AND (backfill <> 0 OR run_after <= $1) GROUP BY dag_id, backfill", instant(model.Now()))
 	return counts, err
 }
 
 // NextRunAfter says when the next run that is queued for later will be due, or zero.
 func (s *Store) NextRunAfter(ctx context.Context) (next time.Time, err error) {
-	err = s.row(ctx, "SELECT min(run_after) FROM "+openRuns+" AND backfill = 0 AND run_after > $1", instant(dag.Now())).
+	err = s.row(ctx, "SELECT min(run_after) FROM "+openRuns+" AND backfill = 0 AND run_after > $1", instant(model.Now())).
 		Scan((*instant)(&next))
 	return next, s.explain(err)
 }
 
 // UnownedRuns lists the open runs of a lane that no process has, in the order
 // in which to take them up.
-func (s *Store) UnownedRuns(ctx context.Context, lane Lane, backwards bool, limit int) ([]*dag.Run, error) {
+func (s *Store) UnownedRuns(ctx context.Context, lane Lane, backwards bool, limit int) ([]*model.Run, error) {
 	order := "logical_date"
 	if backwards {
 		order += " DESC"
@@ -123,7 +124,7 @@ func (tx *Tx) StateOn(dagID string, logicalDate time.Time) (state dag.State, err
 }
 
 // QueueNotification asks for one of a run's notifications to be sent when it is due.
-func (tx *Tx) QueueNotification(run *dag.Run, kind string, due time.Time) error {
+func (tx *Tx) QueueNotification(run *model.Run, kind string, due time.Time) error {
 	tx.news = true
 	_, err := tx.exec("INSERT INTO notifications (run_key, kind, due_at) VALUES ($1, $2, $3)", run.Key, kind, instant(due))
 	return err
@@ -145,7 +146,7 @@ func (s *Store) RunningDAGs(ctx context.Context) ([]string, error) {
 func (s *Store) FailedDAGs(ctx context.Context) ([]string, error) {
 	return column[string](ctx, s, `SELECT dag_id FROM run_counts c WHERE state = 'failed' AND total > 0
 		AND state = (SELECT state FROM runs WHERE dag_id = c.dag_id AND run_after <= $1 ORDER BY run_after DESC, run_key DESC LIMIT 1)`,
-		instant(dag.Now()))
+		instant(model.Now()))
 }
 
 // DAGsWithRuns lists the DAGs that have a run on record.

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An instant is a time as stored: microseconds since the epoch, or NULL.
@@ -69,12 +70,12 @@ func (s *Store) unseal(blob []byte) (data []byte, secrets []string, err error) {
 }
 
 // decodeSource gives a definition, with its secrets attached to its files.
-func (s *Store) decodeSource(blob []byte) (dag.Source, error) {
+func (s *Store) decodeSource(blob []byte) (model.Source, error) {
 	data, secrets, err := s.unseal(blob)
 	if err != nil {
-		return dag.Source{}, err
+		return model.Source{}, err
 	}
-	source, err := fromJSON[dag.Source](string(data))
+	source, err := fromJSON[model.Source](string(data))
 	for name, text := range source.Files {
 		source.Files[name] = secret.Attach(text, secrets).(string)
 	}
@@ -218,7 +219,7 @@ func fromJSON[T any](text string) (record T, err error) {
 	return record, err
 }
 
-func encodeProblem(problem *dag.Problem) any {
+func encodeProblem(problem *model.Problem) any {
 	if problem == nil {
 		return nil
 	}

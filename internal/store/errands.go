@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An Errand is a request from one process to whichever answers at an address.
@@ -25,7 +25,7 @@ func (s *Store) AddErrand(ctx context.Context, address, kind string, request []b
 	}
 	id = rand.Text()
 	_, err = column[int](ctx, s, `WITH added AS (INSERT INTO errands VALUES ($1, $2, $3, $4, $5, 0, NULL) ON CONFLICT DO NOTHING)
-		SELECT count(pg_notify($6, $2))`, id, address, kind, instant(dag.Now()), sealed, s.channel(ErrandsTopic))
+		SELECT count(pg_notify($6, $2))`, id, address, kind, instant(model.Now()), sealed, s.channel(ErrandsTopic))
 	return id, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A FileClaim says which disk has a database file. A file that has been spelt
@@ -74,7 +75,7 @@ func (s *Store) ClaimFile(ctx context.Context, names []string, stake func(token 
 func (s *Store) ForgetFile(ctx context.Context, token string) error {
 	return s.Update(ctx, func(tx *Tx) error {
 		_, err := tx.exec(`UPDATE attempts SET ended_at = $1 WHERE worker IS NULL AND ended_at IS NULL
-			AND queue IN (SELECT '`+FileQueuePrefix+`' || name FROM database_files WHERE token = $2)`, instant(dag.Now()), token)
+			AND queue IN (SELECT '`+FileQueuePrefix+`' || name FROM database_files WHERE token = $2)`, instant(model.Now()), token)
 		if err == nil {
 			_, err = tx.exec("DELETE FROM database_files WHERE token = $1", token)
 		}

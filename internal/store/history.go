@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A HistoryFilter picks a page of one DAG's runs.
@@ -15,9 +16,9 @@ type HistoryFilter struct {
 	DagID, RunID string
 	State        dag.State
 	// Before has the RunAfter and Key of the last run of the page before.
-	Before *dag.Run
+	Before *model.Run
 	// After turns the order round, and picks the runs that follow it.
-	After *dag.Run
+	After *model.Run
 	Limit int
 }
 
@@ -60,15 +61,15 @@ func (f HistoryFilter) query() (query string, args arguments) {
 }
 
 // History lists runs without their params, the last to fall due first.
-func (s *Store) History(ctx context.Context, filter HistoryFilter) ([]*dag.Run, error) {
+func (s *Store) History(ctx context.Context, filter HistoryFilter) ([]*model.Run, error) {
 	query, args := filter.query()
 	return list(ctx, s, scanRun, query, args...)
 }
 
 // LatestRuns lists the runs of a DAG that fell due last. Neither a backfill of
 // old dates nor a run that is queued for later takes the place of last night's.
-func (s *Store) LatestRuns(ctx context.Context, dagID string, limit int) ([]*dag.Run, error) {
-	return s.History(ctx, HistoryFilter{DagID: dagID, Before: &dag.Run{RunAfter: dag.Now().Add(time.Microsecond)}, Limit: limit})
+func (s *Store) LatestRuns(ctx context.Context, dagID string, limit int) ([]*model.Run, error) {
+	return s.History(ctx, HistoryFilter{DagID: dagID, Before: &model.Run{RunAfter: model.Now().Add(time.Microsecond)}, Limit: limit})
 }
 
 // A TaskSpan is the state of a task in one run, and its times over all its tries.

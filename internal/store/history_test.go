@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func TestHistoryIsReadInTheOrderOfAnIndex(t *testing.T) {
@@ -14,7 +15,7 @@ func TestHistoryIsReadInTheOrderOfAnIndex(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = s.Close() }()
-	before := &dag.Run{RunAfter: dag.Now()}
+	before := &model.Run{RunAfter: model.Now()}
 	for _, c := range []struct {
 		filter HistoryFilter
 		want   string

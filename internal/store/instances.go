@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // ErrStale says that a later attempt at the task is already on record.
@@ -21,7 +22,7 @@ const instanceColumns = `task_id, map_index, state, try_number, generation, retr
 
 // SaveInstances records tasks of a run as they stand now. It refuses a report
 // from an attempt older than the one on record.
-func (tx *Tx) SaveInstances(runKey string, instances ...dag.Instance) error {
+func (tx *Tx) SaveInstances(runKey string, instances ...model.Instance) error {
 	for len(instances) > 0 {
 		size := min(bits.Len(uint(len(instances))), len(saveQueries())) - 1
 		if err := tx.saveInstances(saveQueries()[size], runKey, instances[:1<<size]); err != nil {
@@ -54,7 +55,7 @@ var saveQueries = sync.OnceValue(func() (queries [7]string) {
 	return queries
 })
 
-func (tx *Tx) saveInstances(query, runKey string, instances []dag.Instance) error {
+func (tx *Tx) saveInstances(query, runKey string, instances []model.Instance) error {
 	args := []any{runKey}
 	for _, i := range instances {
 		item, err := tx.store.encodeValue(i.Item)
@@ -81,7 +82,7 @@ func (tx *Tx) saveInstances(query, runKey string, instances []dag.Instance) erro
 }
 
 // keepAttempt copies the attempt on record before it is written over.
-func (tx *Tx) keepAttempt(runKey string, i *dag.Instance) error {
+func (tx *Tx) keepAttempt(runKey string, i *model.Instance) error {
 	_, err := tx.exec(`
 		INSERT INTO earlier_attempts (run_key, task_id, map_index, try_number, state, started_at, ended_at, error)
 		SELECT run_key, task_id, map_index, try_number, replace(state, 'up_for_retry', 'failed'), started_at, ended_at, error
@@ -91,7 +92,7 @@ func (tx *Tx) keepAttempt(runKey string, i *dag.Instance) error {
 }
 
 // DeleteInstance takes a task or an item out of a run.
-func (tx *Tx) DeleteInstance(runKey string, i *dag.Instance) error {
+func (tx *Tx) DeleteInstance(runKey string, i *model.Instance) error {
 	for _, table := range []string{"task_instances", "xcoms"} {
 		if _, err := tx.exec("DELETE FROM "+table+" WHERE run_key = $1 AND task_id = $2 AND map_index = $3", runKey, i.TaskID, i.MapIndex); err != nil {
 			return err
@@ -101,12 +102,12 @@ func (tx *Tx) DeleteInstance(runKey string, i *dag.Instance) error {
 }
 
 // Instances lists a run's tasks by id, each followed by its items.
-func (s *Store) Instances(ctx context.Context, runKey string) ([]*dag.Instance, error) {
+func (s *Store) Instances(ctx context.Context, runKey string) ([]*model.Instance, error) {
 	return s.instances(ctx, "run_key = $1", runKey)
 }
 
 // Instance returns one task of a run, or nil if the run has no such task.
-func (s *Store) Instance(ctx context.Context, runKey, taskID string) (*dag.Instance, error) {
+func (s *Store) Instance(ctx context.Context, runKey, taskID string) (*model.Instance, error) {
 	instances, err := s.instances(ctx, "run_key = $1 AND task_id = $2", runKey, taskID)
 	if len(instances) == 0 {
 		return nil, err
@@ -121,14 +122,14 @@ func successOf(taskID string) string {
 		WHERE t.run_key = r.run_key AND t.task_id = ` + taskID + " AND t.map_index = -1 AND t.state = 'success')"
 }
 
-func (s *Store) instances(ctx context.Context, where string, args ...any) ([]*dag.Instance, error) {
+func (s *Store) instances(ctx context.Context, where string, args ...any) ([]*model.Instance, error) {
 	all, err := list(ctx, s, s.scanInstance, "SELECT "+instanceColumns+" FROM task_instances WHERE "+where+" ORDER BY task_id, map_index", args...)
 	// The result of a task with items is not stored a second time.
 	end := len(all)
 	for i, instance := range slices.Backward(all) {
-		if instance.MapIndex == dag.NotMapped {
+		if instance.MapIndex == model.NotMapped {
 			if items := all[i+1 : end]; len(items) > 0 && instance.State.Finished() {
-				instance.Result = dag.ResultsOf(items)
+				instance.Result = model.ResultsOf(items)
 			}
 			end = i
 		}
@@ -136,8 +137,8 @@ func (s *Store) instances(ctx context.Context, where string, args ...any) ([]*da
 	return all, err
 }
 
-func (s *Store) scanInstance(rows *sql.Rows) (*dag.Instance, error) {
-	i := &dag.Instance{}
+func (s *Store) scanInstance(rows *sql.Rows) (*model.Instance, error) {
+	i := &model.Instance{}
 	var problem sql.NullString
 	var item, result []byte
 	var skips string
@@ -147,7 +148,7 @@ func (s *Store) scanInstance(rows *sql.Rows) (*dag.Instance, error) {
 		i.Skips = strings.Split(skips, "\n")
 	}
 	if err == nil && problem.Valid {
-		i.Error, err = fromJSON[*dag.Problem](problem.String)
+		i.Error, err = fromJSON[*model.Problem](problem.String)
 	}
 	if err == nil {
 		i.Item, err = s.decodeValue(item)

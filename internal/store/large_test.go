@@ -6,19 +6,20 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // Were the params read for each item, this would copy a terabyte.
 func TestLargeParamsDoNotSlowItems(t *testing.T) {
 	s := mustOpen(t, newAddress(t))
-	run := &dag.Run{Key: "run", DagID: "d", ID: "r", State: dag.Running, RunAfter: dag.Now(), Params: new(dag.Object).Set("p", strings.Repeat("x", 32<<20))}
-	items := make([]dag.Instance, 20_000)
+	run := &model.Run{Key: "run", DagID: "d", ID: "r", State: dag.Running, RunAfter: model.Now(), Params: new(dag.Object).Set("p", strings.Repeat("x", 32<<20))}
+	items := make([]model.Instance, 20_000)
 	for i := range items {
-		items[i] = dag.Instance{TaskID: "t", MapIndex: i}
+		items[i] = model.Instance{TaskID: "t", MapIndex: i}
 	}
 	err := s.Update(t.Context(), func(tx *store.Tx) error {
-		return errors.Join(tx.CreateRun(run, dag.Source{}), tx.SaveInstances(run.Key, items...))
+		return errors.Join(tx.CreateRun(run, model.Source{}), tx.SaveInstances(run.Key, items...))
 	})
 	if err != nil {
 		t.Fatal(err)

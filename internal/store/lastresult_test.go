@@ -6,21 +6,22 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 func TestLatestResultKeepsToItsDatabases(t *testing.T) {
 	s := mustOpen(t, newAddress(t))
 	a, b := store.Databases{"t": "a"}, store.Databases{"t": "b"}
-	var runs []*dag.Run
+	var runs []*model.Run
 	succeed := func(result string, databases store.Databases) {
 		t.Helper()
 		ended := time.Date(2026, 1, 1+len(runs), 0, 0, 0, 0, time.UTC)
-		run := &dag.Run{Key: fmt.Sprint(len(runs)), DagID: "d", ID: result, State: dag.Success, RunAfter: ended, Ended: ended}
+		run := &model.Run{Key: fmt.Sprint(len(runs)), DagID: "d", ID: result, State: dag.Success, RunAfter: ended, Ended: ended}
 		runs = append(runs, run)
 		check(t, s.Update(t.Context(), func(tx *store.Tx) error {
-			check(t, tx.CreateRun(run, dag.Source{}),
-				tx.SaveInstances(run.Key, dag.Instance{TaskID: "t", MapIndex: dag.NotMapped, State: dag.Success, Ended: ended, Result: result}))
+			check(t, tx.CreateRun(run, model.Source{}),
+				tx.SaveInstances(run.Key, model.Instance{TaskID: "t", MapIndex: model.NotMapped, State: dag.Success, Ended: ended, Result: result}))
 			if databases == nil {
 				return nil
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An ItemCount says how many of a task's items are in one state.
@@ -17,7 +18,7 @@ type ItemCount struct {
 
 // Outline lists a run's tasks, and only counts their items. It leaves out any
 // result that is too long to be a single table or path.
-func (s *Store) Outline(ctx context.Context, runKey string) ([]*dag.Instance, []ItemCount, error) {
+func (s *Store) Outline(ctx context.Context, runKey string) ([]*model.Instance, []ItemCount, error) {
 	columns := strings.TrimSuffix(instanceColumns, "result") + "CASE WHEN length(result) <= 8192 THEN result END"
 	tasks, err := list(ctx, s, s.scanInstance, "SELECT "+columns+" FROM task_instances WHERE run_key = $1 AND map_index = -1", runKey)
 	if err != nil {

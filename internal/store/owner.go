@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/restart"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An owner is a process that has runs under way. It holds a lock on a file of
@@ -109,7 +109,7 @@ func (tx *Tx) failRunsOf(ownerID string, how death) error {
 	_, err := tx.exec(`
 		UPDATE task_instances SET state = 'failed', ended_at = coalesce(ended_at, $1), error = coalesce(error, $2)
 		WHERE state IN ('queued', 'running', 'up_for_retry', 'up_for_reschedule') AND run_key IN (SELECT run_key FROM runs WHERE owner = $3)`,
-		now, encodeProblem(&dag.Problem{Message: cause}), ownerID)
+		now, encodeProblem(&model.Problem{Message: cause}), ownerID)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (tx *Tx) failRunsOf(ownerID string, how death) error {
 }
 
 // DisownRun gives up a run as it stands, for another process to go on with.
-func (tx *Tx) DisownRun(run *dag.Run) error { return tx.disown("run_key = $1", run.Key) }
+func (tx *Tx) DisownRun(run *model.Run) error { return tx.disown("run_key = $1", run.Key) }
 
 func (tx *Tx) disown(runs string, arg any) error {
 	runs = "owner IS NOT NULL AND " + runs

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // pruneBatch is the most small rows that go in one transaction.
@@ -23,7 +24,7 @@ func (s *Store) OldestKeptRun(ctx context.Context, dagID string, count int) (key
 
 // RunsEndedBefore gives a page of the runs that ended before a time, in the
 // order of their keys, starting after the given one.
-func (s *Store) RunsEndedBefore(ctx context.Context, cutoff time.Time, afterKey string, limit int) ([]*dag.Run, error) {
+func (s *Store) RunsEndedBefore(ctx context.Context, cutoff time.Time, afterKey string, limit int) ([]*model.Run, error) {
 	// A key starts with the time of its making, so younger runs are never read.
 	return list(ctx, s, scanRun, "SELECT "+runColumns+` FROM runs
 		WHERE run_key > $1 AND run_key < $2 AND +ended_at < $3 ORDER BY run_key LIMIT $4`,
@@ -32,7 +33,7 @@ func (s *Store) RunsEndedBefore(ctx context.Context, cutoff time.Time, afterKey 
 
 // IsNeeded reports whether a run that has ended has a notification to be sent,
 // or holds what LatestResult would return for some task on its databases.
-func (s *Store) IsNeeded(ctx context.Context, run *dag.Run) (needed bool, err error) {
+func (s *Store) IsNeeded(ctx context.Context, run *model.Run) (needed bool, err error) {
 	err = s.row(ctx, `SELECT EXISTS (
 			SELECT 1 FROM notifications WHERE run_key = $1 AND (tries > 0 OR due_at <= $2)
 		) OR ($3 AND EXISTS (
@@ -46,7 +47,7 @@ func (s *Store) IsNeeded(ctx context.Context, run *dag.Run) (needed bool, err er
 }
 
 // PruneRun removes a run's records, unless it has been reopened since it was read.
-func (tx *Tx) PruneRun(run *dag.Run) error {
+func (tx *Tx) PruneRun(run *model.Run) error {
 	var same bool
 	err := tx.row("SELECT EXISTS (SELECT 1 FROM runs WHERE run_key = $1 AND ended_at = $2)",
 		run.Key, instant(run.Ended)).Scan(&same)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -21,13 +22,13 @@ func check(t testing.TB, errs ...error) {
 	}
 }
 
-func addRun(t *testing.T, s *store.Store, run *dag.Run, version string, items int) {
+func addRun(t *testing.T, s *store.Store, run *model.Run, version string, items int) {
 	t.Helper()
-	run.Key, run.DagID, run.RunAfter = fmt.Sprintf("%013x", time.Now().UnixMicro()), "d", dag.Now()
+	run.Key, run.DagID, run.RunAfter = fmt.Sprintf("%013x", time.Now().UnixMicro()), "d", model.Now()
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
-		err := tx.CreateRun(run, dag.Source{Files: map[string]string{"d.yaml": version}})
-		for i := dag.NotMapped; i < items; i++ {
-			err = errors.Join(err, tx.SaveInstances(run.Key, dag.Instance{TaskID: "t", MapIndex: i}))
+		err := tx.CreateRun(run, model.Source{Files: map[string]string{"d.yaml": version}})
+		for i := model.NotMapped; i < items; i++ {
+			err = errors.Join(err, tx.SaveInstances(run.Key, model.Instance{TaskID: "t", MapIndex: i}))
 		}
 		return err
 	}))
@@ -58,21 +59,21 @@ func TestTotalsAndVersionsFollowTheRuns(t *testing.T) {
 		}
 		expectCountersAgree(t, s)
 	}
-	a, b, c := &dag.Run{ID: "a", State: dag.Queued}, &dag.Run{ID: "b", State: dag.Queued, Backfill: 1}, &dag.Run{ID: "c", State: dag.Queued, Backfill: 1}
+	a, b, c := &model.Run{ID: "a", State: dag.Queued}, &model.Run{ID: "b", State: dag.Queued, Backfill: 1}, &model.Run{ID: "c", State: dag.Queued, Backfill: 1}
 	addRun(t, s, a, "first", 3)
 	addRun(t, s, b, "second", 0)
 	addRun(t, s, c, "first", 1)
 	expect(3, 5, "a@1 b@2 c@1")
 	check(t, s.Update(ctx, func(tx *store.Tx) error {
-		return errors.Join(tx.CancelBackfill(1), tx.ReopenRun(a, dag.Source{}),
-			tx.SaveInstances(a.Key, dag.Instance{TaskID: "t", MapIndex: 1, State: dag.Success}),
-			tx.DeleteInstance(a.Key, &dag.Instance{TaskID: "t", MapIndex: 2}))
+		return errors.Join(tx.CancelBackfill(1), tx.ReopenRun(a, model.Source{}),
+			tx.SaveInstances(a.Key, model.Instance{TaskID: "t", MapIndex: 1, State: dag.Success}),
+			tx.DeleteInstance(a.Key, &model.Instance{TaskID: "t", MapIndex: 2}))
 	}))
 	expect(1, 4, "a@3 b@2 c@1")
 	check(t, s.Update(ctx, func(tx *store.Tx) error {
-		return tx.SaveInstances(a.Key, dag.Instance{TaskID: "t", MapIndex: dag.NotMapped, State: dag.Failed},
-			dag.Instance{TaskID: "u", MapIndex: dag.NotMapped, State: dag.Success, Started: time.Unix(1, 0)},
-			dag.Instance{TaskID: "v", MapIndex: dag.NotMapped, State: dag.Skipped, Started: time.Unix(2, 0)})
+		return tx.SaveInstances(a.Key, model.Instance{TaskID: "t", MapIndex: model.NotMapped, State: dag.Failed},
+			model.Instance{TaskID: "u", MapIndex: model.NotMapped, State: dag.Success, Started: time.Unix(1, 0)},
+			model.Instance{TaskID: "v", MapIndex: model.NotMapped, State: dag.Skipped, Started: time.Unix(2, 0)})
 	}))
 	expect(1, 6, "a@3 b@2 c@1")
 	check(t, s.Update(ctx, func(tx *store.Tx) error { return tx.DeleteRun(a) }), s.PruneDefinitions(ctx))
@@ -107,9 +108,9 @@ func expectCountersAgree(t *testing.T, s *store.Store) {
 
 func TestSearchesOrderAndMatchAlike(t *testing.T) {
 	s := mustOpen(t, newAddress(t))
-	addRun(t, s, &dag.Run{ID: "a", Started: time.Unix(2, 0)}, "", 0)
-	addRun(t, s, &dag.Run{ID: `B\`}, "", 0)
-	addRun(t, s, &dag.Run{ID: "É", Started: time.Unix(1, 0)}, "", 0)
+	addRun(t, s, &model.Run{ID: "a", Started: time.Unix(2, 0)}, "", 0)
+	addRun(t, s, &model.Run{ID: `B\`}, "", 0)
+	addRun(t, s, &model.Run{ID: "É", Started: time.Unix(1, 0)}, "", 0)
 	for _, c := range []struct {
 		narrow func(*store.Search)
 		want   string
@@ -132,12 +133,12 @@ func TestSearchesOrderAndMatchAlike(t *testing.T) {
 }
 
 func TestARunEndsWhateverBytesItsErrorHas(t *testing.T) {
-	s, run := mustOpen(t, newAddress(t)), &dag.Run{ID: "a"}
+	s, run := mustOpen(t, newAddress(t)), &model.Run{ID: "a"}
 	addRun(t, s, run, "", 0)
 	const output = "before \x00 \xff after"
 	run.State, run.Error = dag.Failed, output
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
-		return errors.Join(tx.SaveRun(run), tx.SaveInstances(run.Key, dag.Instance{TaskID: "t", MapIndex: dag.NotMapped, Error: &dag.Problem{Message: output}}))
+		return errors.Join(tx.SaveRun(run), tx.SaveInstances(run.Key, model.Instance{TaskID: "t", MapIndex: model.NotMapped, Error: &model.Problem{Message: output}}))
 	}))
 	runs, runsErr := s.Runs(t.Context(), store.RunFilter{State: dag.Failed})
 	task, err := s.Instance(t.Context(), run.Key, "t")

@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const runColumns = `run_key, dag_id, run_id, run_type, state, partial, served, backfill, triggered_by,
 	logical_date, data_interval_start, data_interval_end, run_after, started_at, ended_at, error`
 
 // CreateRun records a new run with its definition. It has no owner yet.
-func (tx *Tx) CreateRun(run *dag.Run, source dag.Source) error {
+func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
 	definition, params, err := tx.encodeInputs(run, source)
 	if err != nil {
 		return err
@@ -38,7 +39,7 @@ func (tx *Tx) CreateRun(run *dag.Run, source dag.Source) error {
 
 // ReopenRun queues a run again, under the given definition. It must have no
 // owner, and be as it was when it was read.
-func (tx *Tx) ReopenRun(run *dag.Run, source dag.Source) error {
+func (tx *Tx) ReopenRun(run *model.Run, source model.Source) error {
 	definition, params, err := tx.encodeInputs(run, source)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (tx *Tx) ReopenRun(run *dag.Run, source dag.Source) error {
 	return err
 }
 
-func (tx *Tx) encodeInputs(run *dag.Run, source dag.Source) (definition string, params []byte, err error) {
+func (tx *Tx) encodeInputs(run *model.Run, source model.Source) (definition string, params []byte, err error) {
 	if definition, err = tx.saveDefinition(source); err == nil {
 		params, err = tx.store.encodeValue(run.Params)
 	}
@@ -62,7 +63,7 @@ func (tx *Tx) encodeInputs(run *dag.Run, source dag.Source) (definition string, 
 }
 
 // OwnRun makes this process the owner of an open run that no other has.
-func (tx *Tx) OwnRun(run *dag.Run) error {
+func (tx *Tx) OwnRun(run *model.Run) error {
 	owner, err := tx.ownerID()
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (tx *Tx) OwnRun(run *dag.Run) error {
 }
 
 // SaveRun records a run's state and times. A run that has ended has no owner.
-func (tx *Tx) SaveRun(run *dag.Run) error {
+func (tx *Tx) SaveRun(run *model.Run) error {
 	// The server knows when its own runs start, but must be told of others.
 	tx.news = tx.news || run.State.Finished() || !run.Served
 	_, err := tx.exec(`
@@ -87,7 +88,7 @@ func (tx *Tx) SaveRun(run *dag.Run) error {
 // RunsAhead counts the other runs of a DAG that are running, or whose turn comes first:
 // those that have waited longer, but a backfill's after all others. A backfill with a
 // limit of its own counts apart, unless the run must be alone.
-func (tx *Tx) RunsAhead(run *dag.Run, alone bool) (count int, err error) {
+func (tx *Tx) RunsAhead(run *model.Run, alone bool) (count int, err error) {
 	err = tx.row(`
 		SELECT count(*) FROM runs INDEXED BY runs_owned WHERE owner IS NOT NULL AND dag_id = $1 AND run_key <> $2
 		AND (state = 'running' OR (backfill <> 0, run_after, run_key) < ($3, $4, $2))
@@ -98,7 +99,7 @@ func (tx *Tx) RunsAhead(run *dag.Run, alone bool) (count int, err error) {
 
 // DeleteRun removes the records of a run that is not running, and is as it was
 // when it was read.
-func (tx *Tx) DeleteRun(run *dag.Run) error {
+func (tx *Tx) DeleteRun(run *model.Run) error {
 	deleted, err := tx.exec("DELETE FROM runs WHERE run_key = $1 AND state <> 'running' AND ended_at IS NOT DISTINCT FROM $2",
 		run.Key, instant(run.Ended))
 	if err == nil && deleted == 0 {
@@ -112,7 +113,7 @@ func (tx *Tx) DeleteRun(run *dag.Run) error {
 	return err
 }
 
-func (tx *Tx) saveDefinition(source dag.Source) (hash string, err error) {
+func (tx *Tx) saveDefinition(source model.Source) (hash string, err error) {
 	text := toJSON(source)
 	sum := sha256.Sum256([]byte(text))
 	hash = hex.EncodeToString(sum[:])
@@ -126,7 +127,7 @@ func (tx *Tx) saveDefinition(source dag.Source) (hash string, err error) {
 }
 
 // Inputs returns the definition and the params that a run has.
-func (s *Store) Inputs(ctx context.Context, runKey string) (source dag.Source, params *dag.Object, err error) {
+func (s *Store) Inputs(ctx context.Context, runKey string) (source model.Source, params *dag.Object, err error) {
 	var sourceBlob, paramsBlob []byte
 	err = s.row(ctx, "SELECT source, params FROM runs JOIN definitions ON hash = definition WHERE run_key = $1", runKey).
 		Scan(&sourceBlob, &paramsBlob)
@@ -152,7 +153,7 @@ type RunFilter struct {
 }
 
 // Runs lists runs, newest first and without their params.
-func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]*dag.Run, error) {
+func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]*model.Run, error) {
 	query, args := "SELECT "+runColumns+" FROM runs WHERE TRUE", []any{}
 	for _, test := range [][2]string{{"run_key", filter.Key}, {"dag_id", filter.DagID}, {"run_id", filter.RunID}, {"state", string(filter.State)}} {
 		if test[1] != "" {
@@ -171,17 +172,17 @@ func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]*dag.Run, error) 
 	return list(ctx, s, scanRun, query, args...)
 }
 
-func scanRun(rows *sql.Rows) (*dag.Run, error) {
-	r := &dag.Run{}
+func scanRun(rows *sql.Rows) (*model.Run, error) {
+	r := &model.Run{}
 	return r, rows.Scan(&r.Key, &r.DagID, &r.ID, &r.Type, &r.State, &r.Partial, &r.Served, &r.Backfill, &r.By,
 		(*instant)(&r.LogicalDate), (*instant)(&r.DataIntervalStart), (*instant)(&r.DataIntervalEnd),
 		(*instant)(&r.RunAfter), (*instant)(&r.Started), (*instant)(&r.Ended), &r.Error)
 }
 
 // MarkRun ends, by hand, a run that has no owner. Tasks that were under way fail.
-func (tx *Tx) MarkRun(run *dag.Run, state dag.State, cause string) error {
+func (tx *Tx) MarkRun(run *model.Run, state dag.State, cause string) error {
 	tx.news = true
-	now := instant(dag.Now())
+	now := instant(model.Now())
 	marked, err := tx.exec("UPDATE runs SET state = $1, ended_at = coalesce(ended_at, $2), error = $3 WHERE run_key = $4 AND owner IS NULL",
 		state, now, cause, run.Key)
 	if err == nil && marked == 0 {
@@ -193,6 +194,6 @@ func (tx *Tx) MarkRun(run *dag.Run, state dag.State, cause string) error {
 		return err
 	}
 	_, err = tx.exec(`UPDATE task_instances SET state = 'failed', ended_at = $1, error = coalesce(error, $2)
-		WHERE run_key = $3 AND state IN ('queued', 'running', 'up_for_retry', 'up_for_reschedule')`, now, encodeProblem(&dag.Problem{Message: cause}), run.Key)
+		WHERE run_key = $3 AND state IN ('queued', 'running', 'up_for_retry', 'up_for_reschedule')`, now, encodeProblem(&model.Problem{Message: cause}), run.Key)
 	return err
 }

@@ -7,11 +7,12 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // StopRun fails an open run, whichever process drives it, and returns once it has
 // ended. The request is the error on a run that is still open.
-func (s *Store) StopRun(ctx context.Context, run *dag.Run, cause string) error {
+func (s *Store) StopRun(ctx context.Context, run *model.Run, cause string) error {
 	for {
 		open := false
 		err := s.Update(ctx, func(tx *Tx) error {

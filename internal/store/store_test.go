@@ -17,6 +17,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 )
@@ -41,8 +42,8 @@ func mustOpen(t testing.TB, at store.Address) *store.Store {
 	return s
 }
 
-func save(t *testing.T, s *store.Store, instance dag.Instance) error {
-	instance.MapIndex = dag.NotMapped
+func save(t *testing.T, s *store.Store, instance model.Instance) error {
+	instance.MapIndex = model.NotMapped
 	return s.Update(t.Context(), func(tx *store.Tx) error { return tx.SaveInstances("run", instance) })
 }
 
@@ -76,7 +77,7 @@ func TestResultsComeBackExactly(t *testing.T) {
 	s := mustOpen(t, newAddress(t))
 	rapid.Check(t, func(r *rapid.T) {
 		result := values(3).Draw(r, "result")
-		if err := save(t, s, dag.Instance{TaskID: "t", Result: result}); err != nil {
+		if err := save(t, s, model.Instance{TaskID: "t", Result: result}); err != nil {
 			r.Fatal(err)
 		}
 		got, err := s.Instance(t.Context(), "run", "t")
@@ -88,10 +89,10 @@ func TestResultsComeBackExactly(t *testing.T) {
 
 func TestALateReportIsRefused(t *testing.T) {
 	s := mustOpen(t, newAddress(t))
-	if err := save(t, s, dag.Instance{TaskID: "t", State: dag.Running, TryNumber: 2}); err != nil {
+	if err := save(t, s, model.Instance{TaskID: "t", State: dag.Running, TryNumber: 2}); err != nil {
 		t.Fatal(err)
 	}
-	err := save(t, s, dag.Instance{TaskID: "t", State: dag.Success, TryNumber: 1})
+	err := save(t, s, model.Instance{TaskID: "t", State: dag.Success, TryNumber: 1})
 	got, _ := s.Instance(t.Context(), "run", "t")
 	if !errors.Is(err, store.ErrStale) || got.State != dag.Running {
 		t.Errorf("got %v and state %s, want ErrStale and running", err, got.State)
@@ -101,11 +102,11 @@ func TestALateReportIsRefused(t *testing.T) {
 func TestOnlyRunsWithNoLivingOwnerAreFailed(t *testing.T) {
 	at := newAddress(t)
 	owner, other := mustOpen(t, at), mustOpen(t, at)
-	run := &dag.Run{Key: "run", DagID: "d", ID: "r", State: dag.Running, RunAfter: time.Now()}
-	if err := owner.Update(t.Context(), func(tx *store.Tx) error { return errors.Join(tx.CreateRun(run, dag.Source{}), tx.OwnRun(run)) }); err != nil {
+	run := &model.Run{Key: "run", DagID: "d", ID: "r", State: dag.Running, RunAfter: time.Now()}
+	if err := owner.Update(t.Context(), func(tx *store.Tx) error { return errors.Join(tx.CreateRun(run, model.Source{}), tx.OwnRun(run)) }); err != nil {
 		t.Fatal(err)
 	}
-	if err := save(t, owner, dag.Instance{TaskID: "t", State: dag.Running, TryNumber: 1, Pool: "p", PoolSlots: 2}); err != nil {
+	if err := save(t, owner, model.Instance{TaskID: "t", State: dag.Running, TryNumber: 1, Pool: "p", PoolSlots: 2}); err != nil {
 		t.Fatal(err)
 	}
 	expect := func(state dag.State, slots int) {
@@ -138,7 +139,7 @@ func TestChangesTakeTurnsWhateverTheDatabasesIsolation(t *testing.T) {
 	var processes sync.WaitGroup
 	stores := []*store.Store{mustOpen(t, at), mustOpen(t, at), mustOpen(t, at)}
 	if err := stores[0].Update(t.Context(), func(tx *store.Tx) error {
-		return tx.CreateRun(&dag.Run{Key: "run", DagID: "d", ID: "r", State: dag.Running, RunAfter: time.Now()}, dag.Source{})
+		return tx.CreateRun(&model.Run{Key: "run", DagID: "d", ID: "r", State: dag.Running, RunAfter: time.Now()}, model.Source{})
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -151,7 +152,7 @@ func TestChangesTakeTurnsWhateverTheDatabasesIsolation(t *testing.T) {
 						return err
 					}
 					// Each takes the item that the count says is next, so a stale count takes one twice.
-					return tx.SaveInstances("run", dag.Instance{TaskID: "t", MapIndex: used, State: dag.Running, Pool: "p", PoolSlots: 1})
+					return tx.SaveInstances("run", model.Instance{TaskID: "t", MapIndex: used, State: dag.Running, Pool: "p", PoolSlots: 1})
 				}); err != nil {
 					t.Errorf("change %d of process %d: %v", item, n, err)
 					return

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // InstanceAt returns a task or one item, or nil if the run has none such. Unlike
 // Instance it reads no other row, so a task with items has no result.
-func (s *Store) InstanceAt(ctx context.Context, runKey, taskID string, mapIndex int) (*dag.Instance, error) {
+func (s *Store) InstanceAt(ctx context.Context, runKey, taskID string, mapIndex int) (*model.Instance, error) {
 	found, err := s.instances(ctx, "run_key = $1 AND task_id = $2 AND map_index = $3", runKey, taskID, mapIndex)
 	if len(found) == 0 {
 		return nil, err
@@ -20,7 +21,7 @@ func (s *Store) InstanceAt(ctx context.Context, runKey, taskID string, mapIndex 
 
 // EarlierAttempts lists the tries that a later one has replaced, first to last.
 // They have states, times and errors.
-func (s *Store) EarlierAttempts(ctx context.Context, runKey, taskID string, mapIndex int) ([]*dag.Instance, error) {
+func (s *Store) EarlierAttempts(ctx context.Context, runKey, taskID string, mapIndex int) ([]*model.Instance, error) {
 	return list(ctx, s, s.scanInstance, `
 		SELECT task_id, map_index, state, try_number, 0, 0, NULL, started_at, ended_at, '', 0, FALSE, '', error, NULL, NULL
 		FROM earlier_attempts WHERE run_key = $1 AND task_id = $2 AND map_index = $3 ORDER BY try_number`, runKey, taskID, mapIndex)
@@ -50,7 +51,7 @@ func (s *Store) EarlierTries(ctx context.Context, runKey, taskID string, firstIn
 }
 
 // Items gives a page of a task's items, without their results. A nil state picks all.
-func (s *Store) Items(ctx context.Context, runKey, taskID string, state *dag.State, limit, offset int) ([]*dag.Instance, error) {
+func (s *Store) Items(ctx context.Context, runKey, taskID string, state *dag.State, limit, offset int) ([]*model.Instance, error) {
 	var only dag.State
 	if state != nil {
 		only = *state

@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -106,7 +106,7 @@ func (s *Store) SetXCom(ctx context.Context, by Author, at XComQuery, x XCom) er
 	if err != nil {
 		return err
 	}
-	args := arguments{at.TaskID, at.Key, *at.MapIndex, by.TryNumber, instant(dag.Now()), x.Length, x.File, blob, at.DagID, at.RunID}
+	args := arguments{at.TaskID, at.Key, *at.MapIndex, by.TryNumber, instant(model.Now()), x.Length, x.File, blob, at.DagID, at.RunID}
 	query := `INSERT INTO xcoms (run_key, task_id, xcom_key, map_index, try_number, made_at, mapped_length, file, value)
 		SELECT run_key, $1, $2, $3, $4, $5, $6, $7, $8 FROM runs WHERE dag_id = $9 AND run_id = $10 AND ` + by.isCurrent(&args) + `
 		ON CONFLICT (run_key, task_id, xcom_key, map_index) DO UPDATE SET try_number = excluded.try_number,

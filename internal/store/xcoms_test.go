@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 )
@@ -20,9 +21,9 @@ func TestXComsAreSealedFencedAndRemovedWithTheirRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	run := dag.NewRun("d", dag.ManualRun, dag.Now())
+	run := model.NewRun("d", model.ManualRun, model.Now())
 	err = s.Update(ctx, func(tx *store.Tx) error {
-		return errors.Join(tx.CreateRun(run, dag.Source{}), tx.SaveInstances(run.Key, dag.Instance{TaskID: "t", State: dag.Running, TryNumber: 2}))
+		return errors.Join(tx.CreateRun(run, model.Source{}), tx.SaveInstances(run.Key, model.Instance{TaskID: "t", State: dag.Running, TryNumber: 2}))
 	})
 	current, stale := store.Author{RunKey: run.Key, TaskID: "t", TryNumber: 2}, store.Author{RunKey: run.Key, TaskID: "t", TryNumber: 1}
 	place := store.XComQuery{DagID: "d", RunID: run.ID, TaskID: "t", Key: "k", MapIndex: new(0)}

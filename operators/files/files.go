@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -54,7 +55,7 @@ func (l *List) Run(ctx context.Context, task *operator.Task) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if size += len(info.Path.URL); size > dag.MaxResultBytes {
+		if size += len(info.Path.URL); size > model.MaxResultBytes {
 			return nil, fmt.Errorf("%s has more paths than fit in a result of 1 MiB; narrow it with a glob, or give the glob to load or copy", l.Path)
 		}
 		paths = append(paths, info.Path)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -73,7 +74,7 @@ func (d Destination) transfer(ctx context.Context, task *operator.Task, from dag
 	switch {
 	case err != nil:
 		return nil, err
-	case storage.IsGlob(from) && len(dag.AppendJSON(nil, paths)) <= dag.MaxResultBytes:
+	case storage.IsGlob(from) && len(dag.AppendJSON(nil, paths)) <= model.MaxResultBytes:
 		return paths, nil
 	case len(written) == 1 && (written[0].Name() == from.Name() || from.Place().IsWeb()):
 		return paths[0], nil

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -42,7 +43,7 @@ func (*Branch) Repeatable() bool { return true }
 // Run returns the chosen ids.
 func (b *Branch) Run(context.Context, *operator.Task) (any, error) {
 	follow := operator.Follow{}
-	for _, choice := range dag.Leaves[any](b.Choice) {
+	for _, choice := range model.Leaves[any](b.Choice) {
 		text, isText := choice.(string)
 		if !isText {
 			return nil, fmt.Errorf("a branch must give task ids, but this one gave %s", dag.AppendJSON(nil, b.Choice))

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/web"
 )
@@ -67,7 +68,7 @@ func TestALookIsOneRequest(t *testing.T) {
 		w.Header().Set("Retry-After", r.FormValue("after"))
 		w.WriteHeader(status)
 		if r.FormValue("big") != "" {
-			_, _ = w.Write([]byte(strings.Repeat(" ", dag.MaxResultBytes)))
+			_, _ = w.Write([]byte(strings.Repeat(" ", model.MaxResultBytes)))
 		}
 		_, _ = w.Write([]byte(`{"ready":true}`))
 	}))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
@@ -131,7 +132,7 @@ func (w *Wait) lookAtClock(task *operator.Task) (found any, pause time.Duration,
 
 func (w *Wait) until(task *operator.Task) (time.Time, error) {
 	text := w.For.Until.String()
-	if duration, err := dag.ParseDuration(text); err == nil {
+	if duration, err := model.ParseDuration(text); err == nil {
 		return task.Started.Add(duration), nil
 	}
 	moment, err := load.ParseTime(text, cmp.Or(task.Timezone, time.UTC))

@@ -15,6 +15,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/shell"
 	"github.com/pintail-data/pintail/operators/tables"
@@ -116,7 +117,7 @@ func (p *Python) call(ctx context.Context, task *operator.Task, folder, output s
 	if err != nil {
 		return answer, err
 	}
-	parent, err := parentFor(p.Interpreter, file, len(dag.Leaves[dag.Table](p.Args)) > 0)
+	parent, err := parentFor(p.Interpreter, file, len(model.Leaves[dag.Table](p.Args)) > 0)
 	if err != nil {
 		return answer, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -62,7 +63,7 @@ func (in inputs) context(task *operator.Task) *dag.Object {
 		Set("dag_id", task.DagID).Set("task_id", task.TaskID).Set("run_id", task.RunID).
 		Set("try_number", int64(task.TryNumber)).Set("map_index", int64(task.MapIndex)).
 		Set("params", in.encode(task.Params))
-	if task.MapIndex != dag.NotMapped {
+	if task.MapIndex != model.NotMapped {
 		values.Set("item", in.encode(task.Item))
 	}
 	if task.LogicalDate.IsZero() {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"unicode"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 var (
@@ -33,7 +33,7 @@ func (l *lastLine) Write(output []byte) (int, error) {
 		line = line[bytes.LastIndexByte(line, '\n')+1:]
 		l.text, l.cut = l.text[:0], false
 	}
-	kept := min(len(line), dag.MaxResultBytes-len(l.text))
+	kept := min(len(line), model.MaxResultBytes-len(l.text))
 	l.text = append(l.text, line[:kept]...)
 	l.cut = l.cut || len(bytes.TrimSpace(line[kept:])) > 0
 	l.ended, l.written = ended, true

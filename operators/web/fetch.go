@@ -17,6 +17,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/webclient"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -123,11 +124,11 @@ func (c *call) readValue(body content) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(io.LimitReader(reader, dag.MaxResultBytes+1))
+	text, err := io.ReadAll(io.LimitReader(reader, model.MaxResultBytes+1))
 	switch {
 	case err != nil || len(text) == 0:
 		return nil, err
-	case len(text) > dag.MaxResultBytes:
+	case len(text) > model.MaxResultBytes:
 		return nil, errTooLarge
 	case !utf8.Valid(text):
 		return nil, errors.New("the response is not text; write it to a file with to")
@@ -186,7 +187,7 @@ func (c *call) spoolRecords(body content, paging paging, last *page) error {
 		if err := c.writeLine(&line, record); err != nil {
 			return err
 		}
-		if last.records, size = last.records+1, size+int64(line.Len()); size > dag.MaxResultBytes && c.To == nil && !c.makesTable() {
+		if last.records, size = last.records+1, size+int64(line.Len()); size > model.MaxResultBytes && c.To == nil && !c.makesTable() {
 			return errTooLarge
 		}
 		_, err := line.WriteTo(out)

@@ -15,6 +15,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/webclient"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -45,7 +46,7 @@ func (h *HTTP) paging() (p paging, err error) {
 		}
 		given = new(dag.Object).Set(name, value)
 	}
-	if problem := registry.Assign(&p, dag.Arg{Key: "paginate", Value: given}); problem != nil {
+	if problem := registry.Assign(&p, model.Arg{Key: "paginate", Value: given}); problem != nil {
 		return p, errors.New(problem.Message)
 	}
 	ways := slices.DeleteFunc([]bool{p.Link, p.Next != "", p.Cursor != "", p.Page != "", p.Offset != ""}, func(set bool) bool { return !set })
@@ -132,7 +133,7 @@ func (p *pager) ask(value any) {
 		p.request.URL = webclient.WithQuery(p.request.URL, p.parameter(), webclient.Text(value))
 		return
 	}
-	body := dag.Transform(p.json, func(leaf any) any { return leaf }).(*dag.Object)
+	body := model.Transform(p.json, func(leaf any) any { return leaf }).(*dag.Object)
 	inner, steps := body, strings.Split(p.parameter(), ".")
 	for _, step := range steps[:len(steps)-1] {
 		held, _ := inner.Get(step)

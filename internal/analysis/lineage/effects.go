@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/render"
 )
 
@@ -41,7 +41,7 @@ func Written(script string) []string { return scanSQL(script).written }
 
 // EffectsAsWritten is Effects for a sql task's script before it is rendered. It
 // leaves out tables whose names come from templates.
-func EffectsAsWritten(t *dag.Task) (effects []Effect) {
+func EffectsAsWritten(t *model.Task) (effects []Effect) {
 	if t.Operator == "sql" {
 		for _, script := range templates(task{Task: t}.arg("sql")) {
 			effects = append(effects, Effects(markup.ReplaceAllString(script.Source, sqltext.Hole))...)
@@ -66,7 +66,7 @@ func (t task) effects() []Effect {
 
 // Appends maps the ids of tasks to the tables that they add rows to. It leaves
 // out tables from which any of the tasks also removes rows, to make room for them.
-func Appends(tasks []*dag.Task) map[string][]string {
+func Appends(tasks []*model.Task) map[string][]string {
 	effects, renewed := make([][]Effect, len(tasks)), map[name]bool{}
 	each := func(visit func(task, Effect)) {
 		for i, defined := range tasks {
@@ -94,7 +94,7 @@ func Appends(tasks []*dag.Task) map[string][]string {
 
 // ResultsRead lists the names of the tasks whose results a task's templates
 // read. known is false if they may read others too.
-func ResultsRead(t *dag.Task) (names []string, known bool) {
+func ResultsRead(t *model.Task) (names []string, known bool) {
 	args := slices.Clone(t.Args)
 	if t.Expand != nil {
 		args = append(args, *t.Expand)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -30,7 +30,7 @@ type Index struct {
 }
 
 // New reads DAGs. Relative paths mean the current folder, which is the project's.
-func New(dags []*dag.DAG) *Index {
+func New(dags []*model.DAG) *Index {
 	x := &Index{makers: map[name][]Use{}, readers: map[name][]Use{}, inside: map[name][]Use{}, globs: map[name][]name{}, tasks: map[Use]task{}}
 	for _, d := range dags {
 		x.add(d)
@@ -67,7 +67,7 @@ func rank(uri string) int {
 	return 2
 }
 
-func (x *Index) add(d *dag.DAG) {
+func (x *Index) add(d *model.DAG) {
 	note := func(uses map[name][]Use, by Use, names ...name) {
 		for _, n := range names {
 			if n != "" {
@@ -76,7 +76,7 @@ func (x *Index) add(d *dag.DAG) {
 		}
 	}
 	for _, uri := range d.Schedule.Assets {
-		note(x.readers, Use{DagID: d.ID}, name(asset.Canonical(uri)))
+		note(x.readers, Use{DagID: d.ID}, name(model.CanonicalAsset(uri)))
 	}
 	outputs := make(map[string]name, len(d.Tasks))
 	for _, defined := range d.Tasks {

@@ -9,7 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -29,7 +29,7 @@ func (n name) isURI() bool { return !strings.HasPrefix(string(n), unnamed) }
 
 // A task reads the keys that the built-in operators share.
 type task struct {
-	*dag.Task
+	*model.Task
 	Use
 }
 
@@ -42,10 +42,10 @@ func (t task) arg(key string) any {
 	return nil
 }
 
-func templates(value any) []dag.Template { return dag.Leaves[dag.Template](value) }
+func templates(value any) []model.Template { return model.Leaves[model.Template](value) }
 
 func (t task) text(key string) string {
-	written, _ := t.arg(key).(dag.Template)
+	written, _ := t.arg(key).(model.Template)
 	return strings.TrimSpace(written.Source)
 }
 
@@ -58,13 +58,13 @@ func (t task) table(table string) name {
 	if markup.MatchString(connID + table) {
 		return t.unknown()
 	}
-	return name(asset.OfTable(dag.Table{ConnID: connID, Name: table}))
+	return name(model.TableAsset(dag.Table{ConnID: connID, Name: table}))
 }
 
 // path names a file, a folder or a glob. Templates that use only the run's date
 // give the same name if they are spelt alike.
 func (t task) path(text string) name {
-	uses, err := render.Inspect(dag.Template{Source: text})
+	uses, err := render.Inspect(model.Template{Source: text})
 	if err != nil || strings.Contains(text, sqltext.Hole) || len(uses.Params)+len(uses.Refs) > 0 ||
 		slices.ContainsFunc(uses.Names, func(use render.Use) bool { return !slices.Contains(timeNames, use.Name) }) {
 		return t.unknown()
@@ -73,9 +73,9 @@ func (t task) path(text string) name {
 	if err != nil {
 		return t.unknown()
 	} else if markup.MatchString(text) {
-		return name(unnamed + strings.ReplaceAll(asset.Canonical(path.URL), " ", ""))
+		return name(unnamed + strings.ReplaceAll(model.CanonicalAsset(path.URL), " ", ""))
 	}
-	return name(asset.Canonical(path.URL))
+	return name(model.CanonicalAsset(path.URL))
 }
 
 // output names the table or the path that is the task's result, if it has one.
@@ -90,13 +90,13 @@ func (t task) output() name {
 
 func (t task) outlets() (names []name) {
 	for _, uri := range t.Outlets {
-		names = append(names, name(asset.Canonical(uri)))
+		names = append(names, name(model.CanonicalAsset(uri)))
 	}
 	return names
 }
 
 // inputs gives the task's SQL, its paths, and any other templates that bring it data.
-func (t task) inputs() (sql, paths, others []dag.Template) {
+func (t task) inputs() (sql, paths, others []model.Template) {
 	main := t.arg(t.Operator)
 	switch t.Operator {
 	case "sql", "transform", "check", "export":
@@ -137,7 +137,7 @@ func (t task) touches(outputs map[string]name) (read, written []name) {
 	for _, template := range slices.Concat(sql, paths, others) {
 		uses, _ := render.Inspect(template) // The loader has refused any that do not parse.
 		for _, ref := range uses.Refs {
-			id, _ := dag.ResolveName(t.ID, ref.Name, exists)
+			id, _ := model.ResolveName(t.ID, ref.Name, exists)
 			read = append(read, outputs[id])
 		}
 	}

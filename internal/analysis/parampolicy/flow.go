@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
@@ -13,7 +14,7 @@ import (
 // A task is one under review, with its templates outlined.
 type task struct {
 	*review
-	*dag.Task
+	*model.Task
 	slots []slot
 	// expand is what the task's items come from.
 	expand []jinja.Segment
@@ -24,7 +25,7 @@ type slot struct {
 	jinja.Outline
 }
 
-func outline(t dag.Template) jinja.Outline {
+func outline(t model.Template) jinja.Outline {
 	if !registry.HasMarkup(t) {
 		return jinja.Outline{Segments: []jinja.Segment{{Text: t.Source}}}
 	}
@@ -42,7 +43,7 @@ func (r *review) outlineTasks() (tasks []*task) {
 			t.slots = append(t.slots, slot{s, outline(s.Template)})
 		}
 		if t.Expand != nil {
-			for _, template := range dag.Leaves[dag.Template](t.Expand.Value) {
+			for _, template := range model.Leaves[model.Template](t.Expand.Value) {
 				t.expand = append(t.expand, outline(template).Segments...)
 			}
 		}
@@ -82,7 +83,7 @@ func (t *task) givesTable() bool {
 }
 
 func (t *task) hasKey(key string) bool {
-	return slices.ContainsFunc(t.Args, func(arg dag.Arg) bool { return arg.Key == key })
+	return slices.ContainsFunc(t.Args, func(arg model.Arg) bool { return arg.Key == key })
 }
 
 // inputsOf gives the inputs that segments may write.
@@ -146,7 +147,7 @@ func pick(byName map[string][]input, steps []string) (inputs []input) {
 
 func (t *task) result(steps []string) []input {
 	if len(steps) > 0 {
-		if id, found := dag.ResolveName(t.ID, steps[0], func(id string) bool { _, found := t.results[id]; return found }); found {
+		if id, found := model.ResolveName(t.ID, steps[0], func(id string) bool { _, found := t.results[id]; return found }); found {
 			return t.results[id]
 		}
 	}
@@ -160,7 +161,7 @@ func (t *task) items() []input {
 	outside.expand = nil
 	inputs := outside.inputsOf(t.expand...)
 	if len(t.expand) == 1 && t.expand[0].Exact && t.expand[0].Reads[0].Name == "ref" && isWhole(t.expand[0].Reads[0]) {
-		id, _ := dag.ResolveName(t.ID, t.expand[0].Reads[0].Steps[0], func(id string) bool { return t.dag.Task(id) != nil })
+		id, _ := model.ResolveName(t.ID, t.expand[0].Reads[0].Steps[0], func(id string) bool { return t.dag.Task(id) != nil })
 		if source := t.dag.Task(id); source != nil && (&task{Task: source}).givesPath() {
 			return inputs
 		}

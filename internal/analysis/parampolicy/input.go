@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An input is a value that the user chose, as it reaches some place.
@@ -67,7 +68,7 @@ func union(inputs []input, more ...input) []input {
 }
 
 // schemaOf gives nil for a param that is not declared.
-func schemaOf(d *dag.DAG, name string) *dag.Object {
+func schemaOf(d *model.DAG, name string) *dag.Object {
 	for _, param := range d.Params {
 		if param.Name == name {
 			return param.Schema

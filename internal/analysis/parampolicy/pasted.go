@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -25,7 +26,7 @@ func (g Guard) CheckExtra(extra *dag.Object) error {
 
 // checkPasted vets a run of a Python DAG. Airflow pastes values into scripts and
 // SQL as they are, and code cannot be followed, so text must be harmless anywhere.
-func (g Guard) checkPasted(d *dag.DAG, params *dag.Object, runID string) error {
+func (g Guard) checkPasted(d *model.DAG, params *dag.Object, runID string) error {
 	for name, value := range params.All() {
 		schema := schemaOf(d, name)
 		if schema == nil && !isHarmless(name) || !isDefault(schema, value) && !g.mayPaste(schema, value) {

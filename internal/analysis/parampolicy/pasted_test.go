@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func TestAPythonDAGTakesOnlyHarmlessText(t *testing.T) {
@@ -16,10 +17,10 @@ func TestAPythonDAGTakesOnlyHarmlessText(t *testing.T) {
 		}
 		return value.(*dag.Object)
 	}
-	d := &dag.DAG{Foreign: true}
+	d := &model.DAG{Foreign: true}
 	for name, schema := range object(`{"x": {"default": "a b"}, "chosen": {"enum": ["/a b"]}, "each": {"items": {"pattern": "^a b$"}},
 		"pair": {"prefixItems": [{}], "items": {"const": "a b"}}, "map": {"properties": {"a b": {"const": "/c"}}}}`).All() {
-		d.Params = append(d.Params, dag.Param{Name: name, Schema: schema.(*dag.Object)})
+		d.Params = append(d.Params, model.Param{Name: name, Schema: schema.(*dag.Object)})
 	}
 	guard := parampolicy.Guard{Dir: "/p", Protected: []string{"/p/dags", "/p/pintail.yaml"}}
 	for allowed, confs := range map[bool][]string{

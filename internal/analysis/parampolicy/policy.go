@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
@@ -21,7 +22,7 @@ var ErrRefused = errors.New("only an admin may set")
 type Guard struct {
 	Catalog *registry.Catalog
 	// FindDAG finds the DAGs that tasks trigger.
-	FindDAG func(id string) (*dag.DAG, error)
+	FindDAG func(id string) (*model.DAG, error)
 	// Dir is the project's folder, and Protected the files and folders that no
 	// path may be free to reach. All are absolute.
 	Dir       string
@@ -30,7 +31,7 @@ type Guard struct {
 
 // Check refuses the first value that could choose too much. runID is empty
 // unless the user chose it.
-func (g Guard) Check(d *dag.DAG, params *dag.Object, runID string) error {
+func (g Guard) Check(d *model.DAG, params *dag.Object, runID string) error {
 	if d.Foreign != nil {
 		return g.checkPasted(d, params, runID)
 	}
@@ -53,7 +54,7 @@ func (g Guard) Check(d *dag.DAG, params *dag.Object, runID string) error {
 // A review follows a user's inputs through one DAG.
 type review struct {
 	Guard
-	dag    *dag.DAG
+	dag    *model.DAG
 	values *dag.Object
 	// params, runID and results have the inputs that each of those may hold.
 	params, results map[string][]input
@@ -152,7 +153,7 @@ func (t *task) isOwnParam(s slot) bool {
 	for _, arg := range t.Args {
 		if params, isMap := arg.Value.(*dag.Object); isMap && arg.Key == s.Key {
 			value, _ := params.Get(s.Inner)
-			template, _ := value.(dag.Template)
+			template, _ := value.(model.Template)
 			return template == s.Template
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/files"
 	"github.com/pintail-data/pintail/operators/flow"
@@ -58,7 +59,7 @@ func verdict(t *testing.T, tasks, conf, runID string) error {
 	})
 	must(err)
 	defer func() { must(w.Close()) }()
-	w.FindDAG = func(id string) (*dag.DAG, error) { return w.Loader.File(filepath.Join(dir, "dags", id+".yaml")) }
+	w.FindDAG = func(id string) (*model.DAG, error) { return w.Loader.File(filepath.Join(dir, "dags", id+".yaml")) }
 	d, err := w.FindDAG("d")
 	must(err)
 	given, err := dag.ParseJSON([]byte(conf))

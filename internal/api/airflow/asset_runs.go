@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -37,7 +37,7 @@ func (res *resources) runsStartedBy(ctx context.Context, e *store.AssetEvent, aw
 				awaited[run.Version.Hash] = d.Schedule.Assets
 			}
 		}
-		if slices.ContainsFunc(awaited[run.Version.Hash], func(uri string) bool { return asset.Canonical(uri) == e.URI }) {
+		if slices.ContainsFunc(awaited[run.Version.Hash], func(uri string) bool { return model.CanonicalAsset(uri) == e.URI }) {
 			started = append(started, dagRunAssetReference{
 				RunID: run.ID, DagID: run.DagID, LogicalDate: moment{run.LogicalDate}, State: run.State,
 				StartDate: moment{cmp.Or(run.Started, run.Made())}, EndDate: moment{run.Ended},

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -95,7 +95,7 @@ func (res *resources) assetReferences() (waiting, declaring map[string][]assetRe
 	for _, id := range slices.Sorted(maps.Keys(entries)) {
 		add := func(references map[string][]assetReference, uris []string, taskID string) {
 			for _, uri := range uris {
-				uri, loaded := asset.Canonical(uri), moment{entries[id].Loaded}
+				uri, loaded := model.CanonicalAsset(uri), moment{entries[id].Loaded}
 				references[uri] = append(references[uri], assetReference{id, taskID, loaded, loaded})
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
@@ -105,7 +106,7 @@ func (in *dagsInput) admitsTags(tags []string) bool {
 // A listedDAG has its last run only if the list is filtered or ordered by that.
 type listedDAG struct {
 	scheduler.Status
-	last dag.Run
+	last model.Run
 }
 
 func (d listedDAG) nextRun() time.Time {

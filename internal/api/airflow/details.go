@@ -11,6 +11,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -53,7 +54,7 @@ func (a *dagAPI) getDetails(ctx context.Context, in *DAGPath) (*route.Reply[dagD
 	return replyWith(details, err)
 }
 
-func (a *dagAPI) assetExpression(schedule dag.Schedule) object {
+func (a *dagAPI) assetExpression(schedule model.Schedule) object {
 	if len(schedule.Assets) == 0 {
 		return object{}
 	}
@@ -77,7 +78,7 @@ func (a *dagAPI) assetExpression(schedule dag.Schedule) object {
 	return a.maskedObject(new(dag.Object).Set(condition, assets))
 }
 
-func (a *dagAPI) paramsOf(d *dag.DAG) object {
+func (a *dagAPI) paramsOf(d *model.DAG) object {
 	params := &dag.Object{}
 	for _, param := range d.Params {
 		value, _ := param.Schema.Get("default")
@@ -149,8 +150,8 @@ func deltaOf(d time.Duration) *timeDelta {
 	return &timeDelta{"TimeDelta", int64(d / day), int64(d % day / time.Second), (d % time.Second).Microseconds()}
 }
 
-func poolOfTask(t *dag.Task) string  { return cmp.Or(t.Pool, "default_pool") }
-func queueOfTask(t *dag.Task) string { return cmp.Or(t.Queue, "default") }
+func poolOfTask(t *model.Task) string  { return cmp.Or(t.Pool, "default_pool") }
+func queueOfTask(t *model.Task) string { return cmp.Or(t.Queue, "default") }
 
 type taskCollection struct {
 	Tasks []taskResponse `json:"tasks"`
@@ -178,7 +179,7 @@ func (a *dagAPI) listTasks(ctx context.Context, in *tasksInput) (*route.Reply[ta
 	return replyWith(taskCollection{tasks, len(tasks)}, err)
 }
 
-func (a *dagAPI) tasksOf(d *dag.DAG) []taskResponse {
+func (a *dagAPI) tasksOf(d *model.DAG) []taskResponse {
 	a.workspace.Protect(d, nil)
 	downstream := map[string][]string{}
 	for _, t := range d.Tasks {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
@@ -99,7 +100,7 @@ type taskName string
 
 // UnmarshalJSON reads either form.
 func (n *taskName) UnmarshalJSON(data []byte) error {
-	item := dag.Instance{MapIndex: dag.NotMapped}
+	item := model.Instance{MapIndex: model.NotMapped}
 	pair := []any{&item.TaskID, &item.MapIndex}
 	if json.Unmarshal(data, &item.TaskID) != nil && (json.Unmarshal(data, &pair) != nil || len(pair) != 2) {
 		return errors.New("each of task_ids is a task's id, or a pair of id and map index")
@@ -201,7 +202,7 @@ func (a *dagAPI) patchInstance(ctx context.Context, in *instancePatchInput) (*ro
 	if err != nil {
 		return nil, err
 	}
-	name := (&dag.Instance{TaskID: in.TaskID, MapIndex: in.MapIndex}).Name()
+	name := (&model.Instance{TaskID: in.TaskID, MapIndex: in.MapIndex}).Name()
 	runs, selection := []*store.FoundRun{run}, plan.Selection{Tasks: []string{name}}
 	picked, err := a.scheduler.Select(ctx, &run.Run, selection)
 	if err == nil && len(picked) == 0 {
@@ -222,7 +223,7 @@ func (a *dagAPI) patchInstance(ctx context.Context, in *instancePatchInput) (*ro
 	return replyWith(a.showSelection(ctx, runs, selection))
 }
 
-func (a *dagAPI) noteInstances(ctx context.Context, run *dag.Run, instances []*dag.Instance, note string) error {
+func (a *dagAPI) noteInstances(ctx context.Context, run *model.Run, instances []*model.Instance, note string) error {
 	return a.scheduler.Store.Update(ctx, func(tx *store.Tx) error {
 		for _, instance := range instances {
 			if err := tx.SetNote(run.Key, instance.TaskID, instance.MapIndex, note); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -63,7 +64,7 @@ type taskInstanceCollection struct {
 
 // instancesOf shows instances with the definitions that their runs have.
 func (a *dagAPI) instancesOf(ctx context.Context, found []*store.FoundInstance) ([]taskInstanceResponse, error) {
-	definitions := map[string]map[string]*dag.Task{}
+	definitions := map[string]map[string]*model.Task{}
 	views := make([]taskInstanceResponse, len(found))
 	for i, instance := range found {
 		tasks, loaded := definitions[instance.Run.Version.Hash]
@@ -76,7 +77,7 @@ func (a *dagAPI) instancesOf(ctx context.Context, found []*store.FoundInstance) 
 		}
 		task := tasks[instance.TaskID]
 		if task == nil {
-			task = &dag.Task{}
+			task = &model.Task{}
 		}
 		views[i] = a.instanceOf(instance, task)
 	}
@@ -85,10 +86,10 @@ func (a *dagAPI) instancesOf(ctx context.Context, found []*store.FoundInstance) 
 
 // tasksOfRun gives none if the definition needs an operator that this program
 // lacks, so that the run's history can still be read.
-func (a *dagAPI) tasksOfRun(ctx context.Context, run dag.Run) (map[string]*dag.Task, error) {
-	tasks := map[string]*dag.Task{}
+func (a *dagAPI) tasksOfRun(ctx context.Context, run model.Run) (map[string]*model.Task, error) {
+	tasks := map[string]*model.Task{}
 	d, err := a.scheduler.Definition(ctx, &run)
-	if _, unloadable := errors.AsType[dag.Problems](err); unloadable {
+	if _, unloadable := errors.AsType[model.Problems](err); unloadable {
 		return tasks, nil
 	} else if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (a *dagAPI) tasksOfRun(ctx context.Context, run dag.Run) (map[string]*dag.T
 	return tasks, nil
 }
 
-func (a *dagAPI) instanceOf(i *store.FoundInstance, task *dag.Task) taskInstanceResponse {
+func (a *dagAPI) instanceOf(i *store.FoundInstance, task *model.Task) taskInstanceResponse {
 	run := &i.Run
 	view := taskInstanceResponse{
 		ID: uuidOf(run.Key + i.Name()), TaskID: i.TaskID, DagID: run.DagID, RunID: run.ID, MapIndex: i.MapIndex,
@@ -109,7 +110,7 @@ func (a *dagAPI) instanceOf(i *store.FoundInstance, task *dag.Task) taskInstance
 		Queue: queueOfTask(task), PriorityWeight: task.PriorityWeight, Operator: orNull(task.OperatorName()), OperatorName: orNull(task.OperatorName()),
 		ExecutorConfig: "{}", Note: a.maskedText(i.Note), Version: versionOf(run.DagID, run.Version),
 	}
-	if i.MapIndex != dag.NotMapped {
+	if i.MapIndex != model.NotMapped {
 		view.RenderedMapIndex = new(strconv.Itoa(i.MapIndex))
 	}
 	if i.Error != nil {
@@ -193,16 +194,16 @@ func (a *dagAPI) findInstance(ctx context.Context, path InstancePath, mapIndex i
 	if len(found) > 0 && found[0].MapIndex == mapIndex {
 		return found[0], nil
 	}
-	name := (&dag.Instance{TaskID: path.TaskID, MapIndex: mapIndex}).Name()
+	name := (&model.Instance{TaskID: path.TaskID, MapIndex: mapIndex}).Name()
 	err = fmt.Errorf("task %q of run %q of DAG %q %w", name, path.RunID, path.DagID, store.ErrNotFound)
-	if len(found) > 0 && mapIndex == dag.NotMapped {
+	if len(found) > 0 && mapIndex == model.NotMapped {
 		err = fmt.Errorf("%w; it is mapped, so ask for its items by map_index", err)
 	}
 	return nil, err
 }
 
 func (a *dagAPI) getInstance(ctx context.Context, in *InstancePath) (*route.Reply[taskInstanceResponse], error) {
-	found, err := a.findInstance(ctx, *in, dag.NotMapped)
+	found, err := a.findInstance(ctx, *in, model.NotMapped)
 	if err != nil {
 		return nil, err
 	}

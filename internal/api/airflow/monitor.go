@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
 )
 
@@ -26,7 +26,7 @@ func (a *dagAPI) getHealth(ctx context.Context, _ *struct{}) (*route.Reply[healt
 	// An idle scheduler makes no passes, so its answer here is its heartbeat.
 	var heartbeat moment
 	if storeIsWell && hasRoom && a.scheduler.IsScheduling(ctx) {
-		heartbeat.Time = dag.Now()
+		heartbeat.Time = model.Now()
 	}
 	for _, part := range []string{"scheduler", "triggerer", "dag_processor"} {
 		health[part] = map[string]any{"status": status[!heartbeat.IsZero()], "latest_" + part + "_heartbeat": heartbeat}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -41,10 +41,10 @@ func (res *resources) notesAt(ctx context.Context, at NotePath, limit int) (foun
 		var runs []*store.FoundRun
 		runs, _, err = res.scheduler.Store.SearchRuns(ctx, q)
 		for _, run := range runs {
-			found = append(found, &store.FoundInstance{Instance: dag.Instance{MapIndex: dag.NotMapped}, Run: *run, Note: run.Note})
+			found = append(found, &store.FoundInstance{Instance: model.Instance{MapIndex: model.NotMapped}, Run: *run, Note: run.Note})
 		}
 	} else {
-		if at.MapIndex != dag.NotMapped {
+		if at.MapIndex != model.NotMapped {
 			q.Where(store.MapIndexField, "=", at.MapIndex)
 		}
 		found, _, err = res.scheduler.Store.SearchInstances(ctx, q)
@@ -57,7 +57,7 @@ func (res *resources) notesAt(ctx context.Context, at NotePath, limit int) (foun
 }
 
 func (p NotePath) name() string {
-	return (&dag.Instance{TaskID: p.TaskID, MapIndex: p.MapIndex}).Name()
+	return (&model.Instance{TaskID: p.TaskID, MapIndex: p.MapIndex}).Name()
 }
 
 func (res *resources) showNote(text string) noteResponse {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
@@ -72,7 +73,7 @@ func (a *dagAPI) showPlan(ctx context.Context, edits []runEdit, edit scheduler.E
 		for _, step := range e.steps {
 			instance := found[step.Name()]
 			if instance == nil {
-				instance = &store.FoundInstance{Instance: dag.Instance{TaskID: step.TaskID, MapIndex: step.MapIndex}, Run: *e.run}
+				instance = &store.FoundInstance{Instance: model.Instance{TaskID: step.TaskID, MapIndex: step.MapIndex}, Run: *e.run}
 			}
 			if !edit.DryRun {
 				instance.State, instance.Error = dag.None, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -63,13 +64,13 @@ func secondsBetween(start, end time.Time) *float64 {
 }
 
 // triggeredBy is empty where a run's record does not tell.
-func triggeredBy(r *dag.Run) string {
+func triggeredBy(r *model.Run) string {
 	switch {
-	case r.Type == dag.ScheduledRun:
+	case r.Type == model.ScheduledRun:
 		return "timetable"
-	case r.Type == dag.BackfillRun:
+	case r.Type == model.BackfillRun:
 		return "backfill"
-	case r.Type == dag.AssetRun:
+	case r.Type == model.AssetRun:
 		return "asset"
 	case !r.Served:
 		return "cli"
@@ -173,8 +174,8 @@ func (noteChange) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Nullable: true, MaxLength: new(1000)}
 }
 
-func (a *dagAPI) noteRun(ctx context.Context, run *dag.Run, note string) error {
-	return a.scheduler.Store.Update(ctx, func(tx *store.Tx) error { return tx.SetNote(run.Key, "", dag.NotMapped, note) })
+func (a *dagAPI) noteRun(ctx context.Context, run *model.Run, note string) error {
+	return a.scheduler.Store.Update(ctx, func(tx *store.Tx) error { return tx.SetNote(run.Key, "", model.NotMapped, note) })
 }
 
 type triggerInput struct {
@@ -217,7 +218,7 @@ func (a *dagAPI) triggerRun(ctx context.Context, in *triggerInput) (*route.Reply
 
 // afterEdit reads a run again. One that has just been queued is shown so, as
 // callers expect, although a quick run may have ended already.
-func (a *dagAPI) afterEdit(ctx context.Context, run *dag.Run) (dagRunResponse, error) {
+func (a *dagAPI) afterEdit(ctx context.Context, run *model.Run) (dagRunResponse, error) {
 	found, err := a.findRun(ctx, run.DagID, run.ID)
 	if err != nil {
 		return dagRunResponse{}, err

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A pool with no limit has unlimitedSlots in the API, and mostSlots in the store.
@@ -76,7 +76,7 @@ func (res *resources) allPools(ctx context.Context) ([]poolResponse, error) {
 	if err != nil {
 		return nil, err
 	}
-	first := workspace.Pool{Name: dag.DefaultPool, Slots: res.workspace.Settings().Parallelism, Source: workspace.StoreSource}
+	first := workspace.Pool{Name: model.DefaultPool, Slots: res.workspace.Settings().Parallelism, Source: workspace.StoreSource}
 	if i := slices.IndexFunc(pools, func(pool workspace.Pool) bool { return pool.Name == first.Name }); i >= 0 {
 		first = pools[i]
 		pools = slices.Delete(pools, i, i+1)
@@ -209,7 +209,7 @@ func (res *resources) savePool(ctx context.Context, b poolBody) (*route.Reply[po
 }
 
 func (res *resources) deletePool(ctx context.Context, in *poolPath) (*struct{}, error) {
-	if in.Name == dag.DefaultPool {
+	if in.Name == model.DefaultPool {
 		return nil, route.Errorf(http.StatusBadRequest, "%s cannot be deleted", in.Name)
 	}
 	res.changing.Lock()

@@ -8,13 +8,14 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // concealed returns an object with *** for whatever its keys, or the masker,
 // show to be secret. Keys stay, so that the object can be sent back.
 func (res *resources) concealed(fields *dag.Object) *dag.Object {
 	redacted := connection.Connection{Extra: fields}.Redacted().Extra
-	return dag.Transform(redacted, res.workspace.Masker.Value).(*dag.Object)
+	return model.Transform(redacted, res.workspace.Masker.Value).(*dag.Object)
 }
 
 func valueAt(fields *dag.Object, key string) any {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
@@ -25,7 +25,7 @@ type DAG struct {
 }
 
 // DAGs lists the DAGs by id, and says why files do not load.
-func (c *Client) DAGs(ctx context.Context) (dags []DAG, problems dag.Problems, err error) {
+func (c *Client) DAGs(ctx context.Context) (dags []DAG, problems model.Problems, err error) {
 	if dags, err = list[DAG](ctx, c, "/api/v2/dags", "dags"); err != nil {
 		return nil, nil, err
 	}
@@ -65,7 +65,7 @@ func (c *Client) SetPaused(ctx context.Context, dagID string, paused bool) error
 }
 
 // Trigger queues a run. Of the request, DagID, RunID, Params and LogicalDate count.
-func (c *Client) Trigger(ctx context.Context, request scheduler.Trigger) (*dag.Run, error) {
+func (c *Client) Trigger(ctx context.Context, request scheduler.Trigger) (*model.Run, error) {
 	conf, err := c.conf(ctx, request.DagID, request.Params)
 	if err != nil {
 		return nil, err

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
 )
 
 // readLog gives each line that a try has logged so far.
-func (c *Client) readLog(ctx context.Context, run *dag.Run, instance *dag.Instance, try int, take func(line string) error) error {
+func (c *Client) readLog(ctx context.Context, run *model.Run, instance *model.Instance, try int, take func(line string) error) error {
 	for token := "0"; token != ""; {
 		var page struct {
 			Content []struct{ Event string }
@@ -32,7 +32,7 @@ func (c *Client) readLog(ctx context.Context, run *dag.Run, instance *dag.Instan
 }
 
 // CopyLog writes the log of one try at an instance.
-func (c *Client) CopyLog(ctx context.Context, to io.Writer, run *dag.Run, instance *dag.Instance, try int) error {
+func (c *Client) CopyLog(ctx context.Context, to io.Writer, run *model.Run, instance *model.Instance, try int) error {
 	return c.readLog(ctx, run, instance, try, func(line string) error {
 		_, err := io.WriteString(to, line+"\n")
 		return err
@@ -41,7 +41,7 @@ func (c *Client) CopyLog(ctx context.Context, to io.Writer, run *dag.Run, instan
 
 // LogTail gives up to some last lines that the task itself wrote, or none if the
 // log cannot be read.
-func (c *Client) LogTail(ctx context.Context, run *dag.Run, instance *dag.Instance, lines int) []string {
+func (c *Client) LogTail(ctx context.Context, run *model.Run, instance *model.Instance, lines int) []string {
 	var tail, beforeFailure []string
 	failed := false
 	err := c.readLog(ctx, run, instance, instance.TryNumber, func(line string) error {

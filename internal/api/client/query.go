@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Query runs SQL on one of the server's connections. Of the request, ConnID and Notify count.
@@ -85,7 +86,7 @@ func readEach(decoder *json.Decoder, read func() error) error {
 func (c *Client) Locate(_ context.Context, table dag.Table) string { return table.ConnID }
 
 // Preview gives the first rows of the table that a task made.
-func (c *Client) Preview(ctx context.Context, run *dag.Run, task *dag.Instance, limit int) (*dag.Rows, error) {
+func (c *Client) Preview(ctx context.Context, run *model.Run, task *model.Instance, limit int) (*dag.Rows, error) {
 	var answer struct {
 		Columns []dag.Column
 		Rows    []value

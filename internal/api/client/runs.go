@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -34,26 +35,28 @@ type standing struct {
 	Error   string
 }
 
-func (r runRecord) run() *dag.Run {
-	return &dag.Run{
+func (r runRecord) run() *model.Run {
+	return &model.Run{
 		DagID: r.DagID, ID: cmp.Or(r.ID, r.AirflowID), LogicalDate: r.LogicalDate,
 		State: r.State, Started: r.Started, Ended: r.Ended, Error: r.Error,
 	}
 }
 
-func runPath(run *dag.Run) string { return path("/api/v2/dags/%s/dagRuns/%s", run.DagID, run.ID) }
+func runPath(run *model.Run) string { return path("/api/v2/dags/%s/dagRuns/%s", run.DagID, run.ID) }
 
-func ownRunPath(run *dag.Run) string { return path("/api/pintail/dags/%s/runs/%s", run.DagID, run.ID) }
+func ownRunPath(run *model.Run) string {
+	return path("/api/pintail/dags/%s/runs/%s", run.DagID, run.ID)
+}
 
 // Runs lists runs, newest first.
-func (c *Client) Runs(ctx context.Context, filter store.RunFilter) ([]*dag.Run, error) {
+func (c *Client) Runs(ctx context.Context, filter store.RunFilter) ([]*model.Run, error) {
 	query := path("/api/pintail/runs?dag_id=%s&run_id=%s&limit=%s", filter.DagID, filter.RunID, max(filter.Limit, 0))
 	if filter.State != dag.None {
 		query += path("&state=%s", filter.State)
 	}
 	var records []runRecord
 	err := c.get(ctx, query, &records)
-	runs := make([]*dag.Run, len(records))
+	runs := make([]*model.Run, len(records))
 	for i, record := range records {
 		runs[i] = record.run()
 	}
@@ -61,7 +64,7 @@ func (c *Client) Runs(ctx context.Context, filter store.RunFilter) ([]*dag.Run, 
 }
 
 // Retry has the server go on with a run from what failed.
-func (c *Client) Retry(ctx context.Context, run *dag.Run, latest bool) error {
+func (c *Client) Retry(ctx context.Context, run *model.Run, latest bool) error {
 	if !run.State.Finished() {
 		return workspace.Invalidf("run %s is still %s", run.ID, run.State)
 	}
@@ -94,7 +97,7 @@ func (v *value) UnmarshalJSON(data []byte) (err error) {
 
 // Refresh brings a run up to date, and lists its tasks in file order, each
 // followed by its items.
-func (c *Client) Refresh(ctx context.Context, run *dag.Run) (instances []*dag.Instance, _ error) {
+func (c *Client) Refresh(ctx context.Context, run *model.Run) (instances []*model.Instance, _ error) {
 	var record struct {
 		runRecord
 		Tasks value
@@ -105,7 +108,7 @@ func (c *Client) Refresh(ctx context.Context, run *dag.Run) (instances []*dag.In
 	*run = *record.run()
 	tasks, _ := record.Tasks.any.(*dag.Object)
 	for id, fields := range tasks.All() {
-		task := instanceRecord{MapIndex: dag.NotMapped}
+		task := instanceRecord{MapIndex: model.NotMapped}
 		if err := json.Unmarshal(dag.AppendJSON(nil, fields), &task); err != nil {
 			return nil, err
 		}
@@ -117,8 +120,8 @@ func (c *Client) Refresh(ctx context.Context, run *dag.Run) (instances []*dag.In
 	return instances, nil
 }
 
-func (r instanceRecord) instance(taskID string) *dag.Instance {
-	instance := &dag.Instance{
+func (r instanceRecord) instance(taskID string) *model.Instance {
+	instance := &model.Instance{
 		TaskID: taskID, MapIndex: r.MapIndex, State: r.State, TryNumber: r.TryNumber,
 		FirstStarted: r.FirstStarted, Started: r.Started, Ended: r.Ended, Result: r.Result.any,
 	}
@@ -134,14 +137,14 @@ func (r instanceRecord) instance(taskID string) *dag.Instance {
 var placed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^([^:\n]+):([1-9]\d*):([1-9]\d*): (.*)$`) })
 
 // problemOf undoes dag.Problem.Summary.
-func problemOf(summary string) *dag.Problem {
+func problemOf(summary string) *model.Problem {
 	parts := placed().FindStringSubmatch(summary)
 	if parts == nil {
-		return &dag.Problem{Message: summary}
+		return &model.Problem{Message: summary}
 	}
 	line, _ := strconv.Atoi(parts[2]) // They are digits.
 	column, _ := strconv.Atoi(parts[3])
-	return &dag.Problem{At: dag.Position{File: parts[1], Line: line, Column: column}, Message: parts[4]}
+	return &model.Problem{At: dag.Position{File: parts[1], Line: line, Column: column}, Message: parts[4]}
 }
 
 // resultOf takes a result for a table, a path or rows, if it has the JSON of one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
@@ -89,7 +90,7 @@ func (x *server) allDAGs(ctx context.Context) ([]listedDAG, error) {
 		}
 	}
 	for id, each := range broken {
-		all = append(all, listedDAG{scheduler.Status{Entry: &dagindex.Entry{DAG: cmp.Or(each.Last, &dag.DAG{ID: id})}}, true})
+		all = append(all, listedDAG{scheduler.Status{Entry: &dagindex.Entry{DAG: cmp.Or(each.Last, &model.DAG{ID: id})}}, true})
 	}
 	slices.SortFunc(all, func(a, b listedDAG) int { return strings.Compare(a.DAG.ID, b.DAG.ID) })
 	return all, err

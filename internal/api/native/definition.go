@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 type definitionInput struct {
@@ -38,7 +39,7 @@ type taskDefinition struct {
 }
 
 // openDAG finds a DAG as it is now or as a run had it, and tells the masker its secrets.
-func (x *server) openDAG(ctx context.Context, dagID, runID string) (*dag.DAG, error) {
+func (x *server) openDAG(ctx context.Context, dagID, runID string) (*model.DAG, error) {
 	if runID != "" {
 		_, d, err := x.openRun(ctx, RunPath{dagID, runID})
 		return d, err
@@ -89,7 +90,7 @@ func (x *server) getCurrentSource(ctx context.Context, in *struct {
 	return x.sourceOf(x.openDAG(ctx, in.DagID, ""))
 }
 
-func (x *server) sourceOf(d *dag.DAG, err error) (*route.Reply[dagSource], error) {
+func (x *server) sourceOf(d *model.DAG, err error) (*route.Reply[dagSource], error) {
 	if err != nil {
 		return nil, err
 	}

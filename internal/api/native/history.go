@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -48,11 +49,11 @@ func (x *server) getHistory(ctx context.Context, in *struct {
 		if err != nil || !found {
 			return nil, route.Unprocessable("query.before", "expected the value of older from another page")
 		}
-		filter.Before = &dag.Run{RunAfter: time.UnixMicro(micros), Key: key}
+		filter.Before = &model.Run{RunAfter: time.UnixMicro(micros), Key: key}
 	} else if in.Through != "" {
 		// A run that has been deleted gives the first page.
 		if run, err := x.scheduler.Run(ctx, in.DagID, in.Through); err == nil {
-			filter.Before = &dag.Run{RunAfter: run.RunAfter, Key: run.Key + "0"} // The next key there could be.
+			filter.Before = &model.Run{RunAfter: run.RunAfter, Key: run.Key + "0"} // The next key there could be.
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return nil, err
 		}
@@ -85,10 +86,10 @@ func (x *server) getHistory(ctx context.Context, in *struct {
 	return &route.Reply[history]{Body: page}, err
 }
 
-func cursorOf(run *dag.Run) string { return fmt.Sprintf("%d-%s", run.RunAfter.UnixMicro(), run.Key) }
+func cursorOf(run *model.Run) string { return fmt.Sprintf("%d-%s", run.RunAfter.UnixMicro(), run.Key) }
 
 // newerPage gives the cursor of the size runs that follow one, or nil if none does.
-func (x *server) newerPage(ctx context.Context, filter store.HistoryFilter, after *dag.Run, size int) (*string, error) {
+func (x *server) newerPage(ctx context.Context, filter store.HistoryFilter, after *model.Run, size int) (*string, error) {
 	filter.Before, filter.After, filter.Limit = nil, after, size+1
 	runs, err := x.scheduler.Store.History(ctx, filter)
 	switch {
@@ -101,7 +102,7 @@ func (x *server) newerPage(ctx context.Context, filter store.HistoryFilter, afte
 }
 
 // add appends a run. columns has the place in Tasks of each task seen so far.
-func (h *history) add(run *dag.Run, spans []store.TaskSpan, columns map[string]int) {
+func (h *history) add(run *model.Run, spans []store.TaskSpan, columns map[string]int) {
 	for _, span := range spans {
 		if _, seen := columns[span.TaskID]; !seen {
 			columns[span.TaskID], h.Tasks = len(h.Tasks), append(h.Tasks, span.TaskID)
@@ -114,7 +115,7 @@ func (h *history) add(run *dag.Run, spans []store.TaskSpan, columns map[string]i
 	for _, span := range spans {
 		row.States[columns[span.TaskID]] = span.State
 		if span.State.Finished() && !span.Started.IsZero() && !span.Ended.IsZero() {
-			took := (&dag.Instance{Started: span.Started, Ended: span.Ended}).Duration()
+			took := (&model.Instance{Started: span.Started, Ended: span.Ended}).Duration()
 			row.Seconds[columns[span.TaskID]] = new(float64(took.Milliseconds()) / 1000)
 		}
 	}

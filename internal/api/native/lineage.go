@@ -11,7 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -58,7 +58,7 @@ func (x *lineageServer) currentIndex() *lineage.Index {
 	x.indexing.Lock()
 	defer x.indexing.Unlock()
 	if snapshot := x.scheduler.Library.Snapshot(); snapshot != x.snapshot {
-		var dags []*dag.DAG
+		var dags []*model.DAG
 		for _, entry := range snapshot.DAGs {
 			x.workspace.Protect(entry.DAG, nil)
 			dags = append(dags, entry.DAG)
@@ -77,7 +77,7 @@ func (x *lineageServer) list(ctx context.Context, in *struct {
 	index, page := x.currentIndex(), lineagePage{Assets: []assetLineage{}}
 	x.workspace.LearnSecrets(ctx)
 	if in.URI != "" {
-		found, err := x.scheduler.Store.Asset(ctx, asset.Canonical(in.URI))
+		found, err := x.scheduler.Store.Asset(ctx, model.CanonicalAsset(in.URI))
 		if found.ID != 0 || index.Names(found.URI) {
 			page.Assets = append(page.Assets, x.show(index, found, math.MaxInt))
 		}

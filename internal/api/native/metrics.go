@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
@@ -63,7 +64,7 @@ func (m *meter) follow(events <-chan scheduler.Event, gaps *metrics.Counter) {
 	}
 }
 
-func (m *meter) countTask(task *dag.Instance) {
+func (m *meter) countTask(task *model.Instance) {
 	if !task.Started.IsZero() {
 		m.taskSeconds.Update(task.TotalDuration().Seconds())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -45,7 +46,7 @@ func (x *server) listRuns(ctx context.Context, in *struct {
 	return &route.Reply[[]runSummary]{Body: summarise(runs)}, err
 }
 
-func summarise(runs []*dag.Run) []runSummary {
+func summarise(runs []*model.Run) []runSummary {
 	summaries := make([]runSummary, len(runs))
 	for i, run := range runs {
 		summaries[i] = runSummary{run.DagID, run.ID, run.State, run.LogicalDate, run.Started, run.Ended}
@@ -54,7 +55,7 @@ func summarise(runs []*dag.Run) []runSummary {
 }
 
 // openRun finds a run with its definition, and tells the masker their secrets.
-func (x *server) openRun(ctx context.Context, path RunPath) (*dag.Run, *dag.DAG, error) {
+func (x *server) openRun(ctx context.Context, path RunPath) (*model.Run, *model.DAG, error) {
 	run, err := x.scheduler.Run(ctx, path.DagID, path.RunID)
 	if err != nil {
 		return nil, nil, err
@@ -92,18 +93,18 @@ func (x *server) getRun(ctx context.Context, in *struct {
 		if fields := described[task.ID]; fields != nil {
 			tasks.Set(task.ID, fields)
 		} else if !run.Partial {
-			tasks.Set(task.ID, x.describe(&dag.Instance{}).Set("result", nil))
+			tasks.Set(task.ID, x.describe(&model.Instance{}).Set("result", nil))
 		}
 	}
 	return &route.Reply[document]{Body: document{body.Set("tasks", tasks)}}, err
 }
 
-func (x *server) describeInFull(ctx context.Context, run *dag.Run) (map[string]*dag.Object, error) {
+func (x *server) describeInFull(ctx context.Context, run *model.Run) (map[string]*dag.Object, error) {
 	instances, err := x.scheduler.Store.Instances(ctx, run.Key)
 	described, items := map[string]*dag.Object{}, map[string][]any{}
 	for _, instance := range instances {
 		fields := x.describe(instance).Set("result", x.workspace.Masker.Value(instance.Result))
-		if instance.MapIndex == dag.NotMapped {
+		if instance.MapIndex == model.NotMapped {
 			described[instance.TaskID] = fields
 		} else {
 			fields.Set("map_index", int64(instance.MapIndex)).Set("item", x.workspace.Masker.Value(instance.Item))
@@ -118,12 +119,12 @@ func (x *server) describeInFull(ctx context.Context, run *dag.Run) (map[string]*
 	return described, err
 }
 
-func (x *server) describeBriefly(ctx context.Context, run *dag.Run) (map[string]*dag.Object, error) {
+func (x *server) describeBriefly(ctx context.Context, run *model.Run) (map[string]*dag.Object, error) {
 	instances, counts, err := x.scheduler.Store.Outline(ctx, run.Key)
 	if err != nil {
 		return nil, err
 	}
-	tries, err := x.scheduler.Store.EarlierTries(ctx, run.Key, "", dag.NotMapped, dag.NotMapped)
+	tries, err := x.scheduler.Store.EarlierTries(ctx, run.Key, "", model.NotMapped, model.NotMapped)
 	earlier := groupTries(tries)
 	byState := map[string]*dag.Object{}
 	for _, count := range counts {
@@ -145,7 +146,7 @@ func (x *server) describeBriefly(ctx context.Context, run *dag.Run) (map[string]
 }
 
 // describe says where an instance stands.
-func (x *server) describe(instance *dag.Instance) *dag.Object {
+func (x *server) describe(instance *model.Instance) *dag.Object {
 	var cause any
 	if instance.Error != nil {
 		cause = x.workspace.Masker.Mask(instance.Error.Summary())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -39,9 +40,9 @@ type TaskPath struct {
 
 // An openedTask is an instance with its run and its definition.
 type openedTask struct {
-	*dag.Instance
-	run  *dag.Run
-	task *dag.Task
+	*model.Instance
+	run  *model.Run
+	task *model.Task
 }
 
 // openTask reads one instance. A task that its run has yet to reach has a blank one.
@@ -54,9 +55,9 @@ func (x *server) openTask(ctx context.Context, path TaskPath) (*openedTask, erro
 	if err != nil {
 		return nil, err
 	}
-	blank := &dag.Instance{TaskID: path.TaskID, MapIndex: path.MapIndex}
-	i := slices.IndexFunc(d.Tasks, func(task *dag.Task) bool { return task.ID == path.TaskID })
-	if i < 0 || instance == nil && (run.Partial || path.MapIndex != dag.NotMapped) {
+	blank := &model.Instance{TaskID: path.TaskID, MapIndex: path.MapIndex}
+	i := slices.IndexFunc(d.Tasks, func(task *model.Task) bool { return task.ID == path.TaskID })
+	if i < 0 || instance == nil && (run.Partial || path.MapIndex != model.NotMapped) {
 		return nil, route.Errorf(http.StatusNotFound, "run %s has no task %s", run.ID, blank.Name())
 	}
 	return &openedTask{cmp.Or(instance, blank), run, d.Tasks[i]}, nil
@@ -72,7 +73,7 @@ func (x *server) getTask(ctx context.Context, in *TaskPath) (*route.Reply[docume
 		return nil, err
 	}
 	if t.TryNumber > 0 && t.State != dag.None { // A cleared task's last try is among the earlier ones.
-		attempts = append(slices.DeleteFunc(attempts, func(a *dag.Instance) bool { return a.TryNumber == t.TryNumber }), t.Instance)
+		attempts = append(slices.DeleteFunc(attempts, func(a *model.Instance) bool { return a.TryNumber == t.TryNumber }), t.Instance)
 	}
 	tries := make([]any, len(attempts))
 	for i, attempt := range attempts {
@@ -83,11 +84,11 @@ func (x *server) getTask(ctx context.Context, in *TaskPath) (*route.Reply[docume
 	}}, nil
 }
 
-func (x *server) describeItem(instance *dag.Instance) *dag.Object {
+func (x *server) describeItem(instance *model.Instance) *dag.Object {
 	return x.describe(instance).Set("map_index", int64(instance.MapIndex)).Set("item", x.workspace.Masker.Value(instance.Item))
 }
 
-func (x *server) describeProblem(problem *dag.Problem) any {
+func (x *server) describeProblem(problem *model.Problem) any {
 	if problem == nil {
 		return nil
 	}
@@ -125,7 +126,7 @@ func (x *server) listItems(ctx context.Context, in *struct {
 	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"100"`
 	Offset int    `query:"offset" minimum:"0"`
 }) (*route.Reply[document], error) {
-	t, err := x.openTask(ctx, TaskPath{in.RunPath, in.TaskID, dag.NotMapped})
+	t, err := x.openTask(ctx, TaskPath{in.RunPath, in.TaskID, model.NotMapped})
 	if err != nil {
 		return nil, err
 	}
@@ -179,8 +180,8 @@ func (x *server) getRendered(ctx context.Context, in *TryPath) (*route.Reply[ren
 }
 
 func (x *server) asWritten(argument any) string {
-	plain := x.workspace.Masker.Value(dag.Transform(argument, func(leaf any) any {
-		if template, isTemplate := leaf.(dag.Template); isTemplate {
+	plain := x.workspace.Masker.Value(model.Transform(argument, func(leaf any) any {
+		if template, isTemplate := leaf.(model.Template); isTemplate {
 			return template.Source
 		}
 		return leaf

@@ -2,6 +2,7 @@ package native
 
 import (
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -11,14 +12,14 @@ type earlierTries map[string][]store.Try
 func groupTries(tries []store.Try) earlierTries {
 	grouped := earlierTries{}
 	for _, try := range tries {
-		name := (&dag.Instance{TaskID: try.TaskID, MapIndex: try.MapIndex}).Name()
+		name := (&model.Instance{TaskID: try.TaskID, MapIndex: try.MapIndex}).Name()
 		grouped[name] = append(grouped[name], try)
 	}
 	return grouped
 }
 
 // addTo adds earlier_tries to an instance's fields, if it has any.
-func (e earlierTries) addTo(fields *dag.Object, instance *dag.Instance) *dag.Object {
+func (e earlierTries) addTo(fields *dag.Object, instance *model.Instance) *dag.Object {
 	var described []any
 	for _, try := range e[instance.Name()] {
 		if !try.Started.Equal(instance.Started) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/template/render"
@@ -15,8 +16,8 @@ import (
 type Verdict struct {
 	File string
 	// DAG is nil if the file does not load.
-	DAG      *dag.DAG
-	Problems dag.Problems
+	DAG      *model.DAG
+	Problems model.Problems
 }
 
 // Check finds what is wrong with DAG files, and runs no task. It gives a
@@ -36,7 +37,7 @@ func (w *Workspace) Check(ctx context.Context, files []string) (verdicts []Verdi
 	return verdicts
 }
 
-func (w *Workspace) checkDAG(ctx context.Context, d *dag.DAG, definedIn map[string]string) (problems dag.Problems) {
+func (w *Workspace) checkDAG(ctx context.Context, d *model.DAG, definedIn map[string]string) (problems model.Problems) {
 	w.Masker.Add(load.Secrets(d)...)
 	if d.Foreign == nil {
 		problems = w.checkTasks(ctx, d)
@@ -46,7 +47,7 @@ func (w *Workspace) checkDAG(ctx context.Context, d *dag.DAG, definedIn map[stri
 	}
 	if other, taken := definedIn[d.ID]; taken {
 		at := dag.Position{File: d.Source.File, Line: d.At.Line}
-		problems = append(problems, dag.Problemf(at, "%s also defines the DAG %q; give one another dag_id", other, d.ID))
+		problems = append(problems, model.Problemf(at, "%s also defines the DAG %q; give one another dag_id", other, d.ID))
 	}
 	definedIn[d.ID] = d.Source.File
 	d.Source.Quote(problems...)
@@ -55,7 +56,7 @@ func (w *Workspace) checkDAG(ctx context.Context, d *dag.DAG, definedIn map[stri
 
 // checkTasks renders each task as a run now would, and has its operator look
 // at the outcome.
-func (w *Workspace) checkTasks(ctx context.Context, d *dag.DAG) dag.Problems {
+func (w *Workspace) checkTasks(ctx context.Context, d *model.DAG) model.Problems {
 	params, required := &dag.Object{}, false
 	for _, param := range d.Params {
 		value, hasDefault := param.Schema.Get("default")
@@ -69,7 +70,7 @@ func (w *Workspace) checkTasks(ctx context.Context, d *dag.DAG) dag.Problems {
 	for _, problem := range problems {
 		linted[dag.Position{File: problem.At.File, Line: problem.At.Line}] = true
 	}
-	run := dag.NewRun(d.ID, dag.ManualRun, dag.Now())
+	run := model.NewRun(d.ID, model.ManualRun, model.Now())
 	run.Params = params
 	r := w.rehearse(ctx, d, run)
 	for _, task := range d.Tasks {
@@ -85,7 +86,7 @@ func (w *Workspace) checkTasks(ctx context.Context, d *dag.DAG) dag.Problems {
 
 // check forgives what may be the fault of a placeholder, or of a connection or
 // variable that only the machine that runs the DAG has.
-func (r *rehearsal) check(task *dag.Task, paramsUnknown bool) error {
+func (r *rehearsal) check(task *model.Task, paramsUnknown bool) error {
 	r.unknown = nil
 	attempts, err := r.attempts(r.attempt(task))
 	rendered := false
@@ -107,7 +108,7 @@ func (r *rehearsal) check(task *dag.Task, paramsUnknown bool) error {
 }
 
 func isCertain(err error) bool {
-	problem, isProblem := errors.AsType[*dag.Problem](err)
+	problem, isProblem := errors.AsType[*model.Problem](err)
 	return isProblem && problem.IsCertain
 }
 

@@ -5,11 +5,12 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Confine refuses the params and run id that only an admin may give a run.
 // runID is empty unless the user chose it.
-func (w *Workspace) Confine(d *dag.DAG, params *dag.Object, runID string) error {
+func (w *Workspace) Confine(d *model.DAG, params *dag.Object, runID string) error {
 	return w.guard().Check(d, params, runID)
 }
 

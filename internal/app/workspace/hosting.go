@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // hostTriggeredRuns has this process drive the runs that its tasks trigger
@@ -14,7 +14,7 @@ import (
 func (w *Workspace) hostTriggeredRuns(ctx context.Context) (wait func()) {
 	var hosted sync.WaitGroup
 	var lines sync.Map
-	w.host = func(run *dag.Run) {
+	w.host = func(run *model.Run) {
 		hosted.Go(func() {
 			defer w.hosting.Delete(run.Key) // It may be reset.
 			// A run that cannot go on here stays queued for the server.
@@ -37,12 +37,12 @@ type runLine struct {
 }
 
 type waitingRun struct {
-	run  *dag.Run
+	run  *model.Run
 	turn chan struct{}
 }
 
 // enter waits for a turn. Turns go in the engine's order, to the first run to fall due.
-func (l *runLine) enter(run *dag.Run, limit int) (leave func()) {
+func (l *runLine) enter(run *model.Run, limit int) (leave func()) {
 	l.mutex.Lock()
 	if l.active < limit {
 		l.active++

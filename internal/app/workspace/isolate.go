@@ -12,11 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/restart"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
@@ -25,7 +25,7 @@ import (
 // the attempt, and each later one has Stop or Resumed.
 type order struct {
 	Dir, RunKey string
-	Instance    dag.Instance
+	Instance    model.Instance
 	Item        []byte
 	// Queues are those of the worker that the process stands in for.
 	Queues []string

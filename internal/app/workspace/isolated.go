@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -61,7 +62,7 @@ func (w *Workspace) orderedAttempt(ctx context.Context, o order) (a execute.Atte
 		return a, err
 	}
 	w.Protect(a.DAG, a.Run.Params)
-	at := slices.IndexFunc(a.DAG.Tasks, func(task *dag.Task) bool { return task.ID == o.Instance.TaskID })
+	at := slices.IndexFunc(a.DAG.Tasks, func(task *model.Task) bool { return task.ID == o.Instance.TaskID })
 	if at < 0 {
 		return a, fmt.Errorf("%s no longer has the task %s", a.DAG.ID, o.Instance.TaskID)
 	}
@@ -81,7 +82,7 @@ type parent struct {
 func (p parent) send(r report) error { return json.NewEncoder(p.socket).Encode(r) }
 
 func (p parent) fail(err error) error {
-	problem := &dag.Problem{Message: "cannot run the task in a process of its own: " + err.Error()}
+	problem := &model.Problem{Message: "cannot run the task in a process of its own: " + err.Error()}
 	return p.send(report{Outcome: &execute.Outcome{State: dag.Failed, Error: problem}})
 }
 

@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/template/render"
 )
 
 // recordDatabases notes which databases a run is about to use, if its DAG has
 // last_result. Tasks that have already succeeded keep those that they had.
-func (w *Workspace) recordDatabases(ctx context.Context, d *dag.DAG, run *dag.Run) error {
-	if d.Foreign != nil || !slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool { return render.Mentions(task, "last_result") }) {
+func (w *Workspace) recordDatabases(ctx context.Context, d *model.DAG, run *model.Run) error {
+	if d.Foreign != nil || !slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return render.Mentions(task, "last_result") }) {
 		return nil
 	}
 	databases := w.executor.DatabasesOf(ctx, d, run.Params)
@@ -25,7 +26,7 @@ func (w *Workspace) recordDatabases(ctx context.Context, d *dag.DAG, run *dag.Ru
 		return err
 	}
 	for _, instance := range instances {
-		if database, known := before[instance.TaskID]; known && instance.MapIndex == dag.NotMapped && instance.State == dag.Success {
+		if database, known := before[instance.TaskID]; known && instance.MapIndex == model.NotMapped && instance.State == dag.Success {
 			databases[instance.TaskID] = database
 		}
 	}

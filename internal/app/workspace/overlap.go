@@ -5,19 +5,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
 
 // readsBackSharedData reports whether a run reads back a table or a file that
 // any other run of its DAG would replace, so that the two may not overlap.
-func (w *Workspace) readsBackSharedData(ctx context.Context, d *dag.DAG, run *dag.Run) bool {
+func (w *Workspace) readsBackSharedData(ctx context.Context, d *model.DAG, run *model.Run) bool {
 	const farApart = 400*24*time.Hour + time.Hour + time.Minute + time.Second
-	later := dag.NewRun(d.ID, run.Type, run.LogicalDate.Add(farApart))
+	later := model.NewRun(d.ID, run.Type, run.LogicalDate.Add(farApart))
 	later.Params = run.Params
 	first, second := w.rehearse(ctx, d, run), w.rehearse(ctx, d, later)
-	return slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool {
+	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool {
 		this, another := first.attempt(task), second.attempt(task)
 		hasReaders := len(first.graph.Downstream(task.ID)) > 0
 		if hasReaders {

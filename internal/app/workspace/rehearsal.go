@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
@@ -18,9 +19,9 @@ import (
 type rehearsal struct {
 	ctx       context.Context
 	workspace *Workspace
-	dag       *dag.DAG
+	dag       *model.DAG
 	graph     *plan.Graph
-	run       *dag.Run
+	run       *model.Run
 	// history says to use results from the store where it has them.
 	history bool
 
@@ -32,25 +33,25 @@ type rehearsal struct {
 	listing bool
 }
 
-func (w *Workspace) rehearse(ctx context.Context, d *dag.DAG, run *dag.Run) *rehearsal {
+func (w *Workspace) rehearse(ctx context.Context, d *model.DAG, run *model.Run) *rehearsal {
 	return &rehearsal{ctx: ctx, workspace: w, dag: d, graph: plan.NewGraph(d), run: run}
 }
 
-func (r *rehearsal) attempt(task *dag.Task) execute.Attempt {
-	instance := dag.Instance{TaskID: task.ID, MapIndex: dag.NotMapped, TryNumber: 1, Started: r.run.RunAfter}
+func (r *rehearsal) attempt(task *model.Task) execute.Attempt {
+	instance := model.Instance{TaskID: task.ID, MapIndex: model.NotMapped, TryNumber: 1, Started: r.run.RunAfter}
 	if task.Expand != nil {
 		instance.MapIndex, instance.Item = 0, render.Unknown{}
 	}
 	return execute.Attempt{DAG: r.dag, Run: r.run, Task: task, Instance: instance, Others: r}
 }
 
-func (r *rehearsal) Result(from *dag.Task, name string) (any, error) {
+func (r *rehearsal) Result(from *model.Task, name string) (any, error) {
 	task, err := r.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, err
 	}
 	if r.history {
-		instance, err := reading(r.ctx, r.workspace, func(s *store.Store) (*dag.Instance, error) {
+		instance, err := reading(r.ctx, r.workspace, func(s *store.Store) (*model.Instance, error) {
 			return s.Instance(r.ctx, r.run.Key, task.ID)
 		})
 		if err != nil {
@@ -71,8 +72,8 @@ func (r *rehearsal) Result(from *dag.Task, name string) (any, error) {
 }
 
 // statusVerbOf gives the verb of a sql task's last statement, if that is sure to give no rows.
-func (r *rehearsal) statusVerbOf(task *dag.Task) string {
-	template, isTemplate := task.Args[0].Value.(dag.Template)
+func (r *rehearsal) statusVerbOf(task *model.Task) string {
+	template, isTemplate := task.Args[0].Value.(model.Template)
 	if task.Operator != "sql" || !isTemplate || task.Expand != nil || r.naming || strings.Contains(template.Source, "{%") {
 		return ""
 	}
@@ -83,7 +84,7 @@ func (r *rehearsal) statusVerbOf(task *dag.Task) string {
 }
 
 // tableOf gives the table that a task would make, or a list of one if it expands.
-func (r *rehearsal) tableOf(task *dag.Task) (any, bool) {
+func (r *rehearsal) tableOf(task *model.Task) (any, bool) {
 	executor := r.workspace.executor
 	if _, makesTable := executor.Catalog.Kind(task.Operator).Prototype.(operator.Tabler); !makesTable || r.naming {
 		return nil, false
@@ -102,7 +103,7 @@ func (r *rehearsal) tableOf(task *dag.Task) (any, bool) {
 	return table, table.Name != ""
 }
 
-func (r *rehearsal) LastResult(ctx context.Context, from *dag.Task, name string) (result any, found bool, err error) {
+func (r *rehearsal) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
 	task, err := r.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, false, err
@@ -119,6 +120,6 @@ func (r *rehearsal) LastResult(ctx context.Context, from *dag.Task, name string)
 	return result, found, err
 }
 
-func (r *rehearsal) Branch(from *dag.Task, names []string) ([]string, error) {
+func (r *rehearsal) Branch(from *model.Task, names []string) ([]string, error) {
 	return r.graph.Branch(from.ID, names)
 }

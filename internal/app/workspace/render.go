@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -22,7 +22,7 @@ type Rendering struct {
 
 // Render renders a task's main argument. If runID names a recorded run, the
 // task sees that run's dates, params and results.
-func (w *Workspace) Render(ctx context.Context, d *dag.DAG, taskID string, request Request, runID string) (Rendering, error) {
+func (w *Workspace) Render(ctx context.Context, d *model.DAG, taskID string, request Request, runID string) (Rendering, error) {
 	if d.Foreign != nil {
 		return Rendering{}, Invalidf("%s is a Python DAG, whose templates Airflow renders only as each task runs", d.ID)
 	}
@@ -75,7 +75,7 @@ func (r *rehearsal) attempts(attempt execute.Attempt) ([]execute.Attempt, error)
 	return attempts, err
 }
 
-func (w *Workspace) runToRender(ctx context.Context, d *dag.DAG, request Request, runID string) (*dag.Run, error) {
+func (w *Workspace) runToRender(ctx context.Context, d *model.DAG, request Request, runID string) (*model.Run, error) {
 	if runID != "" {
 		recorded, err := w.Runs(ctx, store.RunFilter{DagID: d.ID, RunID: runID})
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
@@ -30,31 +31,31 @@ type Request struct {
 
 // A Prepared run is ready to start, or to go on.
 type Prepared struct {
-	DAG *dag.DAG
-	Run *dag.Run
+	DAG *model.DAG
+	Run *model.Run
 	// Outdated says that the DAG's files have changed since the run started.
 	Outdated bool
 	// Alone says that the run may not overlap another of its DAG.
 	Alone bool
 
 	job   engine.Job
-	drive func(context.Context, engine.Job) ([]*dag.Instance, error)
+	drive func(context.Context, engine.Job) ([]*model.Instance, error)
 }
 
 // Drive takes the run to its end, and returns its tasks. Whether they did well
 // is in p.Run.State.
-func (p *Prepared) Drive(ctx context.Context, watcher engine.Watcher) ([]*dag.Instance, error) {
+func (p *Prepared) Drive(ctx context.Context, watcher engine.Watcher) ([]*model.Instance, error) {
 	return p.DriveOn(ctx, nil, watcher)
 }
 
 // DriveOn is Drive with the tasks on workers, unless that is nil.
-func (p *Prepared) DriveOn(ctx context.Context, workers engine.Workers, watcher engine.Watcher) ([]*dag.Instance, error) {
+func (p *Prepared) DriveOn(ctx context.Context, workers engine.Workers, watcher engine.Watcher) ([]*model.Instance, error) {
 	p.job.Workers, p.job.Watcher = workers, watcher
 	return p.drive(ctx, p.job)
 }
 
 // PrepareRun checks a request for a new run of d.
-func (w *Workspace) PrepareRun(ctx context.Context, d *dag.DAG, request Request) (*Prepared, error) {
+func (w *Workspace) PrepareRun(ctx context.Context, d *model.DAG, request Request) (*Prepared, error) {
 	run, err := newRun(d, request)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func (w *Workspace) PrepareRun(ctx context.Context, d *dag.DAG, request Request)
 	return w.prepare(ctx, job, (*engine.Engine).Start)
 }
 
-func newRun(d *dag.DAG, request Request) (*dag.Run, error) {
+func newRun(d *model.DAG, request Request) (*model.Run, error) {
 	params, err := load.Params(d, request.Params)
 	if err != nil {
 		return nil, Invalid(err)
@@ -84,12 +85,12 @@ func newRun(d *dag.DAG, request Request) (*dag.Run, error) {
 
 // NewManualRun describes a run that someone has asked for just now. With no
 // logical date, that moment is its date.
-func NewManualRun(d *dag.DAG, params *dag.Object, logicalDate time.Time) (*dag.Run, error) {
+func NewManualRun(d *model.DAG, params *dag.Object, logicalDate time.Time) (*model.Run, error) {
 	times, err := timetable.New(d.Schedule)
 	if err != nil {
 		return nil, err
 	}
-	run := dag.NewRun(d.ID, dag.ManualRun, dag.Now())
+	run := model.NewRun(d.ID, model.ManualRun, model.Now())
 	if !logicalDate.IsZero() {
 		run.LogicalDate = logicalDate.UTC().Truncate(time.Microsecond)
 	}
@@ -100,7 +101,7 @@ func NewManualRun(d *dag.DAG, params *dag.Object, logicalDate time.Time) (*dag.R
 
 // PrepareRetry gets a run ready to go on from what failed. It keeps the
 // definition that it started with, unless latest is set.
-func (w *Workspace) PrepareRetry(ctx context.Context, run *dag.Run, latest bool) (*Prepared, error) {
+func (w *Workspace) PrepareRetry(ctx context.Context, run *model.Run, latest bool) (*Prepared, error) {
 	if !run.State.Finished() {
 		return nil, Invalidf("run %s is still %s in another process", run.ID, run.State)
 	}
@@ -134,7 +135,7 @@ func (w *Workspace) PrepareRetry(ctx context.Context, run *dag.Run, latest bool)
 }
 
 // AddNewParams gives a run the defaults of params that its DAG has gained.
-func AddNewParams(run *dag.Run, d *dag.DAG) {
+func AddNewParams(run *model.Run, d *model.DAG) {
 	for _, param := range d.Params {
 		_, known := run.Params.Get(param.Name)
 		if value, hasDefault := param.Schema.Get("default"); hasDefault && !known && d.Foreign == nil {
@@ -143,7 +144,7 @@ func AddNewParams(run *dag.Run, d *dag.DAG) {
 	}
 }
 
-type driver func(*engine.Engine, context.Context, engine.Job) ([]*dag.Instance, error)
+type driver func(*engine.Engine, context.Context, engine.Job) ([]*model.Instance, error)
 
 func (w *Workspace) prepare(ctx context.Context, job engine.Job, drive driver) (*Prepared, error) {
 	e, err := w.Engine(ctx)
@@ -177,7 +178,7 @@ func (w *Workspace) prepare(ctx context.Context, job engine.Job, drive driver) (
 	}
 	return &Prepared{
 		DAG: job.DAG, Run: job.Run, Alone: job.Alone, job: job,
-		drive: func(ctx context.Context, job engine.Job) ([]*dag.Instance, error) {
+		drive: func(ctx context.Context, job engine.Job) ([]*model.Instance, error) {
 			if !job.Run.Served {
 				defer w.hostTriggeredRuns(ctx)()
 			}
@@ -186,7 +187,7 @@ func (w *Workspace) prepare(ctx context.Context, job engine.Job, drive driver) (
 	}, nil
 }
 
-func (w *Workspace) learnSecretsOf(ctx context.Context, run *dag.Run) {
+func (w *Workspace) learnSecretsOf(ctx context.Context, run *model.Run) {
 	w.LearnSecrets(ctx)
 	for name, value := range run.Params.All() {
 		w.Connections.Mask(name, value)
@@ -194,12 +195,12 @@ func (w *Workspace) learnSecretsOf(ctx context.Context, run *dag.Run) {
 }
 
 // Runs lists runs, newest first.
-func (w *Workspace) Runs(ctx context.Context, filter store.RunFilter) ([]*dag.Run, error) {
-	return reading(ctx, w, func(s *store.Store) ([]*dag.Run, error) { return s.Runs(ctx, filter) })
+func (w *Workspace) Runs(ctx context.Context, filter store.RunFilter) ([]*model.Run, error) {
+	return reading(ctx, w, func(s *store.Store) ([]*model.Run, error) { return s.Runs(ctx, filter) })
 }
 
 // Instances lists a recorded run's tasks in file order, each followed by its items.
-func (w *Workspace) Instances(ctx context.Context, run *dag.Run) ([]*dag.Instance, error) {
+func (w *Workspace) Instances(ctx context.Context, run *model.Run) ([]*model.Instance, error) {
 	d, err := w.Definition(ctx, run)
 	if err != nil {
 		return nil, err
@@ -209,6 +210,6 @@ func (w *Workspace) Instances(ctx context.Context, run *dag.Run) ([]*dag.Instanc
 		order[task.ID] = i
 	}
 	instances, err := w.store.Instances(ctx, run.Key)
-	slices.SortStableFunc(instances, func(a, b *dag.Instance) int { return order[a.TaskID] - order[b.TaskID] })
+	slices.SortStableFunc(instances, func(a, b *model.Instance) int { return order[a.TaskID] - order[b.TaskID] })
 	return instances, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
@@ -38,7 +39,7 @@ func (w *Workspace) ServerIsUp(ctx context.Context) bool {
 
 // ParamsOf gives a run's params from texts as typed after --param, and from
 // values. As in Airflow's conf, a value needs no declared param.
-func ParamsOf(d *dag.DAG, texts []string, values *dag.Object) (*dag.Object, error) {
+func ParamsOf(d *model.DAG, texts []string, values *dag.Object) (*dag.Object, error) {
 	undeclared, exact := &dag.Object{}, &dag.Object{}
 	for name, value := range values.All() {
 		text, isText := value.(string)
@@ -47,7 +48,7 @@ func ParamsOf(d *dag.DAG, texts []string, values *dag.Object) (*dag.Object, erro
 		} else if !isText {
 			text = string(dag.AppendJSON(nil, value))
 		}
-		at := slices.IndexFunc(d.Params, func(param dag.Param) bool { return param.Name == name })
+		at := slices.IndexFunc(d.Params, func(param model.Param) bool { return param.Name == name })
 		switch {
 		case at < 0:
 			undeclared.Set(name, value)
@@ -70,14 +71,14 @@ func ParamsOf(d *dag.DAG, texts []string, values *dag.Object) (*dag.Object, erro
 }
 
 // isChoice reports whether a param's enum has the value that is given as JSON.
-func isChoice(param dag.Param, value string) bool {
+func isChoice(param model.Param, value string) bool {
 	enum, _ := param.Schema.Get("enum")
 	choices, _ := enum.([]any)
 	return slices.ContainsFunc(choices, func(choice any) bool { return string(dag.AppendJSON(nil, choice)) == value })
 }
 
 // Protect has the secrets in a DAG and a run's params encrypted when they are stored.
-func (w *Workspace) Protect(d *dag.DAG, params *dag.Object) {
+func (w *Workspace) Protect(d *model.DAG, params *dag.Object) {
 	w.Masker.Add(load.Secrets(d)...)
 	for name, value := range params.All() {
 		w.Connections.Mask(name, value)
@@ -86,7 +87,7 @@ func (w *Workspace) Protect(d *dag.DAG, params *dag.Object) {
 
 // PrepareAdoption gets one of the server's runs ready to go on from where it
 // stands. If current is not nil and is the run's definition, that saves loading it.
-func (w *Workspace) PrepareAdoption(ctx context.Context, run *dag.Run, current *dag.DAG, maxActiveRuns int) (*Prepared, error) {
+func (w *Workspace) PrepareAdoption(ctx context.Context, run *model.Run, current *model.DAG, maxActiveRuns int) (*Prepared, error) {
 	d, err := w.DefinitionUnless(ctx, run, current)
 	if err != nil {
 		return nil, err
@@ -95,12 +96,12 @@ func (w *Workspace) PrepareAdoption(ctx context.Context, run *dag.Run, current *
 }
 
 // Definition loads the DAG as it is for a run, and fills in the run's params.
-func (w *Workspace) Definition(ctx context.Context, run *dag.Run) (*dag.DAG, error) {
+func (w *Workspace) Definition(ctx context.Context, run *model.Run) (*model.DAG, error) {
 	return w.DefinitionUnless(ctx, run, nil)
 }
 
 // DefinitionUnless is Definition, but gives current if that is the same.
-func (w *Workspace) DefinitionUnless(ctx context.Context, run *dag.Run, current *dag.DAG) (*dag.DAG, error) {
+func (w *Workspace) DefinitionUnless(ctx context.Context, run *model.Run, current *model.DAG) (*model.DAG, error) {
 	s, err := w.Store(ctx)
 	if err != nil {
 		return nil, err
@@ -127,7 +128,7 @@ func (w *Workspace) DefinitionUnless(ctx context.Context, run *dag.Run, current 
 type Unwatched struct{}
 
 // Changed does nothing.
-func (Unwatched) Changed([]dag.Instance) {}
+func (Unwatched) Changed([]model.Instance) {}
 
 // Notice does nothing.
 func (Unwatched) Notice(string, string) {}
@@ -151,7 +152,7 @@ func (w taskRuns) Trigger(ctx context.Context, dagID, runID string, values *dag.
 	return nil
 }
 
-func (w taskRuns) queue(ctx context.Context, dagID, runID string, values *dag.Object, logicalDate time.Time) (*dag.Run, error) {
+func (w taskRuns) queue(ctx context.Context, dagID, runID string, values *dag.Object, logicalDate time.Time) (*model.Run, error) {
 	d, err := w.FindDAG(dagID)
 	if err != nil {
 		return nil, err

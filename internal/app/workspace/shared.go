@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -22,7 +22,7 @@ const (
 )
 
 // Log returns the log of one try at an instance.
-func (w *Workspace) Log(run *dag.Run, instance *dag.Instance, try int) tasklog.Log {
+func (w *Workspace) Log(run *model.Run, instance *model.Instance, try int) tasklog.Log {
 	return tasklog.Of(w.executor.Shared, run, instance, try)
 }
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/frontend/airflow"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -32,7 +32,7 @@ func (w *Workspace) StartRun(ctx context.Context, request airflow.RunRequest) er
 	return err
 }
 
-func (w *Workspace) rivalOf(ctx context.Context, request airflow.RunRequest) (*dag.Run, error) {
+func (w *Workspace) rivalOf(ctx context.Context, request airflow.RunRequest) (*model.Run, error) {
 	searches := []store.Search{{DagID: request.DagID, RunID: request.RunID, Limit: 1}}
 	if !request.LogicalDate.IsZero() {
 		byDate := store.Search{DagID: request.DagID, Limit: 1}
@@ -50,7 +50,7 @@ func (w *Workspace) rivalOf(ctx context.Context, request airflow.RunRequest) (*d
 }
 
 // reset clears every task of a run.
-func (w *Workspace) reset(ctx context.Context, run *dag.Run) error {
+func (w *Workspace) reset(ctx context.Context, run *model.Run) error {
 	d, err := w.Definition(ctx, run)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (w *Workspace) reset(ctx context.Context, run *dag.Run) error {
 }
 
 // hostUnlessServed has this process drive a run that a task has queued, if no server will.
-func (w *Workspace) hostUnlessServed(ctx context.Context, run *dag.Run) {
+func (w *Workspace) hostUnlessServed(ctx context.Context, run *model.Run) {
 	if w.host != nil && !run.State.Finished() && !w.ServerIsUp(ctx) {
 		if _, hosted := w.hosting.LoadOrStore(run.Key, true); !hosted {
 			w.host(run)
@@ -69,6 +69,6 @@ func (w *Workspace) hostUnlessServed(ctx context.Context, run *dag.Run) {
 }
 
 // PythonDAGs lets a Python task find what another file defines.
-func (w *Workspace) PythonDAGs(ctx context.Context) ([]*dag.DAG, error) {
+func (w *Workspace) PythonDAGs(ctx context.Context) ([]*model.DAG, error) {
 	return w.Loader.PythonDAGs(ctx)
 }

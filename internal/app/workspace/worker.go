@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Work says which tasks a worker takes, and how many at once.
@@ -29,7 +29,7 @@ func (w *Workspace) Worker(ctx context.Context, work Work, log *slog.Logger) (*c
 		Belongs: w.Placement.Belongs, MoreQueues: w.Placement.MoreQueues, Errands: w.Placement.Errands(),
 		Store: s, Executor: w.executor, Isolate: w.isolator(), Log: log, Queues: work.Queues, Concurrency: work.Concurrency,
 		DrainTimeout: func() time.Duration { return w.Settings().DrainTimeout },
-		Load: func(ctx context.Context, run *dag.Run, known *dag.DAG) (*dag.DAG, error) {
+		Load: func(ctx context.Context, run *model.Run, known *model.DAG) (*model.DAG, error) {
 			if err := w.Reload(); err != nil {
 				log.Warn("keeping the project's settings as they were", "error", w.Masker.Error(err))
 			}

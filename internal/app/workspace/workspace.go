@@ -13,13 +13,13 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/cluster/placement"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/frontend/airflow"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -38,7 +38,7 @@ type Parts struct {
 	// Testers try connections of the types that the program adds.
 	Testers map[string]func(context.Context, connection.Connection) error
 	// DAGs are those defined in Go, by their load.BuiltName.
-	DAGs map[string]dag.Source
+	DAGs map[string]model.Source
 	// Restartable says that a copy of the program, started as this one was, has the same parts.
 	Restartable bool
 }
@@ -66,9 +66,9 @@ type Workspace struct {
 	store   *store.Store
 	engine  *engine.Engine
 	// FindDAG finds the DAGs that tasks trigger. The server has a quicker way.
-	FindDAG func(id string) (*dag.DAG, error)
+	FindDAG func(id string) (*model.DAG, error)
 	// host, while a run goes on outside the server, drives a run that it has triggered.
-	host    func(*dag.Run)
+	host    func(*model.Run)
 	hosting sync.Map
 }
 
@@ -124,7 +124,7 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 		w.Databases.Place(w.Placement)
 	}
 	w.executor.Runs = taskRuns{w}
-	w.FindDAG = func(id string) (*dag.DAG, error) { return w.Loader.Find(context.Background(), id) }
+	w.FindDAG = func(id string) (*model.DAG, error) { return w.Loader.Find(context.Background(), id) }
 	return w, nil
 }
 
@@ -133,7 +133,7 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 func (w *Workspace) LoneTask() *operator.Task {
 	task := w.executor.Surroundings()
 	task.RunKey = strings.ToLower(rand.Text())
-	task.Scratch = w.executor.Scratch(&dag.Run{Key: task.RunKey})
+	task.Scratch = w.executor.Scratch(&model.Run{Key: task.RunKey})
 	return task
 }
 

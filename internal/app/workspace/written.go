@@ -6,10 +6,11 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // SourceOf says how to read the file that is an instance's result, by what its task says of it.
-func (w *Workspace) SourceOf(ctx context.Context, d *dag.DAG, run *dag.Run, task *dag.Task, instance *dag.Instance) (tabular.Source, error) {
+func (w *Workspace) SourceOf(ctx context.Context, d *model.DAG, run *model.Run, task *model.Task, instance *model.Instance) (tabular.Source, error) {
 	r := w.rehearse(ctx, d, run)
 	r.history = true
 	attempt := r.attempt(task)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -16,13 +17,13 @@ const (
 // to go on.
 func (s *Screen) Failures(summary Summary) {
 	run := summary.Run
-	var failed []*dag.Instance
+	var failed []*model.Instance
 	for _, instance := range summary.Instances {
 		if instance.State != dag.Failed || instance.Error == nil {
 			continue
 		}
 		// A failed item says more than the task that it belongs to.
-		if last := len(failed) - 1; last >= 0 && failed[last].TaskID == instance.TaskID && failed[last].MapIndex == dag.NotMapped {
+		if last := len(failed) - 1; last >= 0 && failed[last].TaskID == instance.TaskID && failed[last].MapIndex == model.NotMapped {
 			failed = failed[:last]
 		}
 		failed = append(failed, instance)
@@ -49,7 +50,7 @@ func (s *Screen) Failures(summary Summary) {
 	}
 }
 
-func (s *Screen) failure(instance *dag.Instance, log []string) {
+func (s *Screen) failure(instance *model.Instance, log []string) {
 	cause := strings.ReplaceAll(printableLines(instance.Error.Message), "\n", "\n  ")
 	s.Line("\n%s%s %s", s.mark(dag.Failed), s.paint(strong, instance.Name()+" failed:"), cause)
 	if at := instance.Error.At; at.File != "" {

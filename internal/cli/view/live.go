@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const frameInterval = 80 * time.Millisecond
@@ -27,18 +28,18 @@ type liveProgress struct {
 	frames, drawn int
 
 	mu        sync.Mutex
-	instances []*dag.Instance
-	byName    map[string]*dag.Instance
+	instances []*model.Instance
+	byName    map[string]*model.Instance
 	notices   map[string]string
 	// lasting are the run's own notices, which stay on screen.
 	lasting []string
 }
 
-func startLive(s *Screen, run *dag.Run, tail LogTail) *liveProgress {
+func startLive(s *Screen, run *model.Run, tail LogTail) *liveProgress {
 	p := &liveProgress{
 		screen: s, title: s.paint(strong, run.DagID) + "  " + s.paint(faint, run.ID), tail: tail, began: time.Now(),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
-		byName: map[string]*dag.Instance{}, notices: map[string]string{},
+		byName: map[string]*model.Instance{}, notices: map[string]string{},
 	}
 	go func() {
 		defer close(p.stopped)
@@ -57,7 +58,7 @@ func startLive(s *Screen, run *dag.Run, tail LogTail) *liveProgress {
 	return p
 }
 
-func (p *liveProgress) Changed(instances []dag.Instance) {
+func (p *liveProgress) Changed(instances []model.Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, instance := range instances {
@@ -127,7 +128,7 @@ func (p *liveProgress) frame() []string {
 	return append(lines, p.screen.paint(faint, counts+" · "+Duration(time.Since(p.began))))
 }
 
-func (p *liveProgress) row(instance *dag.Instance, nameWidth int, notice string) string {
+func (p *liveProgress) row(instance *model.Instance, nameWidth int, notice string) string {
 	s := p.screen
 	mark, detail := s.mark(instance.State), gist(instance)
 	switch instance.State {
@@ -148,7 +149,7 @@ func (p *liveProgress) row(instance *dag.Instance, nameWidth int, notice string)
 
 // mostTelling picks, in their order, the instances that best fill room lines:
 // running ones, then failed ones, then the rest.
-func mostTelling(instances []*dag.Instance, room int) []*dag.Instance {
+func mostTelling(instances []*model.Instance, room int) []*model.Instance {
 	if len(instances) <= room {
 		return slices.Clone(instances)
 	}
@@ -161,7 +162,7 @@ func mostTelling(instances []*dag.Instance, room int) []*dag.Instance {
 		}
 	}
 	slices.Sort(picked)
-	shown := make([]*dag.Instance, len(picked))
+	shown := make([]*model.Instance, len(picked))
 	for i, index := range picked {
 		shown[i] = instances[index]
 	}

@@ -6,20 +6,21 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Progress shows a run as it goes. Its methods are safe for concurrent use.
 type Progress interface {
-	Changed(instances []dag.Instance)
+	Changed(instances []model.Instance)
 	Notice(name, message string)
 	Close()
 }
 
 // A LogTail gives up to some last lines of an instance's latest log.
-type LogTail func(instance *dag.Instance, lines int) []string
+type LogTail func(instance *model.Instance, lines int) []string
 
 // Progress starts to show a run.
-func (s *Screen) Progress(run *dag.Run, tail LogTail) Progress {
+func (s *Screen) Progress(run *model.Run, tail LogTail) Progress {
 	if s.terminal {
 		return startLive(s, run, tail)
 	}
@@ -30,13 +31,13 @@ func (s *Screen) Progress(run *dag.Run, tail LogTail) Progress {
 type plainProgress struct {
 	mu      sync.Mutex
 	screen  *Screen
-	run     *dag.Run
+	run     *model.Run
 	started bool
 	// waiting has the tasks that have been rescheduled, by name.
 	waiting map[string]bool
 }
 
-func (p *plainProgress) Changed(instances []dag.Instance) {
+func (p *plainProgress) Changed(instances []model.Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.started {
@@ -53,7 +54,7 @@ func (p *plainProgress) Changed(instances []dag.Instance) {
 }
 
 // isAnotherLook reports whether a waiting task has only looked again.
-func (p *plainProgress) isAnotherLook(instance *dag.Instance) bool {
+func (p *plainProgress) isAnotherLook(instance *model.Instance) bool {
 	name := instance.Name()
 	wasWaiting := p.waiting[name]
 	if instance.State == dag.UpForReschedule {
@@ -64,7 +65,7 @@ func (p *plainProgress) isAnotherLook(instance *dag.Instance) bool {
 	return wasWaiting && p.waiting[name]
 }
 
-func plainLine(instance *dag.Instance) string {
+func plainLine(instance *model.Instance) string {
 	words := []string{instance.Name() + ": " + string(instance.State)}
 	if instance.State != dag.Running && instance.State != dag.UpForReschedule && !instance.Started.IsZero() {
 		words[0] += " in " + Duration(instance.TotalDuration())
@@ -94,6 +95,6 @@ func NoProgress() Progress { return silence{} }
 
 type silence struct{}
 
-func (silence) Changed([]dag.Instance) {}
-func (silence) Notice(string, string)  {}
-func (silence) Close()                 {}
+func (silence) Changed([]model.Instance) {}
+func (silence) Notice(string, string)    {}
+func (silence) Close()                   {}

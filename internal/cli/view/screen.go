@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Screen is standard output or standard error. It keeps the first error in
@@ -103,21 +104,21 @@ func (s *Screen) Note(format string, args ...any) {
 }
 
 // Problems prints errors, each with the line that it points at.
-func (s *Screen) Problems(problems dag.Problems, mask func(string) string) {
+func (s *Screen) Problems(problems model.Problems, mask func(string) string) {
 	for _, problem := range problems {
 		place := s.paint(bad, "error:")
 		if problem.At.File != "" {
 			place = s.paint(strong, problem.At.String()+":") + " " + place
 		}
 		s.Line("%s %s", place, printableLines(mask(problem.Message)))
-		s.pointer(&dag.Problem{At: problem.At, Excerpt: mask(problem.Excerpt)}, "")
+		s.pointer(&model.Problem{At: problem.At, Excerpt: mask(problem.Excerpt)}, "")
 	}
 	if len(problems) > 1 {
 		s.Line("%s", Count(len(problems), "error"))
 	}
 }
 
-func (s *Screen) pointer(problem *dag.Problem, indent string) {
+func (s *Screen) pointer(problem *model.Problem, indent string) {
 	if line, caret, drawn := strings.Cut(problem.Pointer(), "\n"); drawn {
 		s.Line("%s%s\n%s%s%s", indent, printable(line), indent, strings.TrimSuffix(caret, "^"), s.paint(bad, "^"))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -19,11 +20,11 @@ const (
 
 // A Summary is a run, with the means to look up what it made.
 type Summary struct {
-	Run *dag.Run
+	Run *model.Run
 	// Name stands for the run in commands.
 	Name string
 	// Instances are in file order, each task followed by its items.
-	Instances []*dag.Instance
+	Instances []*model.Instance
 	LogTail   LogTail
 	// Mask hides the secrets in a result, and MaskCell those in a table's cell.
 	Mask, MaskCell func(any) any
@@ -33,16 +34,16 @@ type Summary struct {
 	// Locate gives the database that a table is in.
 	Locate func(dag.Table) string
 	// Preview gives the first rows of a task's table, or nil.
-	Preview func(task *dag.Instance, limit int) *dag.Rows
+	Preview func(task *model.Instance, limit int) *dag.Rows
 }
 
 // Summary prints a run's tasks with what they made, and how the run ended.
 func (s *Screen) Summary(summary Summary) {
 	run := summary.Run
-	tasks := slices.DeleteFunc(slices.Clone(summary.Instances), func(i *dag.Instance) bool { return i.MapIndex != dag.NotMapped })
+	tasks := slices.DeleteFunc(slices.Clone(summary.Instances), func(i *model.Instance) bool { return i.MapIndex != model.NotMapped })
 	listed := tasks
 	if len(tasks) > mostTasksListed {
-		listed = slices.DeleteFunc(slices.Clone(tasks), func(i *dag.Instance) bool { return i.State != dag.Failed && !keepsData(i) })
+		listed = slices.DeleteFunc(slices.Clone(tasks), func(i *model.Instance) bool { return i.State != dag.Failed && !keepsData(i) })
 		listed = listed[:min(len(listed), mostTasksListed)]
 	}
 	s.Line("%s  %s", s.paint(strong, run.DagID), s.paint(faint, run.ID))
@@ -67,7 +68,7 @@ func (s *Screen) Summary(summary Summary) {
 
 // schemaChanges lists how a task, or its items, changed their tables' columns.
 func schemaChanges(result any) (changes []string) {
-	for _, table := range dag.Leaves[dag.Table](result) {
+	for _, table := range model.Leaves[dag.Table](result) {
 		if table.SchemaChange != "" && !slices.Contains(changes, table.SchemaChange) {
 			changes = append(changes, table.SchemaChange)
 		}
@@ -76,7 +77,7 @@ func schemaChanges(result any) (changes []string) {
 }
 
 // keepsData reports whether a task left a named table or a file.
-func keepsData(task *dag.Instance) bool {
+func keepsData(task *model.Instance) bool {
 	table, isTable := task.Result.(dag.Table)
 	_, isPath := task.Result.(dag.Path)
 	return isPath || isTable && !table.Temporary
@@ -90,7 +91,7 @@ func (s *Screen) fit(line string) string {
 	return clip(line, width-1)
 }
 
-func (s *Screen) taskRow(mark string, instance *dag.Instance, nameWidth int, detail string) string {
+func (s *Screen) taskRow(mark string, instance *model.Instance, nameWidth int, detail string) string {
 	took := ""
 	if !instance.Started.IsZero() {
 		took = Duration(instance.TotalDuration())
@@ -99,7 +100,7 @@ func (s *Screen) taskRow(mark string, instance *dag.Instance, nameWidth int, det
 	return strings.TrimRight(row, " ")
 }
 
-func widestName(instances []*dag.Instance) (width int) {
+func widestName(instances []*model.Instance) (width int) {
 	for _, instance := range instances {
 		width = max(width, ansi.StringWidth(instance.Name()))
 	}
@@ -107,7 +108,7 @@ func widestName(instances []*dag.Instance) (width int) {
 }
 
 // outcome says what a task made and where that went, or why it made nothing.
-func (s *Screen) outcome(summary Summary, task *dag.Instance) string {
+func (s *Screen) outcome(summary Summary, task *model.Instance) string {
 	text := ""
 	switch {
 	case task.Error != nil:
@@ -123,7 +124,7 @@ func (s *Screen) outcome(summary Summary, task *dag.Instance) string {
 	return text
 }
 
-func (s *Screen) result(summary Summary, task *dag.Instance) string {
+func (s *Screen) result(summary Summary, task *model.Instance) string {
 	const longestValue = 200
 	switch result := summary.Mask(task.Result).(type) {
 	case nil:
@@ -150,7 +151,7 @@ func (s *Screen) result(summary Summary, task *dag.Instance) string {
 		return clip(strings.Join(fields, ", "), longestValue)
 	case []any:
 		if task.Branched {
-			return "→ " + strings.Join(dag.Leaves[string](result), ", ")
+			return "→ " + strings.Join(model.Leaves[string](result), ", ")
 		}
 		return Count(len(result), "item")
 	default:
@@ -159,7 +160,7 @@ func (s *Screen) result(summary Summary, task *dag.Instance) string {
 }
 
 // previews prints the last few results that are small enough to read.
-func (s *Screen) previews(summary Summary, tasks []*dag.Instance) {
+func (s *Screen) previews(summary Summary, tasks []*model.Instance) {
 	var shown []func()
 	for _, task := range slices.Backward(tasks) {
 		if len(shown) == mostPreviews {
@@ -186,7 +187,7 @@ func (s *Screen) previews(summary Summary, tasks []*dag.Instance) {
 }
 
 // tally counts instances by state. A task with items counts as those items.
-func tally(instances []*dag.Instance) string {
+func tally(instances []*model.Instance) string {
 	counts, expanded := map[dag.State]int{}, map[string]bool{}
 	for _, instance := range instances {
 		if instance.MapIndex == 0 {
@@ -194,7 +195,7 @@ func tally(instances []*dag.Instance) string {
 		}
 	}
 	for _, instance := range instances {
-		if instance.MapIndex != dag.NotMapped || !expanded[instance.TaskID] {
+		if instance.MapIndex != model.NotMapped || !expanded[instance.TaskID] {
 			counts[instance.State]++
 		}
 	}

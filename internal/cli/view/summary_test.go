@@ -8,23 +8,24 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // shown gives the plain progress and the summary of a run that has one task.
-func shown(t *testing.T, task dag.Instance) string {
+func shown(t *testing.T, task model.Instance) string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = file.Close() }()
-	task.TaskID, task.MapIndex, task.State = "a", dag.NotMapped, dag.Success
-	screen, run := NewScreen(file), &dag.Run{DagID: "d", ID: "r", State: dag.Success}
+	task.TaskID, task.MapIndex, task.State = "a", model.NotMapped, dag.Success
+	screen, run := NewScreen(file), &model.Run{DagID: "d", ID: "r", State: dag.Success}
 	progress := screen.Progress(run, nil)
 	progress.Changed(nil)
-	progress.Changed([]dag.Instance{task})
+	progress.Changed([]model.Instance{task})
 	screen.Summary(Summary{
-		Run: run, Instances: []*dag.Instance{&task},
+		Run: run, Instances: []*model.Instance{&task},
 		Mask: func(value any) any { return value }, Locate: func(dag.Table) string { return "shop.duckdb" },
 	})
 	if err := screen.Flush(); err != nil {
@@ -39,14 +40,14 @@ func shown(t *testing.T, task dag.Instance) string {
 
 func TestATaskLastsFromItsFirstTry(t *testing.T) {
 	first := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
-	text := shown(t, dag.Instance{TryNumber: 3, FirstStarted: first, Started: first.Add(13 * time.Second), Ended: first.Add(14 * time.Second)})
+	text := shown(t, model.Instance{TryNumber: 3, FirstStarted: first, Started: first.Add(13 * time.Second), Ended: first.Add(14 * time.Second)})
 	if strings.Count(text, "14.0s") != 2 {
 		t.Errorf("want 14.0s in both the progress and the summary:\n%s", text)
 	}
 }
 
 func TestASummarySaysHowATableChanged(t *testing.T) {
-	text := shown(t, dag.Instance{Result: dag.Table{Name: "orders", Rows: 5, Inserted: 2, Updated: 1, SchemaChange: "added note"}})
+	text := shown(t, model.Instance{Result: dag.Table{Name: "orders", Rows: 5, Inserted: 2, Updated: 1, SchemaChange: "added note"}})
 	if !strings.Contains(text, "(2 inserted, 1 updated) → orders") || !strings.Contains(text, "columns: added note") {
 		t.Errorf("want the counts and the new column:\n%s", text)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Count gives a number with its noun, as in "1 row" or "12,000 rows".
@@ -97,7 +98,7 @@ func stateName(state dag.State) string {
 }
 
 // gist says in a few words what came of an instance.
-func gist(instance *dag.Instance) string {
+func gist(instance *model.Instance) string {
 	if instance.Error != nil {
 		cause, _, _ := strings.Cut(instance.Error.Message, "\n")
 		return printable(cause)

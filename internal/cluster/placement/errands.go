@@ -12,7 +12,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/cluster/rpc"
 )
 
 // The kinds of errand.
@@ -33,10 +33,10 @@ type onErrand struct{}
 func isOnErrand(ctx context.Context) bool { return ctx.Value(onErrand{}) != nil }
 
 // Errands are what a worker does with its files for other processes.
-func (p *Placement) Errands() cluster.Handlers {
-	hub, masker, handlers := p.Executor.Databases, p.Executor.Masker, cluster.Handlers{}
+func (p *Placement) Errands() rpc.Handlers {
+	hub, masker, handlers := p.Executor.Databases, p.Executor.Masker, rpc.Handlers{}
 	add := func(kind string, do func(context.Context, errand, *reply) error) {
-		handlers[kind] = cluster.Handle(func(ctx context.Context, request errand) (answer reply, err error) {
+		handlers[kind] = rpc.Handle(func(ctx context.Context, request errand) (answer reply, err error) {
 			err = do(context.WithValue(ctx, onErrand{}, true), request, &answer)
 			// This machine may have secrets that the asker does not know to hide.
 			_ = p.Executor.Connections.MaskAll(ctx) // What cannot be read cannot leak.

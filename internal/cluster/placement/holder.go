@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/cluster/rpc"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/store"
@@ -70,8 +71,8 @@ func (h holder) ask(ctx context.Context, kind string, request errand) (reply, er
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := cluster.Ask[reply](ctx, s, h.address, kind, request)
-	if errors.Is(err, cluster.ErrNoAnswer) {
+	answer, err := rpc.Ask[reply](ctx, s, h.address, kind, request)
+	if errors.Is(err, rpc.ErrNoAnswer) {
 		err = silentError{h}
 	}
 	return answer, err

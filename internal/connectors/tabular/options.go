@@ -9,6 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/workbook"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // options are a user's options, checked and under their main names.
@@ -126,7 +127,7 @@ func (k optionKind) accepts(value any) bool {
 	case int64:
 		return k == aCount && value >= -1
 	case []any:
-		return k == someTexts && len(dag.Leaves[string](value)) == len(value)
+		return k == someTexts && len(model.Leaves[string](value)) == len(value)
 	}
 	return k == anyValue
 }
@@ -141,7 +142,7 @@ func option[T any](o options, name string, fallback T) T {
 
 func (o options) has(name string) bool { return o[name] != nil }
 
-func (o options) texts(name string) []string { return dag.Leaves[string](o[name]) }
+func (o options) texts(name string) []string { return model.Leaves[string](o[name]) }
 
 // arguments writes those of the named options that are set, for a reader function.
 func (o options) arguments(names ...string) string {

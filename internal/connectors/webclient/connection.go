@@ -20,6 +20,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Client is safe for concurrent use.
@@ -121,7 +122,7 @@ func (c *Client) setExtra(key string, value any) (err error) {
 	case "verify", "verify_ssl":
 		return c.setVerify(text)
 	case "cert":
-		return c.setCertificate(dag.Leaves[string](value))
+		return c.setCertificate(model.Leaves[string](value))
 	case "proxies", "proxy":
 		return c.setProxies(value)
 	case "allow_redirects":
@@ -129,7 +130,7 @@ func (c *Client) setExtra(key string, value any) (err error) {
 	case "max_redirects":
 		c.maxRedirects, err = strconv.Atoi(text)
 	case "timeout":
-		if c.timeout, err = dag.ParseDuration(text); err == nil && c.timeout <= 0 {
+		if c.timeout, err = model.ParseDuration(text); err == nil && c.timeout <= 0 {
 			err = errors.New("it must be more than zero")
 		}
 	case "stream": // Every response is streamed.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -35,7 +36,7 @@ func (a *attempt) spare(result any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.unclaimed) > 0 {
-		tables := dag.Leaves[dag.Table](result)
+		tables := model.Leaves[dag.Table](result)
 		a.unclaimed = slices.DeleteFunc(a.unclaimed, func(table dag.Table) bool { return slices.Contains(tables, table) })
 	}
 }

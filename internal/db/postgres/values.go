@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A result passes rows to a sink. While a numeric's precision is open, it holds
@@ -48,11 +49,11 @@ func (r *result) add(texts [][]byte) (err error) {
 		return r.sink.Row(row)
 	}
 	for i, seen := range r.open {
-		for _, number := range dag.Leaves[dag.Decimal](row[i]) {
+		for _, number := range model.Leaves[dag.Decimal](row[i]) {
 			seen.cover(string(number))
 		}
 	}
-	if r.held = append(r.held, row); len(r.open) == 0 || r.heldBytes > 2*dag.MaxResultBytes {
+	if r.held = append(r.held, row); len(r.open) == 0 || r.heldBytes > 2*model.MaxResultBytes {
 		return r.flush()
 	}
 	return nil

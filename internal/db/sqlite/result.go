@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A delivery passes a result to a sink. It holds back the rows of any result
@@ -47,7 +48,7 @@ func (d *delivery) take(row []driver.Value) error {
 		blob, _ := value.([]byte)
 		d.leastBytes += len(`"a":1,`) + len(text) + len(blob)
 	}
-	if d.leastBytes > dag.MaxResultBytes {
+	if d.leastBytes > model.MaxResultBytes {
 		return d.release()
 	}
 	return nil

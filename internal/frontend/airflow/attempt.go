@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/operator"
@@ -108,7 +109,7 @@ func (a *attempt) failure(said report, otherwise error) error {
 		line := lines[min(said.Line, len(lines))-1]
 		at = dag.Position{File: said.File, Line: said.Line, Column: len(line) - len(strings.TrimLeft(line, " \t")) + 1}
 	}
-	return dag.Problemf(at, "%s", said.Error)
+	return model.Problemf(at, "%s", said.Error)
 }
 
 // converse runs the child. The limit, if there is one, counts from when it is under way.
@@ -145,8 +146,8 @@ func (a *attempt) runCallbacks(ctx context.Context) error {
 	if err != nil || len(instances) == 0 {
 		return err
 	}
-	rank := func(i *dag.Instance) string { return fmt.Sprint(i.State == dag.Failed, !i.Started.IsZero()) }
-	a.Instance = *slices.MaxFunc(instances, func(x, y *dag.Instance) int { return cmp.Or(cmp.Compare(rank(x), rank(y)), x.Ended.Compare(y.Ended)) })
+	rank := func(i *model.Instance) string { return fmt.Sprint(i.State == dag.Failed, !i.Started.IsZero()) }
+	a.Instance = *slices.MaxFunc(instances, func(x, y *model.Instance) int { return cmp.Or(cmp.Compare(rank(x), rank(y)), x.Ended.Compare(y.Ended)) })
 	reason := "success"
 	if failed && a.DAG.RunTimeout > 0 && a.Run.Duration() >= a.DAG.RunTimeout {
 		reason = "timed_out"
@@ -173,7 +174,7 @@ func (a *attempt) answer(ctx context.Context, m *message) (fields, error) {
 		return nil, nil
 	case "SkipDownstreamTasks":
 		for _, task := range m.Tasks { // Each is an id, alone or with an index.
-			a.skips = append(a.skips, dag.Leaves[string](task.of)...)
+			a.skips = append(a.skips, model.Leaves[string](task.of)...)
 		}
 		return nil, nil
 	case "SetRenderedFields":
@@ -224,7 +225,7 @@ func (a *attempt) startupDetails(ctx context.Context) (fields, error) {
 	i := a.Instance
 	return fields{
 		"type": "StartupDetails", "dag_rel_path": a.DAG.Source.File, "bundle_info": fields{"name": "dags-folder"},
-		"start_date": moment(cmp.Or(i.Started, dag.Now())),
+		"start_date": moment(cmp.Or(i.Started, model.Now())),
 		"ti": fields{
 			"id": uuidOf(a.Run.Key, i.Name(), i.TryNumber), "dag_version_id": uuidOf(a.Run.Key),
 			"dag_id": a.Run.DagID, "run_id": a.Run.ID, "task_id": i.TaskID, "map_index": i.MapIndex, "try_number": i.TryNumber,

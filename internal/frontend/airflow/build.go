@@ -8,17 +8,17 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Rebuild makes a DAG from its source, with no Python. Where there are
 // problems, the DAG has at least its id.
-func (*Parser) Rebuild(source dag.Source) (*dag.DAG, dag.Problems) {
+func (*Parser) Rebuild(source model.Source) (*model.DAG, model.Problems) {
 	b := builder{Definition: &Definition{}, file: source.File}
-	if err := json.Unmarshal([]byte(source.Files[dag.DefinitionFile]), b.Definition); err != nil {
+	if err := json.Unmarshal([]byte(source.Files[model.DefinitionFile]), b.Definition); err != nil {
 		b.refuse(b.Line, "the DAG has a setting of the wrong type: %v", err)
 	}
-	d := &dag.DAG{
+	d := &model.DAG{
 		ID: b.ID, At: b.at(b.Line), Description: b.Description, DocMD: b.DocMD, Tags: b.Tags, Paused: b.Paused,
 		MaxActiveRuns: b.MaxActiveRuns, MaxActiveTasks: b.MaxActiveTasks, RunTimeout: b.RunTimeout.duration(),
 		Schedule: b.schedule(), Params: b.params(), CountsItems: true, Source: source, Foreign: b.Definition,
@@ -38,9 +38,9 @@ func (*Parser) Rebuild(source dag.Source) (*dag.DAG, dag.Problems) {
 	if b.HasSuccessCallback || b.HasFailureCallback {
 		d.Epilogue = b.task(&TaskDefinition{ID: EpilogueID, Line: b.Line, TriggerRule: dag.Always, PoolSlots: 1})
 	}
-	var problems dag.Problems
+	var problems model.Problems
 	for _, refusal := range b.Refusals {
-		problems = append(problems, dag.Problemf(b.at(refusal.Line), "DAG %s: %s", b.ID, refusal.Message))
+		problems = append(problems, model.Problemf(b.at(refusal.Line), "DAG %s: %s", b.ID, refusal.Message))
 	}
 	return d, problems
 }
@@ -56,9 +56,9 @@ func (b builder) refuse(line int, format string, args ...any) {
 	b.Refusals = append(b.Refusals, Refusal{Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
-func (b builder) schedule() dag.Schedule {
+func (b builder) schedule() model.Schedule {
 	given := b.Schedule
-	s := dag.Schedule{
+	s := model.Schedule{
 		Cron: given.Cron, Every: given.Every.duration(), Interval: given.Interval,
 		Start: given.Start, End: given.End, Catchup: given.Catchup, Drifts: true, Location: time.UTC,
 	}
@@ -91,26 +91,26 @@ func (b builder) schedule() dag.Schedule {
 // Key is the URI by which Pintail knows the asset or alias.
 func (a AssetDefinition) Key() string {
 	if a.Kind == "alias" {
-		return asset.Canonical(aliasPrefix + a.Name)
+		return model.CanonicalAsset(aliasPrefix + a.Name)
 	}
-	return asset.Canonical(a.URI)
+	return model.CanonicalAsset(a.URI)
 }
 
-func (b builder) params() (params []dag.Param) {
+func (b builder) params() (params []model.Param) {
 	value, _ := dag.ParseJSON(b.Params) // A DAG that was refused may have none.
 	schemas, _ := value.(*dag.Object)
 	for name, schema := range schemas.All() {
 		if schema, isObject := schema.(*dag.Object); isObject {
-			params = append(params, dag.Param{Name: name, Schema: schema, At: b.at(b.Line)})
+			params = append(params, model.Param{Name: name, Schema: schema, At: b.at(b.Line)})
 		}
 	}
 	return params
 }
 
-func (b builder) task(t *TaskDefinition) *dag.Task {
+func (b builder) task(t *TaskDefinition) *model.Task {
 	at := b.at(cmp.Or(t.Line, b.Line))
-	task := &dag.Task{
-		ID: t.ID, At: at, Class: t.Class, Groups: t.Groups, Operator: OperatorName, Args: []dag.Arg{{Key: OperatorName, Value: t.ID, At: at}},
+	task := &model.Task{
+		ID: t.ID, At: at, Class: t.Class, Groups: t.Groups, Operator: OperatorName, Args: []model.Arg{{Key: OperatorName, Value: t.ID, At: at}},
 		Upstream: t.Upstream, TriggerRule: t.TriggerRule, DependsOnPast: t.DependsOnPast, Timeout: t.Timeout.duration(),
 		Retries: t.Retries, RetryDelay: t.RetryDelay.duration(),
 		ExponentialBackoff: t.ExponentialBackoff, MaxRetryDelay: t.MaxRetryDelay.duration(),
@@ -118,16 +118,16 @@ func (b builder) task(t *TaskDefinition) *dag.Task {
 		IsSetup: t.IsSetup, Setups: t.Setups, Teardowns: t.Teardowns, Incidental: t.Incidental, MappedGroup: t.MappedGroup,
 		IgnoresFirstPast: t.IgnoresFirstPast,
 	}
-	if t.Pool != dag.DefaultPool {
+	if t.Pool != model.DefaultPool {
 		task.Pool = t.Pool
 	}
 	if t.Queue != "default" {
 		task.Queue = t.Queue
 	}
 	if t.Expand != nil || t.MappedGroup != "" {
-		task.Expand = &dag.Arg{Key: "expand", Value: []any{}, At: at} // The operator gives the items.
+		task.Expand = &model.Arg{Key: "expand", Value: []any{}, At: at} // The operator gives the items.
 	} else if t.Empty {
-		task.Operator, task.Args = "empty", []dag.Arg{{Key: "empty", Value: true, At: at}}
+		task.Operator, task.Args = "empty", []model.Arg{{Key: "empty", Value: true, At: at}}
 	}
 	for _, outlet := range t.Outlets {
 		if outlet.Kind != "alias" {

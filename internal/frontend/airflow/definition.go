@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -46,7 +47,7 @@ type Definition struct {
 }
 
 // definitionOf returns what a Python DAG was built from, or nil for any other DAG.
-func definitionOf(d *dag.DAG) *Definition {
+func definitionOf(d *model.DAG) *Definition {
 	definition, _ := d.Foreign.(*Definition)
 	return definition
 }

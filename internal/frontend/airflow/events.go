@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -45,22 +45,22 @@ func (a *attempt) events(ctx context.Context) (events []execute.Event, err error
 		}
 		var extra *dag.Object
 		for _, flow := range a.ending.Events {
-			if flow.Alias == "" && asset.Canonical(flow.Asset.URI) == asset.Canonical(known.URI) {
+			if flow.Alias == "" && model.CanonicalAsset(flow.Asset.URI) == model.CanonicalAsset(known.URI) {
 				extra = flow.Extra.object()
 			}
 		}
-		add(asset.Canonical(known.URI), extra)
+		add(model.CanonicalAsset(known.URI), extra)
 	}
 	for _, flow := range a.ending.Events {
 		if slices.Contains(a.ending.Outlets, outlet{Type: "AssetAlias", Name: flow.Alias}) {
-			add(asset.Canonical(flow.Asset.URI), flow.Extra.object())
+			add(model.CanonicalAsset(flow.Asset.URI), flow.Extra.object())
 			add(aliasURI(flow.Alias), new(dag.Object).Set("name", flow.Asset.Name).Set("uri", flow.Asset.URI).Set("extra", flow.Extra.object()))
 		}
 	}
 	return events, nil
 }
 
-func aliasURI(name string) string { return asset.Canonical(aliasPrefix + name) }
+func aliasURI(name string) string { return model.CanonicalAsset(aliasPrefix + name) }
 
 // findAsset looks for an asset by its URI or else its name, first among those that the DAG names.
 func (a *attempt) findAsset(ctx context.Context, name, uri string) (AssetDefinition, bool, error) {
@@ -73,7 +73,7 @@ func (a *attempt) findAsset(ctx context.Context, name, uri string) (AssetDefinit
 		return AssetDefinition{Name: cmp.Or(name, uri), URI: uri}, true, nil
 	}
 	// An asset that is given only a name has that as its URI.
-	stored, err := a.store.Asset(ctx, asset.Canonical(name))
+	stored, err := a.store.Asset(ctx, model.CanonicalAsset(name))
 	if stored.ID != 0 || err != nil {
 		return AssetDefinition{Name: name, URI: name}, stored.ID != 0, err
 	}
@@ -93,7 +93,7 @@ func (d *Definition) findAsset(name, uri string) (AssetDefinition, bool) {
 		named = append(append(named, task.Inlets...), task.Outlets...)
 	}
 	for _, known := range named {
-		if known.URI != "" && (uri == "" && known.Name == name || uri != "" && asset.Canonical(known.URI) == asset.Canonical(uri)) {
+		if known.URI != "" && (uri == "" && known.Name == name || uri != "" && model.CanonicalAsset(known.URI) == model.CanonicalAsset(uri)) {
 			known.Name = cmp.Or(known.Name, name, uri)
 			return known, true
 		}
@@ -139,7 +139,7 @@ func (a *attempt) getAssetEvents(ctx context.Context, m *message) (fields, error
 		if !found {
 			return refusal("ASSET_NOT_FOUND", fields{"name": m.Name}), err
 		}
-		uri = asset.Canonical(known.URI)
+		uri = model.CanonicalAsset(known.URI)
 	}
 	events, err := a.store.EventsBetween(ctx, uri, 0, math.MaxInt64)
 	all := make([]fields, len(events))
@@ -151,9 +151,9 @@ func (a *attempt) getAssetEvents(ctx context.Context, m *message) (fields, error
 }
 
 // consumedEvents are those that have started a run of this DAG.
-func (a *attempt) consumedEvents(ctx context.Context, run *dag.Run) ([]fields, error) {
+func (a *attempt) consumedEvents(ctx context.Context, run *model.Run) ([]fields, error) {
 	all := []fields{}
-	if run.Type != dag.AssetRun || run.DagID != a.DAG.ID {
+	if run.Type != model.AssetRun || run.DagID != a.DAG.ID {
 		return all, nil
 	}
 	after, upTo, err := a.store.EventsOfRun(ctx, run.Key)
@@ -161,7 +161,7 @@ func (a *attempt) consumedEvents(ctx context.Context, run *dag.Run) ([]fields, e
 		return nil, err
 	}
 	for _, uri := range a.DAG.Schedule.Assets {
-		events, err := a.store.EventsBetween(ctx, asset.Canonical(uri), after, upTo)
+		events, err := a.store.EventsBetween(ctx, model.CanonicalAsset(uri), after, upTo)
 		if err != nil {
 			return nil, err
 		}

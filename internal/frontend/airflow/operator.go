@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/operator"
@@ -47,7 +47,7 @@ func (o *Operator) Items(ctx context.Context, task *operator.Task) ([]any, error
 	count, err := a.count(ctx, a.lengthOf(o.TaskID))
 	if err != nil {
 		return nil, err
-	} else if count > dag.MaxExpandItems {
+	} else if count > model.MaxExpandItems {
 		return nil, errors.New("expand has more items than the limit of 100,000")
 	}
 	return indexes(count), nil
@@ -99,7 +99,7 @@ func (a *attempt) count(ctx context.Context, length *Length) (total int, err err
 		default:
 			total = max(total, part)
 		}
-		total = min(total, dag.MaxExpandItems+1)
+		total = min(total, model.MaxExpandItems+1)
 	}
 	return total, nil
 }

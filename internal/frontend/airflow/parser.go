@@ -20,6 +20,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/load"
 )
@@ -155,15 +156,15 @@ func (p *Parser) postMortem(path, log string, cause error) (o outcome) {
 func (p *Parser) parsed(name string, o outcome) *load.Parsed {
 	parsed := &load.Parsed{Text: o.Text, Current: func(ctx context.Context) bool { return p.unchanged(ctx, o.Inputs) }}
 	if o.Failure != nil {
-		parsed.Failure = &dag.Problem{At: dag.Position{File: name, Line: o.Failure.Line}, Message: o.Failure.Message}
+		parsed.Failure = &model.Problem{At: dag.Position{File: name, Line: o.Failure.Line}, Message: o.Failure.Message}
 	}
 	for _, definition := range o.DAGs {
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, definition) // It was decoded as JSON.
-		files := map[string]string{dag.DefinitionFile: compact.String()}
+		files := map[string]string{model.DefinitionFile: compact.String()}
 		maps.Copy(files, o.Modules)
 		files[name] = o.Text
-		parsed.Sources = append(parsed.Sources, dag.Source{File: name, Files: files})
+		parsed.Sources = append(parsed.Sources, model.Source{File: name, Files: files})
 	}
 	for _, in := range o.Inputs {
 		if in.Kind == fileInput || in.Kind == folderInput {

@@ -22,6 +22,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/interpreter"
 	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -44,9 +45,9 @@ type Runtime struct {
 type Host interface {
 	Store(ctx context.Context) (*store.Store, error)
 	// Definition loads the DAG as it is for a run, and fills in the run's params.
-	Definition(ctx context.Context, run *dag.Run) (*dag.DAG, error)
+	Definition(ctx context.Context, run *model.Run) (*model.DAG, error)
 	// PythonDAGs loads those of the project that can be loaded.
-	PythonDAGs(ctx context.Context) ([]*dag.DAG, error)
+	PythonDAGs(ctx context.Context) ([]*model.DAG, error)
 	// StartRun returns store.ErrConflict if the run exists, and is not to be reset.
 	StartRun(ctx context.Context, request RunRequest) error
 }

@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-func (a *attempt) describeRun(ctx context.Context, run *dag.Run) (fields, error) {
+func (a *attempt) describeRun(ctx context.Context, run *model.Run) (fields, error) {
 	consumed, err := a.consumedEvents(ctx, run)
 	described := fields{
 		"dag_id": run.DagID, "run_id": run.ID, "run_type": run.Type, "state": run.State, "conf": value{run.Params},
@@ -36,7 +37,7 @@ func (a *attempt) triggerRun(ctx context.Context, m *message) (fields, error) {
 }
 
 // runBefore gives nil if there is no such run.
-func (a *attempt) runBefore(ctx context.Context, dagID string, date time.Time, state dag.State) (*dag.Run, error) {
+func (a *attempt) runBefore(ctx context.Context, dagID string, date time.Time, state dag.State) (*model.Run, error) {
 	search := store.Search{DagID: dagID, Limit: 1}
 	if state != dag.None {
 		search.States = []dag.State{state}
@@ -61,7 +62,7 @@ func (a *attempt) previousRun(ctx context.Context, m *message) (fields, error) {
 
 func (a *attempt) previousSuccess(ctx context.Context) (fields, error) {
 	run, err := a.runBefore(ctx, a.Run.DagID, a.Run.LogicalDate, dag.Success)
-	run = cmp.Or(run, &dag.Run{})
+	run = cmp.Or(run, &model.Run{})
 	return fields{
 		"type": "PrevSuccessfulDagRunResult", "start_date": moment(run.Started), "end_date": moment(run.Ended),
 		"data_interval_start": moment(run.DataIntervalStart), "data_interval_end": moment(run.DataIntervalEnd),
@@ -104,7 +105,7 @@ func (a *attempt) findTasks(ctx context.Context, m *message) ([]*store.FoundInst
 	return slices.DeleteFunc(found, func(i *store.FoundInstance) bool { return !slices.Contains(members, i.TaskID) }), nil
 }
 
-func membersOf(d *dag.DAG, group string) (ids []string) {
+func membersOf(d *model.DAG, group string) (ids []string) {
 	if definition := definitionOf(d); definition != nil {
 		return definition.Groups[group].Tasks
 	}
@@ -132,7 +133,7 @@ func (a *attempt) taskStates(ctx context.Context, m *message) (fields, error) {
 			byRun[i.Run.ID] = fields{}
 		}
 		name := i.TaskID
-		if i.MapIndex != dag.NotMapped {
+		if i.MapIndex != model.NotMapped {
 			name = fmt.Sprintf("%s_%d", i.TaskID, i.MapIndex)
 		}
 		if byRun[i.Run.ID][name] = nil; i.State != dag.None {

@@ -6,13 +6,13 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // FuzzRequest checks that a value from Python reaches the next task as it was kept.
 func FuzzRequest(f *testing.F) {
 	var seed bytes.Buffer
-	if err := writeFrame(&seed, 1, fields{"type": "SetXCom", "tasks": []any{"a"}, "value": []any{1, -2.5, nil, fields{"a": true}, []byte("b"), dag.Now()}}, nil); err != nil {
+	if err := writeFrame(&seed, 1, fields{"type": "SetXCom", "tasks": []any{"a"}, "value": []any{1, -2.5, nil, fields{"a": true}, []byte("b"), model.Now()}}, nil); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(seed.Bytes())

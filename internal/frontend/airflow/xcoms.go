@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -34,7 +35,7 @@ func xcomQuery(m *message) store.XComQuery {
 // oneXCom picks that of one item, or of a task that has none.
 func oneXCom(m *message) (store.XComQuery, error) {
 	query := xcomQuery(m)
-	query.MapIndex, query.Limit = cmp.Or(m.MapIndex, new(dag.NotMapped)), 1
+	query.MapIndex, query.Limit = cmp.Or(m.MapIndex, new(model.NotMapped)), 1
 	if m.Key == store.ProgressKey {
 		return query, errors.New("an XCom's key cannot be empty")
 	}
@@ -53,7 +54,7 @@ func (a *attempt) setXCom(ctx context.Context, m *message) error {
 	xcom := store.XCom{Value: m.Value.of, Length: m.MappedLength}
 	a.runtime.Executor.Connections.Mask(m.Key, xcom.Value)
 	size := len(dag.AppendJSON(nil, xcom.Value))
-	if size > dag.MaxResultBytes {
+	if size > model.MaxResultBytes {
 		xcom.File = a.Run.Key + "/xcom-" + rand.Text()
 		if err := a.spill(ctx, xcom); err != nil {
 			return fmt.Errorf("cannot keep an XCom of %d bytes in scratch space: %w", size, err)
@@ -77,7 +78,7 @@ func (a *attempt) skippedInGroup(choice *dag.Object) (ids []string) {
 	skipped, _ := choice.Get("skipped")
 	for _, child := range a.DAG.Tasks {
 		if child.MappedGroup == a.Task.MappedGroup && slices.Contains(child.Upstream, a.Task.ID) &&
-			(branched && !slices.Contains(dag.Leaves[string](followed), child.ID) || slices.Contains(dag.Leaves[string](skipped), child.ID)) {
+			(branched && !slices.Contains(model.Leaves[string](followed), child.ID) || slices.Contains(model.Leaves[string](skipped), child.ID)) {
 			ids = append(ids, child.ID)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -34,13 +34,13 @@ func (a *App) AddOperator(prototype operator.Operator) {
 // Parts gives all that the App has, or what is wrong with its DAGs.
 func (a *App) Parts() (workspace.Parts, error) {
 	parts := a.parts
-	parts.DAGs = map[string]dag.Source{}
+	parts.DAGs = map[string]model.Source{}
 	call := &Call{functions: map[functionKey]Function{}}
-	var problems dag.Problems
+	var problems model.Problems
 	for _, d := range a.dags {
 		name := load.BuiltName(d.id)
 		if _, taken := parts.DAGs[name]; taken {
-			problems = append(problems, dag.Problemf(d.at, "there is already a DAG %q", d.id))
+			problems = append(problems, model.Problemf(d.at, "there is already a DAG %q", d.id))
 		}
 		parts.DAGs[name] = d.source(name)
 		problems = append(problems, d.problems...)

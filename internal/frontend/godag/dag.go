@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -19,7 +20,7 @@ type DAG struct {
 	keys     *dag.Object
 	params   dag.Object
 	tasks    []*Task
-	problems dag.Problems
+	problems model.Problems
 }
 
 // A Task is one that is being defined.
@@ -55,7 +56,7 @@ func (a *App) AddDAG(id string, options any) *DAG {
 
 // Fail notes a mistake in the definition, for the App to report.
 func (d *DAG) Fail(format string, args ...any) {
-	d.problems = append(d.problems, dag.Problemf(caller(), format, args...))
+	d.problems = append(d.problems, model.Problemf(caller(), format, args...))
 }
 
 func (d *DAG) spell(filled any, keepFirst bool) *dag.Object {
@@ -134,7 +135,7 @@ func (t *Task) Set(options any) {
 func (t *Task) After(other *Task) { t.after = append(t.after, other.id) }
 
 // source spells the DAG in YAML, with each task on a line of its own.
-func (d *DAG) source(name string) dag.Source {
+func (d *DAG) source(name string) model.Source {
 	var text []byte
 	origins := map[int]dag.Position{}
 	line := func(at dag.Position, indent, key string, value any) {
@@ -156,5 +157,5 @@ func (d *DAG) source(name string) dag.Source {
 		}
 		line(task.at, "  ", task.id, task.keys)
 	}
-	return dag.Source{File: name, Files: map[string]string{name: string(text)}, Origins: origins}
+	return model.Source{File: name, Files: map[string]string{name: string(text)}, Origins: origins}
 }

@@ -1,4 +1,4 @@
-// Package retry waits in a way that a context can cut short.
+// Package retry waits, and tries again.
 package retry
 
 import (

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func TestRowsKeepTheirNumbersAndDates(t *testing.T) {
@@ -45,7 +46,7 @@ func TestAnAttachedSecretMasksOnlyItsOwnText(t *testing.T) {
 	var m Masker
 	value := Attach([]any{"a hunter2", "plain"}, []string{"hunter2", "absent"})
 	runtime.GC()
-	copied := dag.Transform(value, func(leaf any) any { return leaf })
+	copied := model.Transform(value, func(leaf any) any { return leaf })
 	if got := string(dag.AppendJSON(nil, m.Value(copied))); got != `["a ***","plain"]` || !slices.Equal(Attached(copied), []string{"hunter2"}) {
 		t.Errorf("got %s, with %q", got, Attached(copied))
 	}

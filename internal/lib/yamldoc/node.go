@@ -2,7 +2,10 @@
 // parts stands in the file.
 package yamldoc
 
-import "github.com/pintail-data/pintail/dag"
+import (
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
+)
 
 // A Kind is a node's type.
 type Kind uint8
@@ -67,9 +70,9 @@ func (n *Node) Get(key string) *Node {
 }
 
 // Template returns a scalar's text along with its place in the file.
-func (n *Node) Template() dag.Template {
+func (n *Node) Template() model.Template {
 	at := dag.Position{File: n.At.File, Line: n.textLine, Column: n.textColumn}
-	return dag.Template{Source: n.Text, At: at, Verbatim: n.verbatim}
+	return model.Template{Source: n.Text, At: at, Verbatim: n.verbatim}
 }
 
 // Value returns the node as a value, as package dag lists them.

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 // Parse reads text that holds one document. An empty text gives a Null node.
 // The node is nil if the problems are such that the text cannot be read at all.
 // Problems have no excerpts yet.
-func Parse(file, text string) (*Node, dag.Problems) {
+func Parse(file, text string) (*Node, model.Problems) {
 	documents, problems := ParseAll(file, text)
 	switch {
 	case len(documents) == 0 && len(problems) > 0:
@@ -35,19 +36,19 @@ func Parse(file, text string) (*Node, dag.Problems) {
 	case len(documents) == 0:
 		return &Node{At: dag.Position{File: file, Line: 1, Column: 1}}, nil
 	case len(documents) > 1:
-		problems = append(problems, dag.Problemf(documents[1].At, "a second YAML document starts here; give it a file of its own"))
+		problems = append(problems, model.Problemf(documents[1].At, "a second YAML document starts here; give it a file of its own"))
 	}
 	return documents[0], problems
 }
 
 // ParseAll reads each document that is not empty. It returns none if the
 // problems are such that the text cannot be read at all.
-func ParseAll(file, text string) ([]*Node, dag.Problems) {
-	if len(text) > dag.MaxFileBytes {
-		return nil, dag.Problems{tooLarge(file)}
+func ParseAll(file, text string) ([]*Node, model.Problems) {
+	if len(text) > model.MaxFileBytes {
+		return nil, model.Problems{tooLarge(file)}
 	}
 	if countSeparators(text) > maxSeparators {
-		return nil, dag.Problems{dag.Problemf(dag.Position{File: file},
+		return nil, model.Problems{model.Problemf(dag.Position{File: file},
 			"the file has too many values (over 2,000,000 commas, colons, dashes and brackets); keep data in a file of its own, and load that")}
 	}
 	p := parser{file: file, text: text, maxAliasWeight: baseAliasWeight + aliasWeightPerByte*len(text)}
@@ -82,7 +83,7 @@ func countSeparators(text string) (count int) {
 type parser struct {
 	file, text string
 	lines      []string
-	problems   dag.Problems
+	problems   model.Problems
 	fatal      bool
 
 	anchors map[*yaml.Node]anchor
@@ -113,7 +114,7 @@ func (p *parser) line(number int) string {
 }
 
 func (p *parser) report(source *yaml.Node, format string, args ...any) {
-	p.problems = append(p.problems, dag.Problemf(p.at(source), format, args...))
+	p.problems = append(p.problems, model.Problemf(p.at(source), format, args...))
 }
 
 // refuse reports a problem after which the tree is of no use.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // ReadFile returns a file's text, as Decode gives it. A file over
@@ -24,11 +25,11 @@ func ReadFile(path, name string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, dag.MaxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, model.MaxFileBytes+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > dag.MaxFileBytes {
+	if len(data) > model.MaxFileBytes {
 		return "", tooLarge(name)
 	}
 	return Decode(name, data)
@@ -40,26 +41,26 @@ func Decode(name string, data []byte) (string, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
 	if err != nil {
 		at := positionAfter(name, string(text))
-		return "", dag.Problemf(at, "the text is not UTF-8; save the file as UTF-8")
+		return "", model.Problemf(at, "the text is not UTF-8; save the file as UTF-8")
 	}
 	return string(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))), nil
 }
 
 // AsProblem turns an error from ReadFile into a problem with the file called name.
-func AsProblem(name string, err error) *dag.Problem {
-	if problem, ok := errors.AsType[*dag.Problem](err); ok {
+func AsProblem(name string, err error) *model.Problem {
+	if problem, ok := errors.AsType[*model.Problem](err); ok {
 		return problem
 	}
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return dag.Problemf(dag.Position{File: name}, "cannot read the file: %v", err)
+	return model.Problemf(dag.Position{File: name}, "cannot read the file: %v", err)
 }
 
-func tooLarge(name string) *dag.Problem {
-	return &dag.Problem{
+func tooLarge(name string) *model.Problem {
+	return &model.Problem{
 		At:      dag.Position{File: name},
-		Message: fmt.Sprintf("the file is over the limit of %d MiB; split it up", dag.MaxFileBytes>>20),
+		Message: fmt.Sprintf("the file is over the limit of %d MiB; split it up", model.MaxFileBytes>>20),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func TestValues(t *testing.T) {
@@ -62,7 +63,7 @@ func TestProblems(t *testing.T) {
 		strings.Repeat("[", 100_000):       "nested more than",
 		strings.Repeat("- 1\n", 4_000_000): "too many values",
 		"[" + strings.Repeat("1,", 8_000_000) + "]": "too many values",
-		strings.Repeat("#", dag.MaxFileBytes+1):     "16 MiB",
+		strings.Repeat("#", model.MaxFileBytes+1):   "16 MiB",
 	} {
 		if _, problems := yamldoc.Parse("f", text); len(problems) != 1 || !strings.Contains(problems.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", text, problems, want)

@@ -3,14 +3,14 @@ package dagindex
 import (
 	"maps"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A BrokenDAG is one whose file does not load.
 type BrokenDAG struct {
-	Problems dag.Problems
+	Problems model.Problems
 	// Last is the DAG as it last loaded, or nil if it never has in this process.
-	Last *dag.DAG
+	Last *model.DAG
 }
 
 // findBroken lists the DAGs that files with mistakes had or name, and that no other file gives.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/load"
 )
@@ -57,7 +58,7 @@ type Snapshot struct {
 
 // An Entry is a loaded DAG. Later snapshots share it while its files stay the same.
 type Entry struct {
-	DAG    *dag.DAG
+	DAG    *model.DAG
 	Loaded time.Time
 }
 
@@ -65,7 +66,7 @@ type Entry struct {
 type ImportError struct {
 	// File is relative to the project.
 	File     string
-	Problems dag.Problems
+	Problems model.Problems
 	// Since is when the file first had these problems.
 	Since time.Time
 }
@@ -75,7 +76,7 @@ type ImportError struct {
 type file struct {
 	inputs   inputs
 	entries  []*Entry
-	problems dag.Problems
+	problems model.Problems
 	// ids are those of its DAGs, and outlast mistakes in the file.
 	ids []string
 	// declaredID is the id that a YAML file with mistakes asks for.
@@ -113,7 +114,7 @@ func (l *Library) refresh(ctx context.Context) bool {
 	next.Broken = l.findBroken(paths, next.DAGs)
 	for folder, err := range listing.Unreadable {
 		if name := l.nameOf(folder); !errors.Is(err, fs.ErrNotExist) {
-			next.addError(name, dag.Problems{yamldoc.AsProblem(name, err)})
+			next.addError(name, model.Problems{yamldoc.AsProblem(name, err)})
 		}
 	}
 	if problems := l.config.problems; problems != nil {
@@ -138,7 +139,7 @@ func (l *Library) refreshConfig() (reloaded bool) {
 		_, _ = l.config.inputs.read(path, "") // Reload explains what cannot be read.
 	}
 	err := l.project.Reload()
-	l.config.problems, _ = errors.AsType[dag.Problems](err)
+	l.config.problems, _ = errors.AsType[model.Problems](err)
 	return err == nil
 }
 
@@ -172,7 +173,7 @@ func (l *Library) refreshFile(ctx context.Context, path string) *file {
 		}
 		next.ids = previous.ids
 	}
-	var loaded *dag.DAG
+	var loaded *model.DAG
 	if loaded, next.problems = l.loader.Listed(path, next.inputs.read); loaded != nil {
 		next.ids, next.entries = []string{loaded.ID}, []*Entry{{loaded, time.Now()}}
 	} else if next.problems == nil {
@@ -210,7 +211,7 @@ func (l *Library) assemble(paths []string) *Snapshot {
 	return next
 }
 
-func takenID(d *dag.DAG, owner string) *dag.Problem {
+func takenID(d *model.DAG, owner string) *model.Problem {
 	at := dag.Position{File: d.Source.File, Line: d.At.Line}
 	if d.Foreign == nil {
 		root, _ := yamldoc.Parse(at.File, d.Source.Files[at.File])
@@ -218,7 +219,7 @@ func takenID(d *dag.DAG, owner string) *dag.Problem {
 			at = id.At
 		}
 	}
-	problem := dag.Problemf(at, "%s already has the id %q; give one of them another dag_id", owner, d.ID)
+	problem := model.Problemf(at, "%s already has the id %q; give one of them another dag_id", owner, d.ID)
 	d.Source.Quote(problem)
 	return problem
 }
@@ -230,7 +231,7 @@ func (l *Library) nameOf(path string) string {
 	return path
 }
 
-func (s *Snapshot) addError(name string, problems dag.Problems) {
+func (s *Snapshot) addError(name string, problems model.Problems) {
 	s.Errors = append(s.Errors, ImportError{name, problems, time.Now()})
 }
 
@@ -242,7 +243,7 @@ func (s *Snapshot) dateErrors(previous *Snapshot) (same bool) {
 	same = len(s.Errors) == len(previous.Errors)
 	for i, current := range s.Errors {
 		j, found := slices.BinarySearchFunc(previous.Errors, current, byFile)
-		if found && slices.EqualFunc(previous.Errors[j].Problems, current.Problems, func(a, b *dag.Problem) bool { return *a == *b }) {
+		if found && slices.EqualFunc(previous.Errors[j].Problems, current.Problems, func(a, b *model.Problem) bool { return *a == *b }) {
 			s.Errors[i] = previous.Errors[j]
 		} else {
 			same = false

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 )
 
@@ -41,7 +41,7 @@ func (l *Library) refreshPython(ctx context.Context, path string, previous *file
 	name, next := l.nameOf(path), &file{}
 	text, err := next.inputs.read(path, name)
 	if err != nil {
-		next.problems = dag.Problems{yamldoc.AsProblem(name, err)}
+		next.problems = model.Problems{yamldoc.AsProblem(name, err)}
 	}
 	if err != nil || !l.loader.MayDefineDAGs(path, text) {
 		return next

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An Entry is a connection or a variable, as it is to be stored.
@@ -109,7 +110,7 @@ func readYAML(text string) (entries []Entry, _ error) {
 	for _, e := range root.Entries {
 		entry := Entry{Key: e.Key, Text: e.Value.Text, Line: e.At.Line, isObject: e.Value.Kind == yamldoc.Map}
 		if entry.isObject || e.Value.Kind == yamldoc.List {
-			entry.Text = string(dag.AppendJSON(nil, dag.Transform(e.Value.Raw(), asWritten)))
+			entry.Text = string(dag.AppendJSON(nil, model.Transform(e.Value.Raw(), asWritten)))
 		}
 		entries = append(entries, entry)
 	}
@@ -119,7 +120,7 @@ func readYAML(text string) (entries []Entry, _ error) {
 // asWritten keeps the spelling of a scalar, such as the password 0123.
 func asWritten(leaf any) any {
 	switch leaf := leaf.(type) {
-	case dag.Template:
+	case model.Template:
 		return leaf.Source
 	case yamldoc.Spelled:
 		if _, isBool := leaf.Value.(bool); isBool {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -94,16 +94,16 @@ func (b *builder) readLimit(limit *int, entry yamldoc.Entry) {
 	}
 }
 
-func (b *builder) readNotification(entry yamldoc.Entry) *dag.Notification {
+func (b *builder) readNotification(entry yamldoc.Entry) *model.Notification {
 	var keys recipients
 	b.assign(&keys, entry)
-	return &dag.Notification{ConnID: keys.ConnID, To: keys.To}
+	return &model.Notification{ConnID: keys.ConnID, To: keys.To}
 }
 
-func (b *builder) readLateNotification(entry yamldoc.Entry) *dag.Notification {
+func (b *builder) readLateNotification(entry yamldoc.Entry) *model.Notification {
 	var keys lateRecipients
 	b.assign(&keys, entry)
-	return &dag.Notification{ConnID: keys.ConnID, To: keys.To, After: keys.After}
+	return &model.Notification{ConnID: keys.ConnID, To: keys.To, After: keys.After}
 }
 
 // entryOf finds a key that has a value.

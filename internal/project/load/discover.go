@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // ErrNotFound says that no file defines the DAG that was asked for.
@@ -44,7 +45,7 @@ func (l Loader) Folder() string {
 }
 
 // Find loads the project's DAG with the given id. It turns to Python files last.
-func (l Loader) Find(ctx context.Context, dagID string) (*dag.DAG, error) {
+func (l Loader) Find(ctx context.Context, dagID string) (*model.DAG, error) {
 	dir := l.Folder()
 	var ids, paths []string
 	for _, name := range slices.Sorted(maps.Keys(l.Built)) {
@@ -74,9 +75,9 @@ func (l Loader) Find(ctx context.Context, dagID string) (*dag.DAG, error) {
 	return l.File(paths[0])
 }
 
-func (l Loader) sharedID(dagID string, paths []string) dag.Problems {
+func (l Loader) sharedID(dagID string, paths []string) model.Problems {
 	at := dag.Position{File: l.nameOf(paths[1])}
-	return dag.Problems{dag.Problemf(at, "%s also has the id %q; give one of them another dag_id", l.nameOf(paths[0]), dagID)}
+	return model.Problems{model.Problemf(at, "%s also has the id %q; give one of them another dag_id", l.nameOf(paths[0]), dagID)}
 }
 
 // walkDAGFiles calls found with each DAG file and its text. A file that cannot
@@ -161,18 +162,18 @@ func targetType(path string, entry fs.DirEntry) fs.FileMode {
 
 // Listed loads one of a Listing's YAML files, or a DAG defined in Go, and gets the
 // text of every file from read. A CloudQuery spec gives no DAG and no problems.
-func (l Loader) Listed(path string, read func(path, name string) (string, error)) (*dag.DAG, dag.Problems) {
+func (l Loader) Listed(path string, read func(path, name string) (string, error)) (*model.DAG, model.Problems) {
 	source, isBuilt := l.Built[path]
 	if source.Files = maps.Clone(source.Files); !isBuilt {
 		name := l.nameOf(path)
 		text, err := read(path, name)
 		if err != nil {
-			return nil, dag.Problems{yamldoc.AsProblem(name, err)}
+			return nil, model.Problems{yamldoc.AsProblem(name, err)}
 		}
 		if isCloudQuerySpec(text) {
 			return nil, nil
 		}
-		source = dag.Source{File: name, Files: map[string]string{name: text}}
+		source = model.Source{File: name, Files: map[string]string{name: text}}
 	}
 	loaded, err := l.load(source, func(name string) (string, error) {
 		if filepath.IsAbs(name) {
@@ -180,7 +181,7 @@ func (l Loader) Listed(path string, read func(path, name string) (string, error)
 		}
 		return read(filepath.Join(l.Dir, name), name)
 	})
-	problems, _ := errors.AsType[dag.Problems](err)
+	problems, _ := errors.AsType[model.Problems](err)
 	return loaded, problems
 }
 

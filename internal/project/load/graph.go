@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // maxEdges bounds the graph, since one group that depends on another joins
@@ -29,7 +30,7 @@ type vertex struct {
 	// no upstream and no downstream among them.
 	members, first, last []*vertex
 
-	task     *dag.Task
+	task     *model.Task
 	upstream []edge
 	// inDepth and outDepth are the depths of the innermost groups in which a
 	// task has an upstream and a downstream task.
@@ -106,7 +107,7 @@ func (b *builder) connect() {
 
 // resolve finds what a mention names, and reports whether that makes a dependency.
 func (b *builder) resolve(m *mention) bool {
-	id, found := dag.ResolveName(m.from.id, m.name, func(id string) bool { return b.vertices[id] != nil })
+	id, found := model.ResolveName(m.from.id, m.name, func(id string) bool { return b.vertices[id] != nil })
 	if !found {
 		b.report(m.at, "%s: there is no task %q%s", m.by, m.name, b.hint(m.name, b.ids))
 		return false

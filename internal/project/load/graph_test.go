@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func TestGroupsJoinByTheirFirstAndLastTasks(t *testing.T) {
@@ -101,14 +101,14 @@ func TestLargeGraphs(t *testing.T) {
 func TestLimits(t *testing.T) {
 	group := strings.ReplaceAll(tasks(1500, func(int) string { return "" }), "\n", "\n    ")
 	for want, text := range map[string]string{
-		"100001 tasks":    tasks(dag.MaxTasks+1, func(int) string { return "" }),
-		"100001 items":    "tasks: {a: {bash: x, expand: [" + strings.Repeat("1,", dag.MaxExpandItems+1) + "]}}",
+		"100001 tasks":    tasks(model.MaxTasks+1, func(int) string { return "" }),
+		"100001 items":    "tasks: {a: {bash: x, expand: [" + strings.Repeat("1,", model.MaxExpandItems+1) + "]}}",
 		"dependencies":    "tasks:\n  a:\n    " + group + "\n  b:\n    depends_on: a\n    " + group,
 		"(4989 more)":     tasks(5000, func(i int) string { return fmt.Sprint("depends_on: ", (i+1)%5000) }),
 		`no task "x4999"`: tasks(5000, func(i int) string { return fmt.Sprint("depends_on: x", i) }),
 	} {
 		_, err := project(t, nil).Source(source(text))
-		if problems, _ := errors.AsType[dag.Problems](err); !strings.Contains(problems.Error(), want) {
+		if problems, _ := errors.AsType[model.Problems](err); !strings.Contains(problems.Error(), want) {
 			t.Errorf("got %.300v, want %s", err, want)
 		}
 	}
@@ -116,7 +116,7 @@ func TestLimits(t *testing.T) {
 
 func BenchmarkLargeGraphs(b *testing.B) {
 	loader := project(b, nil)
-	for _, count := range []int{30_000, dag.MaxTasks} {
+	for _, count := range []int{30_000, model.MaxTasks} {
 		for name, text := range shapes(count) {
 			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
 				for b.Loop() {

@@ -3,8 +3,8 @@ package load
 import (
 	"slices"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -13,13 +13,13 @@ type scope struct {
 	group  *vertex
 	prefix string
 	// base has the common keys of default_args, and args has the others.
-	base dag.Task
+	base model.Task
 	args []setting
 }
 
 // A setting is a key whose value may hold templates.
 type setting struct {
-	dag.Arg
+	model.Arg
 	usage usage
 }
 
@@ -30,12 +30,12 @@ func (b *builder) readTasks(root *yamldoc.Node) {
 		return
 	}
 	count := countTasks(tasks)
-	if count > dag.MaxTasks {
-		b.report(tasks.At, "the DAG has %d tasks, over the limit of %d; split it up, or use expand", count, dag.MaxTasks)
+	if count > model.MaxTasks {
+		b.report(tasks.At, "the DAG has %d tasks, over the limit of %d; split it up, or use expand", count, model.MaxTasks)
 		return
 	}
 	b.vertices = make(map[string]*vertex, count)
-	b.dag.Tasks = make([]*dag.Task, 0, count)
+	b.dag.Tasks = make([]*model.Task, 0, count)
 	b.readMembers(root, scope{group: &vertex{isGroup: true}, base: defaultTask()})
 	b.connect()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -22,7 +23,7 @@ type Loader struct {
 	// Dir is the project's folder.
 	Dir string
 	// Built has the DAGs that the program defines in Go, by their BuiltName.
-	Built map[string]dag.Source
+	Built map[string]model.Source
 	// Python, if set, reads Airflow's DAG files.
 	Python Python
 }
@@ -31,7 +32,7 @@ type Loader struct {
 func BuiltName(dagID string) string { return "go:" + dagID }
 
 // File loads the YAML file at path. Its error is a dag.Problems.
-func (l Loader) File(path string) (*dag.DAG, error) {
+func (l Loader) File(path string) (*model.DAG, error) {
 	if source, isBuilt := l.Built[path]; isBuilt {
 		source.Files = maps.Clone(source.Files)
 		return l.load(source, l.readFile)
@@ -39,21 +40,21 @@ func (l Loader) File(path string) (*dag.DAG, error) {
 	name := l.nameOf(path)
 	text, err := yamldoc.ReadFile(path, name)
 	if err != nil {
-		return nil, dag.Problems{yamldoc.AsProblem(name, err)}
+		return nil, model.Problems{yamldoc.AsProblem(name, err)}
 	}
-	return l.load(dag.Source{File: name, Files: map[string]string{name: text}}, l.readFile)
+	return l.load(model.Source{File: name, Files: map[string]string{name: text}}, l.readFile)
 }
 
-func (l Loader) yamlFile(path string) (*dag.DAG, dag.Problems) {
+func (l Loader) yamlFile(path string) (*model.DAG, model.Problems) {
 	d, err := l.File(path)
-	problems, _ := errors.AsType[dag.Problems](err)
+	problems, _ := errors.AsType[model.Problems](err)
 	return d, problems
 }
 
 // Source loads a DAG again from its stored text, and touches no file.
-func (l Loader) Source(source dag.Source) (*dag.DAG, error) {
+func (l Loader) Source(source model.Source) (*model.DAG, error) {
 	source.Files = maps.Clone(source.Files)
-	if _, parsed := source.Files[dag.DefinitionFile]; parsed && l.isPythonFile(source.File) {
+	if _, parsed := source.Files[model.DefinitionFile]; parsed && l.isPythonFile(source.File) {
 		return l.rebuild(source).result()
 	}
 	return l.load(source, func(string) (string, error) { return "", fs.ErrNotExist })
@@ -76,8 +77,8 @@ func (l Loader) readFile(name string) (string, error) {
 	return yamldoc.ReadFile(filepath.Join(l.Dir, name), name)
 }
 
-func (l Loader) load(source dag.Source, readFile func(string) (string, error)) (*dag.DAG, error) {
-	b := builder{catalog: l.Catalog, readFile: readFile, dag: &dag.DAG{Source: source}, scripts: map[string]usage{}}
+func (l Loader) load(source model.Source, readFile func(string) (string, error)) (*model.DAG, error) {
+	b := builder{catalog: l.Catalog, readFile: readFile, dag: &model.DAG{Source: source}, scripts: map[string]usage{}}
 	root, problems := yamldoc.Parse(source.File, source.Files[source.File])
 	b.problems = problems
 	if root != nil {
@@ -95,7 +96,7 @@ type builder struct {
 	graph
 	catalog  *registry.Catalog
 	readFile func(name string) (string, error)
-	dag      *dag.DAG
+	dag      *model.DAG
 	// scripts holds what each file that a main argument names refers to.
 	scripts map[string]usage
 	// intervalStart and intervalEnd are uses of the two ends of the data interval.
@@ -104,13 +105,13 @@ type builder struct {
 
 // A reporter collects problems.
 type reporter struct {
-	problems dag.Problems
+	problems model.Problems
 	// compared counts the names that hints have looked at.
 	compared int
 }
 
 func (r *reporter) report(at dag.Position, format string, args ...any) {
-	r.problems = append(r.problems, dag.Problemf(at, format, args...))
+	r.problems = append(r.problems, model.Problemf(at, format, args...))
 }
 
 // hint is suggest.Hint within a budget, so that thousands of wrong names among
@@ -158,20 +159,20 @@ func (r *reporter) unknownKey(entry yamldoc.Entry, place string, valid []string)
 	if hint == "" {
 		hint = r.hint(entry.Key, valid)
 	}
-	r.problems = append(r.problems, &dag.Problem{At: entry.At, Message: fmt.Sprintf("unknown key %q %s%s", entry.Key, place, hint)})
+	r.problems = append(r.problems, &model.Problem{At: entry.At, Message: fmt.Sprintf("unknown key %q %s%s", entry.Key, place, hint)})
 }
 
 // finish returns the problems in file order, each once, with their excerpts.
-func (r *reporter) finish(source dag.Source) dag.Problems {
-	compare := func(a, b *dag.Problem) int {
+func (r *reporter) finish(source model.Source) model.Problems {
+	compare := func(a, b *model.Problem) int {
 		return cmp.Or(cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column, cmp.Compare(a.Message, b.Message))
 	}
 	slices.SortFunc(r.problems, compare)
-	problems := slices.CompactFunc(r.problems, func(a, b *dag.Problem) bool { return compare(a, b) == 0 })
+	problems := slices.CompactFunc(r.problems, func(a, b *model.Problem) bool { return compare(a, b) == 0 })
 	source.Quote(problems...)
 	return problems
 }
 
-func argOf(entry yamldoc.Entry) dag.Arg {
-	return dag.Arg{Key: entry.Key, Value: entry.Value.Raw(), At: entry.At}
+func argOf(entry yamldoc.Entry) model.Arg {
+	return model.Arg{Key: entry.Key, Value: entry.Value.Raw(), At: entry.At}
 }

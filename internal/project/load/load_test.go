@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/operator"
@@ -49,11 +50,11 @@ func project(t testing.TB, files map[string]string) load.Loader {
 	return load.Loader{Catalog: c, Dir: dir}
 }
 
-func source(text string) dag.Source {
-	return dag.Source{File: "d.yaml", Files: map[string]string{"d.yaml": text}}
+func source(text string) model.Source {
+	return model.Source{File: "d.yaml", Files: map[string]string{"d.yaml": text}}
 }
 
-func mustLoad(t *testing.T, text string) *dag.DAG {
+func mustLoad(t *testing.T, text string) *model.DAG {
 	t.Helper()
 	d, err := project(t, nil).Source(source(text))
 	if err != nil {
@@ -124,7 +125,7 @@ func TestProblems(t *testing.T) {
 		"tasks: {a: {bash: x, depends_on: c}, b: {bash: x, depends_on: a}, c: {bash: x, depends_on: b}}": "a → b → c → a",
 	} {
 		_, err := loader.Source(source(text))
-		if problems, _ := errors.AsType[dag.Problems](err); len(problems) != 1 || !strings.Contains(err.Error(), want) {
+		if problems, _ := errors.AsType[model.Problems](err); len(problems) != 1 || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s:\ngot %v\nwant %s", text, err, want)
 		}
 	}
@@ -132,7 +133,7 @@ func TestProblems(t *testing.T) {
 
 func TestAllProblemsComeAtOnceInOrder(t *testing.T) {
 	_, err := project(t, nil).Source(source("tasks:\n a: {bash: x, depends_on: z}\n a: {}\n b: {bash: x, retries: x}\nwhat: 1"))
-	problems, _ := errors.AsType[dag.Problems](err)
+	problems, _ := errors.AsType[model.Problems](err)
 	if len(problems) != 4 {
 		t.Fatal(err)
 	}
@@ -169,7 +170,7 @@ func TestScriptsAreKeptInTheSource(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, b := d.Tasks[0].Args[0].Value.(dag.Template), d.Tasks[1].Args[0].Value.(dag.Template)
+	a, b := d.Tasks[0].Args[0].Value.(model.Template), d.Tasks[1].Args[0].Value.(model.Template)
 	if a.Source != "SELECT\n1" || a.At.File != "top.sql" || b.Source != "FROM {{ ref('a') }} -- note\n;\nSELECT 3;\nSELECT 4;\n" {
 		t.Errorf("got %+v and %+v", a, b)
 	}
@@ -257,7 +258,7 @@ func FuzzSource(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		d, err := loader.Source(source(text))
 		if err != nil {
-			if problems, _ := errors.AsType[dag.Problems](err); problems.Error() == "" {
+			if problems, _ := errors.AsType[model.Problems](err); problems.Error() == "" {
 				t.Fatalf("got %#v", err)
 			}
 			return

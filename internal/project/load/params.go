@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (b *builder) readParams(params yamldoc.Entry) {
@@ -19,7 +20,7 @@ func (b *builder) readParams(params yamldoc.Entry) {
 		return
 	}
 	for _, entry := range params.Value.Entries {
-		param := dag.Param{Name: entry.Key, At: entry.At}
+		param := model.Param{Name: entry.Key, At: entry.At}
 		if entry.Value.Get("type") != nil || entry.Value.Get("default") != nil {
 			param.Schema = entry.Value.Value().(*dag.Object)
 			b.checkParam(param, entry.Value)
@@ -30,7 +31,7 @@ func (b *builder) readParams(params yamldoc.Entry) {
 	}
 }
 
-func (b *builder) checkParam(param dag.Param, node *yamldoc.Node) {
+func (b *builder) checkParam(param model.Param, node *yamldoc.Node) {
 	known := []string{"string", "integer", "number", "boolean", "array", "object", "null"}
 	types := statedTypes(param.Schema)
 	for _, name := range types {
@@ -42,7 +43,7 @@ func (b *builder) checkParam(param dag.Param, node *yamldoc.Node) {
 	}
 	if stated := node.Get("type"); stated != nil {
 		// YAML reads a bare null as nothing, where the type's name is meant.
-		param.Schema.Set("type", dag.Transform(stated.Value(), func(name any) any { return cmp.Or(name, any("null")) }))
+		param.Schema.Set("type", model.Transform(stated.Value(), func(name any) any { return cmp.Or(name, any("null")) }))
 	}
 	// In a text param, 1.10 is what was written, not a number.
 	written := node.Get("default")
@@ -67,10 +68,10 @@ func (b *builder) checkParam(param dag.Param, node *yamldoc.Node) {
 
 // Params returns a run's params: the DAG's defaults, overlaid with texts of
 // the form name=value. Its error names every param that is wrong.
-func Params(d *dag.DAG, given []string) (*dag.Object, error) { return ParamsWith(d, given, nil) }
+func Params(d *model.DAG, given []string) (*dag.Object, error) { return ParamsWith(d, given, nil) }
 
 // ParamsWith is Params, with some given as values that keep their types.
-func ParamsWith(d *dag.DAG, given []string, exact *dag.Object) (*dag.Object, error) {
+func ParamsWith(d *model.DAG, given []string, exact *dag.Object) (*dag.Object, error) {
 	names := make([]string, len(d.Params))
 	for i, param := range d.Params {
 		names[i] = param.Name
@@ -113,11 +114,11 @@ func ParamsWith(d *dag.DAG, given []string, exact *dag.Object) (*dag.Object, err
 }
 
 // readsConf reports whether a Python DAG may look in dag_run.conf for what it has not declared.
-func readsConf(d *dag.DAG) bool {
+func readsConf(d *model.DAG) bool {
 	return d.Foreign != nil && regexp.MustCompile(`\bconf\b`).MatchString(d.Source.Files[d.Source.File])
 }
 
-func paramValue(param dag.Param, texts map[string]string, exact *dag.Object) (any, error) {
+func paramValue(param model.Param, texts map[string]string, exact *dag.Object) (any, error) {
 	value, hasDefault := param.Schema.Get("default")
 	text, given := texts[param.Name]
 	exactValue, isExact := exact.Get(param.Name)

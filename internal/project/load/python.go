@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/timetable"
 )
 
@@ -26,15 +27,15 @@ type Python interface {
 	Kept(name string) *Parsed
 	Forget(name string)
 	// Rebuild makes a DAG from one of Parsed.Sources, with no Python.
-	Rebuild(dag.Source) (*dag.DAG, dag.Problems)
+	Rebuild(model.Source) (*model.DAG, model.Problems)
 }
 
 // Parsed is what came of importing a file.
 type Parsed struct {
 	Text string
 	// Sources has one for each DAG, unless the import ended in Failure.
-	Sources []dag.Source
-	Failure *dag.Problem
+	Sources []model.Source
+	Failure *model.Problem
 	// Paths are the other files that it read.
 	Paths []string
 	// Current reports whether all else that it read is still the same.
@@ -50,11 +51,11 @@ func (p *Parsed) Holds(ctx context.Context, text string) bool {
 type Outcome struct {
 	// ID is empty if it is not known.
 	ID       string
-	DAG      *dag.DAG
-	Problems dag.Problems
+	DAG      *model.DAG
+	Problems model.Problems
 }
 
-func (o Outcome) result() (*dag.DAG, error) {
+func (o Outcome) result() (*model.DAG, error) {
 	if o.Problems != nil {
 		return nil, o.Problems
 	}
@@ -88,8 +89,8 @@ func (l Loader) MayDefineDAGs(path, text string) bool {
 func (l Loader) Outcomes(parsed *Parsed) []Outcome {
 	if parsed.Failure != nil {
 		problem := new(*parsed.Failure)
-		dag.Source{Files: map[string]string{problem.At.File: parsed.Text}}.Quote(problem)
-		return []Outcome{{Problems: dag.Problems{problem}}}
+		model.Source{Files: map[string]string{problem.At.File: parsed.Text}}.Quote(problem)
+		return []Outcome{{Problems: model.Problems{problem}}}
 	}
 	outcomes := make([]Outcome, len(parsed.Sources))
 	for i, source := range parsed.Sources {
@@ -99,7 +100,7 @@ func (l Loader) Outcomes(parsed *Parsed) []Outcome {
 }
 
 // rebuild holds a Python DAG to the rules that every DAG keeps.
-func (l Loader) rebuild(source dag.Source) Outcome {
+func (l Loader) rebuild(source model.Source) Outcome {
 	d, problems := l.Python.Rebuild(source)
 	r := reporter{problems: problems}
 	if fault := idFault(d.ID); fault != "" {
@@ -108,8 +109,8 @@ func (l Loader) rebuild(source dag.Source) Outcome {
 	if _, err := timetable.New(d.Schedule); err != nil {
 		r.report(d.At, "DAG %s: schedule: %v", d.ID, err)
 	}
-	if len(d.Tasks) > dag.MaxTasks {
-		r.report(d.At, "DAG %s has over %d tasks", d.ID, dag.MaxTasks)
+	if len(d.Tasks) > model.MaxTasks {
+		r.report(d.At, "DAG %s has over %d tasks", d.ID, model.MaxTasks)
 	}
 	for _, param := range d.Params {
 		if _, err := validator(param.Schema); err != nil {
@@ -153,7 +154,7 @@ func (l Loader) every(ctx context.Context, paths []string, useKept bool) [][]Out
 			name := l.nameOf(path)
 			text, err := yamldoc.ReadFile(path, name)
 			if err != nil {
-				all[i] = []Outcome{{Problems: dag.Problems{yamldoc.AsProblem(name, err)}}}
+				all[i] = []Outcome{{Problems: model.Problems{yamldoc.AsProblem(name, err)}}}
 				return
 			}
 			var parsed *Parsed
@@ -172,7 +173,7 @@ func (l Loader) every(ctx context.Context, paths []string, useKept bool) [][]Out
 
 // Known gives those of a file's DAGs that can be had at once, which for a
 // Python file are the ones that it had when it was last parsed.
-func (l Loader) Known(path string) (dags []*dag.DAG) {
+func (l Loader) Known(path string) (dags []*model.DAG) {
 	var outcomes []Outcome
 	if !l.isPythonFile(path) {
 		d, _ := l.File(path)
@@ -195,7 +196,7 @@ func (l Loader) isPythonFile(path string) bool {
 
 // Pick loads one DAG of a file. The id may be empty if there is only one, and
 // counts only in a Python file.
-func (l Loader) Pick(ctx context.Context, path, dagID string) (*dag.DAG, error) {
+func (l Loader) Pick(ctx context.Context, path, dagID string) (*model.DAG, error) {
 	outcomes, name := l.Every(ctx, path)[0], l.nameOf(path)
 	var ids []string
 	for _, o := range outcomes {
@@ -214,7 +215,7 @@ func (l Loader) Pick(ctx context.Context, path, dagID string) (*dag.DAG, error) 
 }
 
 // findInPython looks first in the files that spell the id, which spares importing the rest.
-func (l Loader) findInPython(ctx context.Context, dagID string, texts map[string]string, ids []string) (*dag.DAG, error) {
+func (l Loader) findInPython(ctx context.Context, dagID string, texts map[string]string, ids []string) (*model.DAG, error) {
 	var likely, others []string
 	for path, text := range texts {
 		if strings.Contains(text, dagID) {
@@ -250,7 +251,7 @@ func (l Loader) findInPython(ctx context.Context, dagID string, texts map[string
 }
 
 // PythonDAGs gives those of the project that load. It imports only files that have changed.
-func (l Loader) PythonDAGs(ctx context.Context) (dags []*dag.DAG, err error) {
+func (l Loader) PythonDAGs(ctx context.Context) (dags []*model.DAG, err error) {
 	paths, err := l.All()
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !l.isPythonFile(path) })
 	for _, outcome := range slices.Concat(l.every(ctx, paths, true)...) {

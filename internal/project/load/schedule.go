@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/timetable"
 )
 
@@ -75,7 +75,7 @@ func (b *builder) readAssets(entry yamldoc.Entry) {
 	}
 }
 
-func setLocation(s *dag.Schedule, name string) error {
+func setLocation(s *model.Schedule, name string) error {
 	if strings.EqualFold(name, "UTC") {
 		return nil
 	}
@@ -87,7 +87,7 @@ func setLocation(s *dag.Schedule, name string) error {
 	return nil
 }
 
-func setTimetable(s *dag.Schedule, name string) error {
+func setTimetable(s *model.Schedule, name string) error {
 	s.Interval = name == "interval"
 	if !s.Interval && name != "trigger" {
 		return fmt.Errorf("expected trigger or interval, not %q", name)
@@ -96,14 +96,14 @@ func setTimetable(s *dag.Schedule, name string) error {
 }
 
 // setTimes reads a preset, a cron expression or a duration.
-func setTimes(s *dag.Schedule, text string) (err error) {
+func setTimes(s *model.Schedule, text string) (err error) {
 	fields := strings.Fields(text)
 	if len(fields) > 1 || strings.HasPrefix(text, "@") || slices.Contains(timetable.Presets(), "@"+text) {
 		s.Cron = strings.Join(fields, " ")
 		_, err = timetable.New(*s)
 		return err
 	}
-	if s.Every, err = dag.ParseDuration(text); err != nil || s.Every == 0 {
+	if s.Every, err = model.ParseDuration(text); err != nil || s.Every == 0 {
 		return fmt.Errorf(`expected a cron expression, a preset such as "@daily" or a duration above zero, not %q; leave it out for manual runs`, text)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -27,7 +28,7 @@ func (b *builder) readMain(key *registry.Key, entry yamldoc.Entry) setting {
 	if key.File == "" || len(parts) == 0 || slices.ContainsFunc(parts, notText) {
 		return b.readSetting(entry)
 	}
-	main := setting{Arg: dag.Arg{Key: entry.Key, At: entry.At}}
+	main := setting{Arg: model.Arg{Key: entry.Key, At: entry.At}}
 	scripts := make([]any, len(parts))
 	for i, part := range parts {
 		script, found := b.readScript(part.Template(), key.File)
@@ -35,14 +36,14 @@ func (b *builder) readMain(key *registry.Key, entry yamldoc.Entry) setting {
 	}
 	main.Value = scripts
 	if key.Type.Kind() != reflect.Slice {
-		main.Value = joinStatements(dag.Leaves[dag.Template](scripts))
+		main.Value = joinStatements(model.Leaves[model.Template](scripts))
 	}
 	return main
 }
 
 func (b *builder) readNamedScripts(key *registry.Key, entry yamldoc.Entry) setting {
 	scripts := new(dag.Object)
-	main := setting{Arg: dag.Arg{Key: entry.Key, At: entry.At, Value: scripts}}
+	main := setting{Arg: model.Arg{Key: entry.Key, At: entry.At, Value: scripts}}
 	for _, named := range entry.Value.Entries {
 		script := b.readMain(key, named)
 		scripts.Set(named.Key, script.Value)
@@ -52,7 +53,7 @@ func (b *builder) readNamedScripts(key *registry.Key, entry yamldoc.Entry) setti
 }
 
 // readScript returns the file that a template names, or else the template.
-func (b *builder) readScript(written dag.Template, suffix string) (dag.Template, usage) {
+func (b *builder) readScript(written model.Template, suffix string) (model.Template, usage) {
 	name := strings.TrimSpace(written.Source)
 	if !strings.HasSuffix(name, suffix) || strings.Contains(name, "\n") {
 		return written, b.inspect(written)
@@ -60,7 +61,7 @@ func (b *builder) readScript(written dag.Template, suffix string) (dag.Template,
 	found, err := b.findFile(name)
 	switch {
 	case err == nil:
-		script := dag.Template{Source: b.dag.Source.Files[found], At: dag.Position{File: found, Line: 1, Column: 1}, Verbatim: true}
+		script := model.Template{Source: b.dag.Source.Files[found], At: dag.Position{File: found, Line: 1, Column: 1}, Verbatim: true}
 		if _, inspected := b.scripts[found]; !inspected {
 			b.scripts[found] = b.inspect(script)
 		}
@@ -97,7 +98,7 @@ func (b *builder) findFile(name string) (found string, err error) {
 	return found, err
 }
 
-func joinStatements(statements []dag.Template) dag.Template {
+func joinStatements(statements []model.Template) model.Template {
 	if len(statements) == 1 {
 		return statements[0]
 	}
@@ -113,5 +114,5 @@ func joinStatements(statements []dag.Template) dag.Template {
 		}
 		script.WriteString("\n")
 	}
-	return dag.Template{Source: script.String(), At: statements[0].At}
+	return model.Template{Source: script.String(), At: statements[0].At}
 }

@@ -4,12 +4,13 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
 // Secrets lists the secrets that are written out in a DAG's file, as the
 // default of a param or an entry of env.
-func Secrets(d *dag.DAG) []string {
+func Secrets(d *model.DAG) []string {
 	var secrets []string
 	for _, param := range d.Params {
 		value, _ := param.Schema.Get("default")
@@ -27,7 +28,7 @@ func Secrets(d *dag.DAG) []string {
 
 func literalSecrets(env *dag.Object) (secrets []string) {
 	for name, value := range env.All() {
-		if text, isText := value.(dag.Template); isText && !registry.HasMarkup(text) {
+		if text, isText := value.(model.Template); isText && !registry.HasMarkup(text) {
 			secrets = append(secrets, connection.SecretsOf(name, text.Source)...)
 		}
 	}
@@ -41,7 +42,7 @@ func maskerOf(secrets []string) *secret.Masker {
 }
 
 // masked hides secrets in problems, which quote the file.
-func masked(problems dag.Problems, secrets []string) dag.Problems {
+func masked(problems model.Problems, secrets []string) model.Problems {
 	masker := maskerOf(secrets)
 	for _, problem := range problems {
 		problem.Message, problem.Excerpt = masker.Mask(problem.Message), masker.Mask(problem.Excerpt)

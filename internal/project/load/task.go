@@ -7,11 +7,12 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
-func defaultTask() dag.Task {
-	return dag.Task{TriggerRule: dag.AllSuccess, RetryDelay: 5 * time.Minute, PoolSlots: 1, PriorityWeight: 1}
+func defaultTask() model.Task {
+	return model.Task{TriggerRule: dag.AllSuccess, RetryDelay: 5 * time.Minute, PoolSlots: 1, PriorityWeight: 1}
 }
 
 func (b *builder) readTask(v *vertex, declaration yamldoc.Entry, s *scope) {
@@ -101,7 +102,7 @@ func (b *builder) unknownTaskKey(kind *registry.Kind, entry yamldoc.Entry) (repo
 
 func (b *builder) applySettings(v *vertex, kind *registry.Kind, settings []setting) {
 	task := v.task
-	task.Operator, task.Args = kind.Name, make([]dag.Arg, 0, len(settings))
+	task.Operator, task.Args = kind.Name, make([]model.Arg, 0, len(settings))
 	for _, s := range settings {
 		if s.Key != "expand" {
 			task.Args = append(task.Args, s.Arg)
@@ -116,12 +117,12 @@ func (b *builder) applySettings(v *vertex, kind *registry.Kind, settings []setti
 	b.problems = append(b.problems, kind.Check(task.Args)...)
 }
 
-func (b *builder) checkExpand(expand dag.Arg) {
+func (b *builder) checkExpand(expand model.Arg) {
 	items, isList := expand.Value.([]any)
-	template, _ := expand.Value.(dag.Template)
+	template, _ := expand.Value.(model.Template)
 	switch {
-	case len(items) > dag.MaxExpandItems:
-		b.report(expand.At, "expand has %d items, over the limit of %d", len(items), dag.MaxExpandItems)
+	case len(items) > model.MaxExpandItems:
+		b.report(expand.At, "expand has %d items, over the limit of %d", len(items), model.MaxExpandItems)
 	case !isList && !registry.HasMarkup(template):
 		b.report(expand.At, "expand: expected a list, or a template that gives one")
 	}
@@ -129,7 +130,7 @@ func (b *builder) checkExpand(expand dag.Arg) {
 
 // readCommonKey reads an entry into a task, if it is a common key that holds
 // no templates.
-func (b *builder) readCommonKey(task *dag.Task, entry yamldoc.Entry) (common bool) {
+func (b *builder) readCommonKey(task *model.Task, entry yamldoc.Entry) (common bool) {
 	defaults := defaultTask()
 	switch entry.Key {
 	case "trigger_rule":
@@ -185,7 +186,7 @@ func setKey[T any](b *builder, target *T, builtIn T, entry yamldoc.Entry) bool {
 }
 
 func (b *builder) refuseTemplate(entry yamldoc.Entry) {
-	if slices.ContainsFunc(dag.Leaves[dag.Template](entry.Value.Raw()), registry.HasMarkup) {
+	if slices.ContainsFunc(model.Leaves[model.Template](entry.Value.Raw()), registry.HasMarkup) {
 		b.report(entry.At, "%s cannot hold a template, since it is read before the task runs", entry.Key)
 	}
 }

@@ -3,8 +3,8 @@ package load
 import (
 	"errors"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/render"
 )
@@ -20,12 +20,12 @@ func (b *builder) readSetting(entry yamldoc.Entry) setting {
 
 // inspect parses each template in a raw value.
 func (r *reporter) inspect(raw any) (found usage) {
-	for _, template := range dag.Leaves[dag.Template](raw) {
+	for _, template := range model.Leaves[model.Template](raw) {
 		if !registry.HasMarkup(template) {
 			continue
 		}
 		uses, err := render.Inspect(template)
-		if problem, ok := errors.AsType[*dag.Problem](err); ok {
+		if problem, ok := errors.AsType[*model.Problem](err); ok {
 			r.problems = append(r.problems, problem)
 		} else if err != nil {
 			r.report(template.At, "%v", err)
@@ -68,7 +68,7 @@ func (b *builder) useName(use render.Use, hasItem bool) {
 
 // Lint finds names that would fail when a template is rendered: those that
 // the context lacks, and params that the DAG does not declare.
-func Lint(d *dag.DAG) dag.Problems {
+func Lint(d *model.DAG) model.Problems {
 	var r reporter
 	var params []string
 	for _, param := range d.Params {

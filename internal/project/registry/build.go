@@ -9,15 +9,16 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
 // Render renders a template in the context of one attempt.
-type Render func(dag.Template) ([]dag.Piece, error)
+type Render func(model.Template) ([]dag.Piece, error)
 
 // Build makes a fresh operator from a task's keys, with templates rendered
 // and defaults applied, and validates it. Its error is a *dag.Problem.
-func (k *Kind) Build(args []dag.Arg, render Render) (operator.Operator, error) {
+func (k *Kind) Build(args []model.Arg, render Render) (operator.Operator, error) {
 	op, problems := k.build(&decoder{render: render}, args)
 	if len(problems) > 0 {
 		return nil, problems[0]
@@ -27,16 +28,16 @@ func (k *Kind) Build(args []dag.Arg, render Render) (operator.Operator, error) {
 
 // Check finds what is wrong with a task's keys, as far as can be told without
 // rendering them.
-func (k *Kind) Check(args []dag.Arg) dag.Problems {
+func (k *Kind) Check(args []model.Arg) model.Problems {
 	_, problems := k.build(&decoder{}, args)
 	return problems
 }
 
-func (k *Kind) build(d *decoder, args []dag.Arg) (operator.Operator, dag.Problems) {
-	var problems dag.Problems
+func (k *Kind) build(d *decoder, args []model.Arg) (operator.Operator, model.Problems) {
+	var problems model.Problems
 	for _, arg := range args {
 		if k.Key(arg.Key) == nil {
-			problems = append(problems, dag.Problemf(arg.At, "%s has no key %q%s", k.Name, arg.Key, suggest.Hint(arg.Key, k.KeyNames())))
+			problems = append(problems, model.Problemf(arg.At, "%s has no key %q%s", k.Name, arg.Key, suggest.Hint(arg.Key, k.KeyNames())))
 		}
 	}
 	prototype := reflect.ValueOf(k.Prototype).Elem()
@@ -60,25 +61,25 @@ func (k *Kind) build(d *decoder, args []dag.Arg) (operator.Operator, dag.Problem
 
 // findArg returns the named argument. One that is absent has no value, and
 // stands where the main argument does.
-func findArg(args []dag.Arg, key string) dag.Arg {
+func findArg(args []model.Arg, key string) model.Arg {
 	for _, arg := range args {
 		if arg.Key == key {
 			return arg
 		}
 	}
 	if len(args) == 0 {
-		return dag.Arg{}
+		return model.Arg{}
 	}
-	return dag.Arg{At: args[0].At}
+	return model.Arg{At: args[0].At}
 }
 
 // problemAt places an error, unless it has a place of its own.
-func problemAt(at dag.Position, err error) *dag.Problem {
-	if problem, ok := errors.AsType[*dag.Problem](err); ok {
+func problemAt(at dag.Position, err error) *model.Problem {
+	if problem, ok := errors.AsType[*model.Problem](err); ok {
 		problem.At = cmp.Or(problem.At, at)
 		return problem
 	}
-	return &dag.Problem{At: at, Message: err.Error()}
+	return &model.Problem{At: at, Message: err.Error()}
 }
 
 // Main returns an operator's main argument as it would run. A list has one
@@ -92,7 +93,7 @@ func (k *Kind) Main(op operator.Operator) string {
 }
 
 // BuildMain is like Build and then Main, but renders only the main argument.
-func (k *Kind) BuildMain(args []dag.Arg, render Render) (string, error) {
+func (k *Kind) BuildMain(args []model.Arg, render Render) (string, error) {
 	arg := findArg(args, k.Name)
 	key := k.Keys[0].fieldFor(arg.Value)
 	target := reflect.New(key.Type).Elem()
@@ -109,7 +110,7 @@ func Value(raw any, render Render) (any, error) {
 
 // Assign stores a raw value in what target points to, by the same rules as an
 // operator's key, but takes templates as plain text.
-func Assign(target any, arg dag.Arg) *dag.Problem {
+func Assign(target any, arg model.Arg) *model.Problem {
 	field := reflect.ValueOf(target).Elem()
 	shape, err := shapeOf(field.Type(), nil)
 	if err == nil {
@@ -121,10 +122,10 @@ func Assign(target any, arg dag.Arg) *dag.Problem {
 	return nil
 }
 
-func asWritten(t dag.Template) ([]dag.Piece, error) { return []dag.Piece{{Text: t.Source}}, nil }
+func asWritten(t model.Template) ([]dag.Piece, error) { return []dag.Piece{{Text: t.Source}}, nil }
 
 // HasMarkup reports whether a template is more than plain text.
-func HasMarkup(t dag.Template) bool {
+func HasMarkup(t model.Template) bool {
 	return strings.Contains(t.Source, "{{") || strings.Contains(t.Source, "{%") || strings.Contains(t.Source, "{#")
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -180,11 +181,11 @@ func (d *decoder) value(raw any) (any, error) {
 		return in.rows, nil
 	}
 	if in.computed {
-		return dag.Transform(in.value, plainLeaf), nil
+		return model.Transform(in.value, plainLeaf), nil
 	}
 	switch in.value.(type) {
 	case []any, *dag.Object:
-		value := dag.Transform(in.value, func(leaf any) (rendered any) {
+		value := model.Transform(in.value, func(leaf any) (rendered any) {
 			if err == nil {
 				rendered, err = d.value(leaf)
 			}
@@ -263,7 +264,7 @@ func setFloat(target reflect.Value, text string) error {
 }
 
 func setDuration(target reflect.Value, text string) error {
-	duration, err := dag.ParseDuration(text)
+	duration, err := model.ParseDuration(text)
 	target.SetInt(int64(duration))
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // An input is a raw value whose top level has been rendered.
@@ -30,7 +31,7 @@ func (d *decoder) read(raw any) (input, error) {
 	switch raw := raw.(type) {
 	case input:
 		return raw, nil
-	case dag.Template:
+	case model.Template:
 		return d.readTemplate(raw)
 	case yamldoc.Spelled:
 		return written(raw.Value, raw.Text), nil
@@ -44,7 +45,7 @@ func (d *decoder) read(raw any) (input, error) {
 	return computed(raw), nil
 }
 
-func (d *decoder) readTemplate(t dag.Template) (input, error) {
+func (d *decoder) readTemplate(t model.Template) (input, error) {
 	if d.render == nil {
 		if HasMarkup(t) {
 			d.incomplete = true

@@ -3,13 +3,13 @@ package registry
 import (
 	"reflect"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
 // BuildOnly is like Build, but fills only those of the named keys that the
 // operator has, and validates nothing.
-func (k *Kind) BuildOnly(args []dag.Arg, render Render, names ...string) (operator.Operator, error) {
+func (k *Kind) BuildOnly(args []model.Arg, render Render, names ...string) (operator.Operator, error) {
 	prototype := reflect.ValueOf(k.Prototype).Elem()
 	fresh := reflect.New(prototype.Type())
 	fresh.Elem().Set(prototype)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -46,7 +47,7 @@ func (s *sample) Validate() error {
 }
 
 // render knows a few whole templates, and takes all others as text.
-func render(t dag.Template) ([]dag.Piece, error) {
+func render(t model.Template) ([]dag.Piece, error) {
 	value, found := map[string]any{
 		"{{n}}": int64(7), "{{none}}": nil, "{{lists}}": []any{[]any{"a", "{{n}}"}, "b"}, "{{up}}": []any{"../x"},
 		"{{day}}": dag.Date("2026-01-02"), "{{map}}": new(dag.Object).Set("min", int64(1)),
@@ -58,16 +59,16 @@ func render(t dag.Template) ([]dag.Piece, error) {
 	return []dag.Piece{{Text: fmt.Sprint(value), IsValue: true, Value: value}}, nil
 }
 
-func parse(t *testing.T, text string) (*registry.Kind, []dag.Arg) {
+func parse(t *testing.T, text string) (*registry.Kind, []model.Arg) {
 	t.Helper()
 	c, err := registry.New(&sample{})
 	root, problems := yamldoc.Parse("f", text)
 	if err != nil || problems != nil {
 		t.Fatal(err, problems)
 	}
-	var args []dag.Arg
+	var args []model.Arg
 	for _, entry := range root.Entries {
-		args = append(args, dag.Arg{Key: entry.Key, Value: entry.Value.Raw(), At: entry.At})
+		args = append(args, model.Arg{Key: entry.Key, Value: entry.Value.Raw(), At: entry.At})
 	}
 	return c.Kind("sample"), args
 }

@@ -4,11 +4,12 @@ import (
 	"reflect"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Slot is a template among a task's keys, and what it fills.
 type Slot struct {
-	dag.Template
+	model.Template
 	// Key is the task's own key, and Inner the innermost key or name under that.
 	Key, Inner string
 	// Type is the Go type that is filled, less any pointer, list or map around it.
@@ -17,7 +18,7 @@ type Slot struct {
 
 // Slots lists the templates in a task's keys. One that stands for a whole map
 // of keys is listed for each of them.
-func (k *Kind) Slots(args []dag.Arg) (slots []Slot) {
+func (k *Kind) Slots(args []model.Arg) (slots []Slot) {
 	var walk func(at Slot, s *shape, raw any)
 	walk = func(at Slot, s *shape, raw any) {
 		for ; s.elem != nil; s = s.elem {
@@ -37,7 +38,7 @@ func (k *Kind) Slots(args []dag.Arg) (slots []Slot) {
 					walk(Slot{Key: at.Key, Inner: name, Type: at.Type}, s, item)
 				}
 			}
-		case dag.Template:
+		case model.Template:
 			if at.Template = raw; s.form != formStruct {
 				slots = append(slots, at)
 			}

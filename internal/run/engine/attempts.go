@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
@@ -23,7 +24,7 @@ func (r *runner) enqueue(ctx context.Context, u *unit) {
 		r.rest(u, time.Until(u.Ended.Add(plan.RetryDelay(task, u.RetriesUsed))))
 	case r.Executor.IsInert(task):
 		u.TryNumber++
-		u.Started = dag.Now()
+		u.Started = model.Now()
 		r.finish(u, execute.Outcome{State: dag.Success}, u.Started)
 	default:
 		r.makeReady(ctx, u)
@@ -59,11 +60,11 @@ func (r *runner) recoverAttempt(ctx context.Context, u *unit, cause string) {
 		r.goOn(ctx, u)
 	case u.RetriesUsed < u.node.task.Retries:
 		u.RetriesUsed++
-		u.State, u.Error, u.Ended = dag.UpForRetry, cutOff.Error, dag.Now()
+		u.State, u.Error, u.Ended = dag.UpForRetry, cutOff.Error, model.Now()
 		r.touch(u)
 		r.makeReady(ctx, u)
 	default:
-		r.finish(u, cutOff, dag.Now())
+		r.finish(u, cutOff, model.Now())
 	}
 }
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -19,7 +19,7 @@ func (r *runner) touch(u *unit) {
 // steps, and then tells the watcher. The second step sees those changes, and
 // may make more. What fails to be written goes into the next commit.
 func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error) error {
-	var changed []dag.Instance
+	var changed []model.Instance
 	var saved []*unit
 	obsolete, outlets := r.obsolete, r.outlets
 	save := func(tx *store.Tx) error {
@@ -28,7 +28,7 @@ func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error
 				return err
 			}
 		}
-		records := make([]dag.Instance, len(r.unsaved))
+		records := make([]model.Instance, len(r.unsaved))
 		for i, u := range r.unsaved {
 			changed, records[i] = append(changed, u.Instance), u.Instance
 			if len(u.node.items) > 0 && u == u.node.self {

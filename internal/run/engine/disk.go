@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // A claimed unit is about to start.
 type claimed struct {
 	*unit
-	before dag.Instance
+	before model.Instance
 }
 
 // unclaim puts back a unit whose start could not be recorded.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -72,10 +73,10 @@ func (e *Engine) Edit(ctx context.Context, job Job, change Change) ([]Step, erro
 type Reopening struct {
 	Steps []Step
 
-	run      *dag.Run
-	source   dag.Source
-	changed  []dag.Instance
-	obsolete []*dag.Instance
+	run      *model.Run
+	source   model.Source
+	changed  []model.Instance
+	obsolete []*model.Instance
 }
 
 // PlanRetry works out the retry of a failed run, for a caller that saves several in one transaction.
@@ -167,8 +168,8 @@ func (r *runner) answer(ctx context.Context, request edit) error {
 }
 
 func (r *runner) pick(selection plan.Selection) (picked []*unit) {
-	var instances []*dag.Instance
-	units := map[*dag.Instance]*unit{}
+	var instances []*model.Instance
+	units := map[*model.Instance]*unit{}
 	for u := range r.units() {
 		instances, units[&u.Instance] = append(instances, &u.Instance), u
 	}
@@ -210,14 +211,14 @@ func (r *runner) interrupt(u *unit) {
 
 func (r *runner) mark(u *unit, state dag.State) {
 	if !u.State.Finished() {
-		u.Ended = dag.Now()
+		u.Ended = model.Now()
 	}
 	u.State, u.Error = state, nil
 	if u.Started.IsZero() {
 		u.Started = u.Ended
 	}
 	if state == dag.Failed {
-		u.Error = &dag.Problem{Message: "it was marked failed by hand"}
+		u.Error = &model.Problem{Message: "it was marked failed by hand"}
 	}
 	r.touch(u)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -41,8 +42,8 @@ func (r *runner) windDown(ctx context.Context) {
 	r.Run.Error = context.Cause(ctx).Error()
 	for u := range r.units() {
 		if u.State != dag.None && !u.State.Finished() {
-			u.State, u.Ended = dag.Failed, dag.Now()
-			u.Error = cmp.Or(u.Error, &dag.Problem{Message: r.Run.Error})
+			u.State, u.Ended = dag.Failed, model.Now()
+			u.Error = cmp.Or(u.Error, &model.Problem{Message: r.Run.Error})
 			r.touch(u)
 		}
 	}
@@ -90,7 +91,7 @@ func (r *runner) runEpilogue(ctx context.Context) error {
 	if err := r.commit(ctx, nil, nil); err != nil {
 		return err
 	}
-	instance := dag.Instance{TaskID: task.ID, MapIndex: dag.NotMapped, TryNumber: 1, Started: dag.Now()}
+	instance := model.Instance{TaskID: task.ID, MapIndex: model.NotMapped, TryNumber: 1, Started: model.Now()}
 	run := *r.Run
 	attempt := execute.Attempt{DAG: r.DAG, Run: &run, Task: task, Instance: instance, Others: r.others}
 	if outcome := r.Executor.Await(context.WithoutCancel(ctx), attempt); outcome.Error != nil {

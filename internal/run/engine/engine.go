@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -55,8 +56,8 @@ var ErrSetAside = errors.New("the run was set aside")
 
 // A Job is a run, with all that is needed to drive it.
 type Job struct {
-	DAG *dag.DAG
-	Run *dag.Run
+	DAG *model.DAG
+	Run *model.Run
 	// Only, if not nil, has the ids of the tasks that a new run is limited to.
 	Only map[string]bool
 	// Redefined says that a resumed run may have started with another definition.
@@ -77,14 +78,14 @@ type Job struct {
 // A Watcher follows a run. Its methods may be called from any goroutine.
 type Watcher interface {
 	// Changed gets instances as they now stand on disk, starting with them all.
-	Changed(instances []dag.Instance)
+	Changed(instances []model.Instance)
 	// Notice gets what an instance is waiting for, or the run if name is empty.
 	Notice(name, message string)
 }
 
 // Start records a new run and drives it to its end. Cancelling ctx stops the
 // run, which then fails. The error is for a store that cannot be written.
-func (e *Engine) Start(ctx context.Context, job Job) ([]*dag.Instance, error) {
+func (e *Engine) Start(ctx context.Context, job Job) ([]*model.Instance, error) {
 	job.Run.Partial = job.Only != nil && len(job.Only) < len(job.DAG.Tasks)
 	r := e.newRunner(job)
 	e.hold(r)
@@ -96,14 +97,14 @@ func (e *Engine) Start(ctx context.Context, job Job) ([]*dag.Instance, error) {
 }
 
 // Queue records a new run for the server to adopt.
-func Queue(tx *store.Tx, d *dag.DAG, run *dag.Run) error {
+func Queue(tx *store.Tx, d *model.DAG, run *model.Run) error {
 	run.Served = true
 	if err := tx.CreateRun(run, d.Source); err != nil {
 		return err
 	}
-	instances := make([]dag.Instance, len(d.Tasks))
+	instances := make([]model.Instance, len(d.Tasks))
 	for i, task := range d.Tasks {
-		instances[i] = dag.Instance{TaskID: task.ID, MapIndex: dag.NotMapped}
+		instances[i] = model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}
 	}
 	if err := tx.SaveInstances(run.Key, instances...); err != nil {
 		return err
@@ -112,13 +113,13 @@ func Queue(tx *store.Tx, d *dag.DAG, run *dag.Run) error {
 		return nil
 	}
 	// A run that is catching up is not late merely for being old.
-	due := slices.MaxFunc([]time.Time{run.RunAfter, dag.Now()}, time.Time.Compare).Add(d.OnLate.After)
+	due := slices.MaxFunc([]time.Time{run.RunAfter, model.Now()}, time.Time.Compare).Add(d.OnLate.After)
 	return tx.QueueNotification(run, "late", due)
 }
 
 // End records how a run ended, and has the server tell whoever d says to.
-func End(tx *store.Tx, d *dag.DAG, run *dag.Run) error {
-	run.Ended = dag.Now()
+func End(tx *store.Tx, d *model.DAG, run *model.Run) error {
+	run.Ended = model.Now()
 	if err := tx.SaveRun(run); err != nil || !run.Served {
 		return err
 	}

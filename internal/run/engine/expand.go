@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
@@ -21,7 +22,7 @@ func (r *runner) expand(ctx context.Context, n *node) {
 		return // It is looked at again once those attempts have stopped.
 	}
 	if fresh {
-		n.self.State, n.self.Started = dag.Running, dag.Now()
+		n.self.State, n.self.Started = dag.Running, model.Now()
 		n.self.TryNumber++
 		r.touch(n.self)
 	}
@@ -45,7 +46,7 @@ func (r *runner) expand(ctx context.Context, n *node) {
 	for _, u := range waiting {
 		if n.inStep && u.State == dag.None {
 			if verdict := r.itemVerdict(n, u.MapIndex); verdict != dag.Queued {
-				r.finish(u, execute.Outcome{State: verdict}, dag.Now())
+				r.finish(u, execute.Outcome{State: verdict}, model.Now())
 				continue
 			}
 		}
@@ -61,13 +62,13 @@ func (r *runner) makeItems(ctx context.Context, n *node) error {
 	for index, u := range n.items {
 		same := index < len(items) && bytes.Equal(dag.AppendJSON(nil, u.Item), dag.AppendJSON(nil, items[index]))
 		if u.State.Finished() && !same {
-			return dag.Problemf(n.task.Expand.At, "item %d has changed since it finished; put it back in its place, or start a new run", index)
+			return model.Problemf(n.task.Expand.At, "item %d has changed since it finished; put it back in its place, or start a new run", index)
 		}
 	}
 	r.dropItems(n, len(items))
 	for index, item := range items {
 		if index == len(n.items) {
-			n.items = append(n.items, &unit{Instance: dag.Instance{TaskID: n.task.ID, MapIndex: index, Generation: n.self.Generation}, node: n})
+			n.items = append(n.items, &unit{Instance: model.Instance{TaskID: n.task.ID, MapIndex: index, Generation: n.self.Generation}, node: n})
 		}
 		n.items[index].Item = item
 		r.touch(n.items[index])
@@ -85,7 +86,7 @@ func (r *runner) dropItems(n *node, keep int) {
 // combine finishes a task from its items.
 func (r *runner) combine(n *node) {
 	outcome := execute.Outcome{State: n.finishedItems.Combined()}
-	items := make([]*dag.Instance, len(n.items))
+	items := make([]*model.Instance, len(n.items))
 	for i, u := range n.items {
 		items[i] = &u.Instance
 		outcome.Branched = outcome.Branched || u.Branched && outcome.State == dag.Success
@@ -95,7 +96,7 @@ func (r *runner) combine(n *node) {
 			outcome.Error = &problem
 		}
 	}
-	outcome.Result = dag.ResultsOf(items)
+	outcome.Result = model.ResultsOf(items)
 	r.reviewIsolation(n.self, &Ending{Outcome: outcome})
-	r.finish(n.self, outcome, dag.Now())
+	r.finish(n.self, outcome, model.Now())
 }

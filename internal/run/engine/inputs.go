@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
 
@@ -40,7 +41,7 @@ func (r *runner) passOn(n *node) {
 	r.results.Store(n.task.ID, n.self.Result)
 	skipped := n.self.Skips
 	if n.self.Branched {
-		skipped = r.graph.PassedOver(n.task.ID, dag.Leaves[string](n.self.Result))
+		skipped = r.graph.PassedOver(n.task.ID, model.Leaves[string](n.self.Result))
 	}
 	for _, other := range r.inRun(skipped) {
 		other.passedOver = true

@@ -5,13 +5,13 @@ import (
 	"iter"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
 
 // A node is a task within the run.
 type node struct {
-	task *dag.Task
+	task *model.Task
 	// order is the task's place in its file.
 	order int
 	self  *unit
@@ -33,7 +33,7 @@ func (n *node) units() []*unit { return append([]*unit{n.self}, n.items...) }
 
 // A unit is an instance, with what the loop needs to know of it.
 type unit struct {
-	dag.Instance
+	model.Instance
 	node    *node
 	unsaved bool
 	// queue is where its next attempt goes, if there are workers.
@@ -50,7 +50,7 @@ func (r *runner) makeNodes() {
 	for order, task := range r.DAG.Tasks {
 		if r.Only == nil || r.Only[task.ID] {
 			n := &node{task: task, order: order}
-			n.self = &unit{Instance: dag.Instance{TaskID: task.ID, MapIndex: dag.NotMapped}, node: n}
+			n.self = &unit{Instance: model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}, node: n}
 			r.nodes = append(r.nodes, n)
 			r.byID[task.ID] = n
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
@@ -13,13 +13,13 @@ import (
 // others is what a run's tasks may learn of each other.
 type others struct {
 	store    *store.Store
-	run      *dag.Run
+	run      *model.Run
 	graph    *plan.Graph
 	resultOf func(taskID string) (any, error)
 }
 
 // StoredOthers serves the tasks of a run that another process drives.
-func StoredOthers(ctx context.Context, s *store.Store, d *dag.DAG, run *dag.Run) execute.Others {
+func StoredOthers(ctx context.Context, s *store.Store, d *model.DAG, run *model.Run) execute.Others {
 	return others{s, run, plan.NewGraph(d), func(id string) (any, error) {
 		instance, err := s.Instance(ctx, run.Key, id)
 		if instance == nil || !instance.State.Finished() {
@@ -30,7 +30,7 @@ func StoredOthers(ctx context.Context, s *store.Store, d *dag.DAG, run *dag.Run)
 }
 
 // Result gives an upstream task's result, which is nil if it has none yet.
-func (o others) Result(from *dag.Task, name string) (any, error) {
+func (o others) Result(from *model.Task, name string) (any, error) {
 	other, err := o.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (o others) Result(from *dag.Task, name string) (any, error) {
 }
 
 // LastResult gives a task's result in the latest successful run on this run's databases.
-func (o others) LastResult(ctx context.Context, from *dag.Task, name string) (any, bool, error) {
+func (o others) LastResult(ctx context.Context, from *model.Task, name string) (any, bool, error) {
 	other, err := o.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, false, err
@@ -55,6 +55,6 @@ func (o others) LastResult(ctx context.Context, from *dag.Task, name string) (an
 }
 
 // Branch gives the ids of the children that a branch named.
-func (o others) Branch(from *dag.Task, names []string) ([]string, error) {
+func (o others) Branch(from *model.Task, names []string) ([]string, error) {
 	return o.graph.Branch(from.ID, names)
 }

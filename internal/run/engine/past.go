@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // checkPast reports whether the task did well in the previous run. If not, it
@@ -23,7 +24,7 @@ func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 		if excused, err := r.needsNoPast(ctx, n.task, previous); excused || err != nil {
 			return err == nil, err
 		}
-		past = &dag.Instance{}
+		past = &model.Instance{}
 	}
 	switch {
 	case past.State == dag.Success || past.State == dag.Skipped:
@@ -40,7 +41,7 @@ func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 
 // previousRun gives the run that this one depends on, or nil. By Airflow's rules a
 // backfill starts afresh, and a DAG that catches up passes over manual runs.
-func (r *runner) previousRun(ctx context.Context) (*dag.Run, error) {
+func (r *runner) previousRun(ctx context.Context) (*model.Run, error) {
 	isPython := r.DAG.Foreign != nil
 	if isPython {
 		if first, err := r.Store.OpensBackfill(ctx, r.Run); first || err != nil {
@@ -51,7 +52,7 @@ func (r *runner) previousRun(ctx context.Context) (*dag.Run, error) {
 }
 
 // needsNoPast reports whether a task that the previous run lacks may go ahead.
-func (r *runner) needsNoPast(ctx context.Context, task *dag.Task, previous *dag.Run) (bool, error) {
+func (r *runner) needsNoPast(ctx context.Context, task *model.Task, previous *model.Run) (bool, error) {
 	if s := r.DAG.Schedule; r.DAG.Foreign == nil || s.Catchup && previous.LogicalDate.Before(s.Start) {
 		return true, nil
 	}

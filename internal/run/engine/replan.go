@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -23,7 +24,7 @@ type Step struct {
 }
 
 // Name is the task's id, with an item's index in brackets.
-func (s Step) Name() string { return (&dag.Instance{TaskID: s.TaskID, MapIndex: s.MapIndex}).Name() }
+func (s Step) Name() string { return (&model.Instance{TaskID: s.TaskID, MapIndex: s.MapIndex}).Name() }
 
 // A Reason says why a step runs.
 type Reason string
@@ -185,7 +186,7 @@ func (p *replanning) relistItems(ctx context.Context) error {
 }
 
 func (p *replanning) steps(runnable []*node, ruledOut map[*unit]bool) (steps []Step) {
-	var tasks []*dag.Task
+	var tasks []*model.Task
 	for _, n := range runnable {
 		tasks = append(tasks, n.task)
 	}

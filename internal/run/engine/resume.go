@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // Resume goes on with a run that has ended. Tasks that succeeded stay as they
 // are, unless a temporary table of theirs is both read and gone.
-func (e *Engine) Resume(ctx context.Context, job Job) ([]*dag.Instance, error) {
+func (e *Engine) Resume(ctx context.Context, job Job) ([]*model.Instance, error) {
 	r := e.newRunner(job)
 	e.hold(r)
 	defer e.letGo(r)
@@ -38,7 +38,7 @@ func (e *Engine) Resume(ctx context.Context, job Job) ([]*dag.Instance, error) {
 }
 
 // Adopt goes on with one of the server's runs from where it stands.
-func (e *Engine) Adopt(ctx context.Context, job Job) ([]*dag.Instance, error) {
+func (e *Engine) Adopt(ctx context.Context, job Job) ([]*model.Instance, error) {
 	r := e.newRunner(job)
 	e.hold(r)
 	defer e.letGo(r)
@@ -69,9 +69,9 @@ func (r *runner) restore(ctx context.Context) (added []*unit, err error) {
 	known := make(map[*node]bool, len(r.nodes))
 	for _, instance := range recorded {
 		switch n := r.byID[instance.TaskID]; {
-		case n == nil, instance.MapIndex != dag.NotMapped && n.task.Expand == nil:
+		case n == nil, instance.MapIndex != model.NotMapped && n.task.Expand == nil:
 			r.obsolete = append(r.obsolete, instance)
-		case instance.MapIndex == dag.NotMapped:
+		case instance.MapIndex == model.NotMapped:
 			n.self.Instance, known[n] = *instance, true
 		default:
 			n.items = append(n.items, &unit{Instance: *instance, node: n})
@@ -135,7 +135,7 @@ func (r *runner) readBy(n *node) []*node {
 
 // clear makes a unit ready to be decided afresh, with all its retries.
 func (r *runner) clear(u *unit) {
-	u.Instance = dag.Instance{TaskID: u.TaskID, MapIndex: u.MapIndex, Item: u.Item, TryNumber: u.TryNumber, Generation: u.Generation}
+	u.Instance = model.Instance{TaskID: u.TaskID, MapIndex: u.MapIndex, Item: u.Item, TryNumber: u.TryNumber, Generation: u.Generation}
 	r.results.Delete(u.Name())
 	r.touch(u)
 	if whole := u.node.self; whole.State.Finished() {

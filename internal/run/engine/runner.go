@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
@@ -49,7 +50,7 @@ type runner struct {
 	ready           readyQueues
 	// These go into the next commit.
 	unsaved  []*unit
-	obsolete []*dag.Instance
+	obsolete []*model.Instance
 	outlets  []store.AssetEvent
 
 	pools, slotsHeld map[string]int
@@ -77,7 +78,7 @@ func (e *Engine) newRunner(job Job) *runner {
 }
 
 // drive takes the run from its first record, which open may write, to its last.
-func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instances []*dag.Instance, err error) {
+func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instances []*model.Instance, err error) {
 	ctx, forget := r.stoppedOnRequest(ctx, r.Run.Key)
 	defer forget()
 	if r.isolated, err = r.Store.IsolatedTasks(context.WithoutCancel(ctx), r.DAG.ID); err != nil {
@@ -147,7 +148,7 @@ func (r *runner) awaitTurn(ctx context.Context, open func(*store.Tx) error) erro
 			if err != nil || ahead >= r.MaxActiveRuns || r.Run.State == dag.Running {
 				return err
 			}
-			r.Run.State, r.Run.Started = dag.Running, dag.Now()
+			r.Run.State, r.Run.Started = dag.Running, model.Now()
 			return tx.SaveRun(r.Run)
 		})
 		if err != nil || r.Run.State == dag.Running {
@@ -218,7 +219,7 @@ func (r *runner) launch(ctx context.Context, u *unit) {
 		ctx = slot.With(ctx, ended.place)
 	}
 	report := func(outcome execute.Outcome) {
-		ended.ending, ended.at = &Ending{Outcome: outcome}, dag.Now()
+		ended.ending, ended.at = &Ending{Outcome: outcome}, model.Now()
 		r.events <- ended
 	}
 	if r.Isolate != nil && r.isIsolated(u) {

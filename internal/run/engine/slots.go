@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // poolOf gives the pool that limits a task, or "" if none does.
-func (r *runner) poolOf(task *dag.Task) string {
-	pool := cmp.Or(task.Pool, dag.DefaultPool)
+func (r *runner) poolOf(task *model.Task) string {
+	pool := cmp.Or(task.Pool, model.DefaultPool)
 	if _, defined := r.pools[pool]; !defined {
 		return ""
 	}
@@ -52,7 +53,7 @@ func (r *runner) claim(tx *store.Tx) ([]claimed, error) {
 			u.TryNumber++
 		}
 		if u.Started.IsZero() && r.Workers == nil { // A worker says when it starts.
-			u.Started = dag.Now()
+			u.Started = model.Now()
 		}
 		u.State, u.Ended, u.Error = dag.Running, time.Time{}, nil
 		u.Pool, u.PoolSlots = pool, u.node.task.PoolSlots

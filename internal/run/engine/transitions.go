@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -54,7 +54,7 @@ func (r *runner) judge(admit func(*node) error) error {
 			if !slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None }) {
 				r.dropItems(n, 0) // They were cleared, and will not run.
 			}
-			r.finish(n.self, execute.Outcome{State: verdict}, dag.Now())
+			r.finish(n.self, execute.Outcome{State: verdict}, model.Now())
 		}
 	}
 	r.undecided = r.undecided[:0]
@@ -78,7 +78,7 @@ func (r *runner) admit(ctx context.Context, n *node) error {
 }
 
 func (r *runner) fail(u *unit, err error) {
-	r.finish(u, r.Executor.Failure(r.attemptAt(u), err), dag.Now())
+	r.finish(u, r.Executor.Failure(r.attemptAt(u), err), model.Now())
 }
 
 // finish gives a unit its final state.
@@ -107,7 +107,7 @@ func (r *runner) noteOutlets(u *unit, outcome execute.Outcome) {
 	// In a Python DAG each item has made its own events.
 	if u == u.node.self && (len(u.node.items) == 0 || !r.DAG.CountsItems) {
 		for _, declared := range u.node.task.Outlets {
-			if uri := asset.Canonical(declared); !slices.ContainsFunc(events, func(e execute.Event) bool { return e.URI == uri }) {
+			if uri := model.CanonicalAsset(declared); !slices.ContainsFunc(events, func(e execute.Event) bool { return e.URI == uri }) {
 				events = append(events, execute.Event{URI: uri})
 			}
 		}

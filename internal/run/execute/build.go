@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/operator"
@@ -26,7 +27,7 @@ func (e *Executor) MainArgument(ctx context.Context, a Attempt) (string, error) 
 func (e *Executor) Items(ctx context.Context, a Attempt) ([]any, error) {
 	defer e.ScopeSecrets(&a)()
 	items, err := e.items(ctx, a)
-	if problem, placed := errors.AsType[*dag.Problem](err); placed {
+	if problem, placed := errors.AsType[*model.Problem](err); placed {
 		problem.Message = e.MaskerOf(a).Mask(problem.Message)
 	}
 	if err != nil {
@@ -44,21 +45,21 @@ func (e *Executor) items(ctx context.Context, a Attempt) ([]any, error) {
 	if table, isTable := value.(dag.Table); isTable {
 		rows := &itemRows{}
 		if value, err = &rows.Rows, e.Databases.Read(ctx, table, rows); err != nil {
-			return nil, dag.Problemf(expand.At, "expand: %v", err)
+			return nil, model.Problemf(expand.At, "expand: %v", err)
 		}
 	}
 	if rows, isRows := value.(*dag.Rows); isRows {
 		if err := database.CheckIsTable(rows); err != nil {
-			return nil, &dag.Problem{At: expand.At, Message: "expand: " + err.Error(), IsCertain: true}
+			return nil, &model.Problem{At: expand.At, Message: "expand: " + err.Error(), IsCertain: true}
 		}
 		value = e.itemsOf(a.Task, rows)
 	}
 	items, isList := value.([]any)
 	switch {
 	case !isList:
-		return nil, dag.Problemf(expand.At, "expand takes a list, but got %.80s", dag.AppendJSON(nil, e.MaskerOf(a).Value(value)))
-	case len(items) > dag.MaxExpandItems:
-		return nil, dag.Problemf(expand.At, "expand has %d items, and the limit is 100,000", len(items))
+		return nil, model.Problemf(expand.At, "expand takes a list, but got %.80s", dag.AppendJSON(nil, e.MaskerOf(a).Value(value)))
+	case len(items) > model.MaxExpandItems:
+		return nil, model.Problemf(expand.At, "expand has %d items, and the limit is 100,000", len(items))
 	}
 	return items, e.checkTargets(ctx, a, items)
 }
@@ -76,7 +77,7 @@ func (e *Executor) expansion(ctx context.Context, a Attempt) (any, error) {
 
 // itemsOf makes each row an object, or for an operator that needs the columns'
 // types, a result of one row.
-func (e *Executor) itemsOf(task *dag.Task, rows *dag.Rows) []any {
+func (e *Executor) itemsOf(task *model.Task, rows *dag.Rows) []any {
 	if _, typed := e.Catalog.Kind(task.Operator).Prototype.(interface{ TakesTypedItems() }); !typed {
 		return rows.Objects()
 	}
@@ -96,7 +97,7 @@ func (r *itemRows) Columns(columns []dag.Column) error {
 }
 
 func (r *itemRows) Row(values []any) error {
-	if r.Values = append(r.Values, values); len(r.Values) > dag.MaxExpandItems {
+	if r.Values = append(r.Values, values); len(r.Values) > model.MaxExpandItems {
 		return errors.New("the table has more rows than the limit of 100,000 items")
 	}
 	return nil
@@ -112,7 +113,7 @@ func (e *Executor) checkTargets(ctx context.Context, a Attempt, items []any) err
 		a.Instance.MapIndex, a.Instance.Item = index, item
 		target := e.Target(ctx, a)
 		if other, taken := replacedBy[target]; taken && target != "" {
-			return dag.Problemf(a.Task.Expand.At, "items %d and %d would both replace %s; "+
+			return model.Problemf(a.Task.Expand.At, "items %d and %d would both replace %s; "+
 				"put {{ item }} in its name, or use if_exists: append", other, index, target)
 		}
 		replacedBy[target] = index
@@ -140,8 +141,8 @@ func (e *Executor) rendererFor(ctx context.Context, a Attempt) registry.Render {
 		Result:     func(name string) (any, error) { return a.Others.Result(a.Task, name) },
 		LastResult: func(name string) (any, bool, error) { return a.Others.LastResult(ctx, a.Task, name) },
 	}
-	plain := func(template dag.Template) ([]dag.Piece, error) { return e.renderer.Render(ctx, template, scope) }
-	return func(template dag.Template) ([]dag.Piece, error) {
+	plain := func(template model.Template) ([]dag.Piece, error) { return e.renderer.Render(ctx, template, scope) }
+	return func(template model.Template) ([]dag.Piece, error) {
 		withTable := *scope
 		withTable.OwnTable = func() (*render.OwnTable, error) { return e.ownTable(ctx, a, template, plain) }
 		pieces, err := e.renderer.Render(ctx, template, &withTable)

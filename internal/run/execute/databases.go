@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/render"
 )
@@ -17,14 +18,14 @@ import (
 // DatabasesOf gives, by task id, a hash that names the database of each task
 // which has one. It leaves out those that depend on the run's date or results,
 // as they would set every run apart.
-func (e *Executor) DatabasesOf(ctx context.Context, d *dag.DAG, params *dag.Object) map[string]string {
+func (e *Executor) DatabasesOf(ctx context.Context, d *model.DAG, params *dag.Object) map[string]string {
 	hashes := map[string]string{}
 	for _, task := range d.Tasks {
 		if e.Catalog.Kind(task.Operator).Key("conn_id") == nil {
 			continue
 		}
-		scope := &render.Context{DAG: d, Task: task, MapIndex: dag.NotMapped, Params: params, Conf: params, Connections: e.Connections}
-		request, err := requestOf(task, func(t dag.Template) ([]dag.Piece, error) { return e.renderer.Render(ctx, t, scope) })
+		scope := &render.Context{DAG: d, Task: task, MapIndex: model.NotMapped, Params: params, Conf: params, Connections: e.Connections}
+		request, err := requestOf(task, func(t model.Template) ([]dag.Piece, error) { return e.renderer.Render(ctx, t, scope) })
 		if err != nil {
 			continue
 		}
@@ -35,7 +36,7 @@ func (e *Executor) DatabasesOf(ctx context.Context, d *dag.DAG, params *dag.Obje
 	return hashes
 }
 
-func requestOf(task *dag.Task, render registry.Render) (request database.Request, err error) {
+func requestOf(task *model.Task, render registry.Render) (request database.Request, err error) {
 	for _, arg := range task.Args {
 		if arg.Key != "conn_id" && arg.Key != "hook_params" {
 			continue

@@ -3,7 +3,7 @@ package execute
 import (
 	"context"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -46,13 +46,13 @@ func (e *Executor) IsRepeatable(ctx context.Context, a Attempt) bool {
 }
 
 // keepsTime reports whether a task's operator applies the timeout itself.
-func (e *Executor) keepsTime(task *dag.Task) bool {
+func (e *Executor) keepsTime(task *model.Task) bool {
 	_, keeps := e.Catalog.Kind(task.Operator).Prototype.(interface{ KeepsTime() })
 	return keeps
 }
 
 // IsInert reports whether running the task would do nothing.
-func (e *Executor) IsInert(task *dag.Task) bool {
+func (e *Executor) IsInert(task *model.Task) bool {
 	_, inert := e.Catalog.Kind(task.Operator).Prototype.(operator.Inert)
 	return inert
 }

@@ -3,8 +3,8 @@ package execute
 import (
 	"context"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -31,10 +31,10 @@ func (e *Executor) Effects(ctx context.Context, a Attempt) []lineage.Effect {
 
 // MayAppend reports whether a try that failed may have committed an append.
 // That cannot be ruled out for code that does its own writing.
-func (e *Executor) MayAppend(task *dag.Task) bool {
+func (e *Executor) MayAppend(task *model.Task) bool {
 	switch e.Catalog.Kind(task.Operator).Prototype.(type) {
 	case operator.Tabler, operator.Repeater:
-		return len(lineage.Appends([]*dag.Task{task})) > 0
+		return len(lineage.Appends([]*model.Task{task})) > 0
 	}
 	return true
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"github.com/pintail-data/pintail/internal/template/render"
@@ -44,10 +45,10 @@ type Executor struct {
 
 // An Attempt is one try at a task, or at one of its items.
 type Attempt struct {
-	DAG      *dag.DAG
-	Run      *dag.Run
-	Task     *dag.Task
-	Instance dag.Instance
+	DAG      *model.DAG
+	Run      *model.Run
+	Task     *model.Task
+	Instance model.Instance
 	Others   Others
 	// Notify, if set, hears what the task is waiting for.
 	Notify func(message string)
@@ -72,10 +73,10 @@ func AttemptOf(ctx context.Context) (Attempt, bool) {
 
 // Others is what a task may learn of other tasks, by the names that it writes.
 type Others interface {
-	Result(from *dag.Task, name string) (any, error)
-	LastResult(ctx context.Context, from *dag.Task, name string) (result any, found bool, err error)
+	Result(from *model.Task, name string) (any, error)
+	LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error)
 	// Branch gives the ids of the children that a branch named.
-	Branch(from *dag.Task, names []string) ([]string, error)
+	Branch(from *model.Task, names []string) ([]string, error)
 }
 
 // An Outcome is how an attempt ended: in Success, Skipped, Failed or UpForReschedule.
@@ -84,7 +85,7 @@ type Outcome struct {
 	Result   any
 	Branched bool
 	Skips    []string
-	Error    *dag.Problem
+	Error    *model.Problem
 	// Final says that another try would not help.
 	Final bool
 	// CausedCrash says that the attempt ended the process that it had to itself.
@@ -217,7 +218,7 @@ func success(a Attempt, result any) (Outcome, error) {
 		}
 		return Outcome{State: dag.Success, Result: list, Branched: true}, err
 	}
-	if size := len(dag.AppendJSON(nil, result)); size > dag.MaxResultBytes {
+	if size := len(dag.AppendJSON(nil, result)); size > model.MaxResultBytes {
 		return Outcome{}, fmt.Errorf("the result is %d bytes, and the limit is 1 MiB; write it to a table or a file instead", size)
 	}
 	return Outcome{State: dag.Success, Result: result}, nil

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
 // Failure is the outcome of an attempt that err has ended.
 func (e *Executor) Failure(a Attempt, err error) Outcome {
-	problem := dag.Problem{At: a.Task.Args[0].At, Message: err.Error()}
-	if placed, ok := errors.AsType[*dag.Problem](err); ok {
+	problem := model.Problem{At: a.Task.Args[0].At, Message: err.Error()}
+	if placed, ok := errors.AsType[*model.Problem](err); ok {
 		problem = *placed
 	}
 	masker := e.MaskerOf(a)
@@ -43,12 +44,12 @@ func stackOfPanic() []byte {
 // operator's main argument.
 func (e *Executor) Place(a Attempt, op operator.Operator, err error) error {
 	var onLine interface{ Line() int }
-	template, isTemplate := a.Task.Args[0].Value.(dag.Template)
+	template, isTemplate := a.Task.Args[0].Value.(model.Template)
 	if !isTemplate || !errors.As(err, &onLine) {
 		return err
 	}
 	rendered := e.Catalog.Kind(a.Task.Operator).Main(op)
-	return dag.Problemf(template.PositionOf(sourceLine(template.Source, rendered, onLine.Line()), 1), "%v", err)
+	return model.Problemf(template.PositionOf(sourceLine(template.Source, rendered, onLine.Line()), 1), "%v", err)
 }
 
 // sourceLine finds the line of a template that gave a line of its output.

@@ -6,7 +6,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -17,15 +17,15 @@ func (e *Executor) outletsOf(op operator.Operator, result any) (uris []string) {
 	if script, scripts := op.(scripter); scripts {
 		connID, statements := script.Script()
 		for _, name := range slices.DeleteFunc(lineage.Written(statements), database.IsTemporaryName) {
-			uris = append(uris, e.Masker.Mask(asset.OfTable(dag.Table{ConnID: connID, Name: name})))
+			uris = append(uris, e.Masker.Mask(model.TableAsset(dag.Table{ConnID: connID, Name: name})))
 		}
 		slices.Sort(uris)
 		uris = slices.Compact(uris)
 	} else if table, isTable := result.(dag.Table); isTable && makesTables && !table.Temporary && table.File == "" {
-		uris = append(uris, asset.OfTable(table))
+		uris = append(uris, model.TableAsset(table))
 	} else if writes {
-		for _, path := range dag.Leaves[dag.Path](result) {
-			uris = append(uris, e.Masker.Mask(asset.Canonical(path.URL)))
+		for _, path := range model.Leaves[dag.Path](result) {
+			uris = append(uris, e.Masker.Mask(model.CanonicalAsset(path.URL)))
 		}
 	}
 	return uris

@@ -16,9 +16,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/lib/slot"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/operator"
@@ -94,10 +94,10 @@ func (e *Executor) lockTable(ctx context.Context, watch *database.Watch, notify 
 }
 
 // ownTable serves this and high_water to one template of a task.
-func (e *Executor) ownTable(ctx context.Context, a Attempt, template dag.Template, plain registry.Render) (*render.OwnTable, error) {
+func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Template, plain registry.Render) (*render.OwnTable, error) {
 	kind := e.Catalog.Kind(a.Task.Operator)
 	op, err := kind.BuildOnly(a.Task.Args, plain, "conn_id", "hook_params", "output_table")
-	if problem, isPlaced := errors.AsType[*dag.Problem](err); isPlaced {
+	if problem, isPlaced := errors.AsType[*model.Problem](err); isPlaced {
 		return nil, errors.New(problem.Message) // The template that asked gives it a place.
 	} else if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template dag.Templat
 	if own.Name == "" || own.Temporary || len(requests) == 0 {
 		return nil, errors.New("this and high_water are about the task's own output_table, and it has none; add one, or write a table's name")
 	}
-	own.MayLoseRows = !slices.ContainsFunc(a.Task.Args, func(arg dag.Arg) bool { return arg.Key == "if_exists" && arg.Value != nil }) &&
+	own.MayLoseRows = !slices.ContainsFunc(a.Task.Args, func(arg model.Arg) bool { return arg.Key == "if_exists" && arg.Value != nil }) &&
 		!render.Mentions(a.Task, "this")
 	own.HighWater = func(string) (bool, any, error) { return false, nil, nil }
 	watch, err := e.watchOf(ctx, requests[0], own.Name)

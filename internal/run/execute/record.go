@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/operator"
 )
 
 // IsTemplated reports whether a task's main argument can differ from what is written.
-func IsTemplated(task *dag.Task) bool {
-	return slices.ContainsFunc(dag.Leaves[dag.Template](task.Args[0].Value), registry.HasMarkup)
+func IsTemplated(task *model.Task) bool {
+	return slices.ContainsFunc(model.Leaves[model.Template](task.Args[0].Value), registry.HasMarkup)
 }
 
 // buildOnRecord is Build, and keeps the main argument beside the log. Rendering

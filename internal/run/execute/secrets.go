@@ -6,6 +6,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -50,13 +51,13 @@ func (r scopedRuns) Trigger(ctx context.Context, dagID, runID string, params *da
 	return r.Runs.Trigger(ctx, dagID, runID, params)
 }
 
-func (o scopedOthers) Result(from *dag.Task, name string) (any, error) {
+func (o scopedOthers) Result(from *model.Task, name string) (any, error) {
 	result, err := o.Others.Result(from, name)
 	o.masker.Add(secret.Attached(result)...)
 	return result, err
 }
 
-func (o scopedOthers) LastResult(ctx context.Context, from *dag.Task, name string) (result any, found bool, err error) {
+func (o scopedOthers) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
 	result, found, err = o.Others.LastResult(ctx, from, name)
 	o.masker.Add(secret.Attached(result)...)
 	return result, found, err

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A mailServer is an smtp connection, as Airflow defines it.
@@ -48,7 +48,7 @@ func readMailServer(conn connection.Connection) (s mailServer, err error) {
 			return s, fmt.Errorf("extra %s must be true or false", name)
 		}
 	}
-	if s.timeout, err = dag.ParseDuration(cmp.Or(extra(conn, "timeout"), "30")); err != nil || s.timeout <= 0 {
+	if s.timeout, err = model.ParseDuration(cmp.Or(extra(conn, "timeout"), "30")); err != nil || s.timeout <= 0 {
 		return s, errors.New("extra timeout must be a number of seconds above zero")
 	}
 	if s.noSSL {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -54,7 +55,7 @@ type failedTask struct {
 	name string
 }
 
-func (n *notifier) compose(ctx context.Context, d *delivery, target *dag.Notification) (*message, error) {
+func (n *notifier) compose(ctx context.Context, d *delivery, target *model.Notification) (*message, error) {
 	run, mask := d.run, n.workspace.Masker.Mask
 	verb := map[string]string{failure: "failed", success: "succeeded", late: "is late"}[d.Kind]
 	m := &message{

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -54,7 +55,7 @@ type notifier struct {
 // A delivery is a notification on its way.
 type delivery struct {
 	store.Notification
-	run *dag.Run
+	run *model.Run
 	// reached has the recipients whom a retry must not tell again.
 	reached       map[string]bool
 	busy, settled bool
@@ -97,7 +98,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 
 // pass starts whatever is due, and returns a timer for the next, if there is one.
 func (n *notifier) pass(ctx context.Context) <-chan time.Time {
-	due, next, err := n.scheduler.Store.DueNotifications(ctx, dag.Now())
+	due, next, err := n.scheduler.Store.DueNotifications(ctx, model.Now())
 	for i := 0; i < len(due) && err == nil; i++ {
 		err = n.start(ctx, due[i])
 	}
@@ -144,7 +145,7 @@ func (n *notifier) start(ctx context.Context, queued store.Notification) error {
 }
 
 // isMoot reports whether a notification is not, or is no longer, true of its run.
-func isMoot(queued store.Notification, run *dag.Run) bool {
+func isMoot(queued store.Notification, run *model.Run) bool {
 	switch queued.Kind {
 	case failure:
 		return run.State != dag.Failed
@@ -157,17 +158,17 @@ func isMoot(queued store.Notification, run *dag.Run) bool {
 
 // targetOf says whom the run's own definition would have told. It is nil if the
 // run has since been given a definition that names nobody.
-func (n *notifier) targetOf(ctx context.Context, d *delivery) (*dag.Notification, error) {
+func (n *notifier) targetOf(ctx context.Context, d *delivery) (*model.Notification, error) {
 	definition, err := n.scheduler.Definition(ctx, d.run)
 	if err != nil {
 		return nil, err
 	}
 	n.workspace.Protect(definition, d.run.Params)
-	return map[string]*dag.Notification{failure: definition.OnFailure, success: definition.OnSuccess, late: definition.OnLate}[d.Kind], nil
+	return map[string]*model.Notification{failure: definition.OnFailure, success: definition.OnSuccess, late: definition.OnLate}[d.Kind], nil
 }
 
 // attempt sends a notification once its connection has a place for it.
-func (n *notifier) attempt(ctx context.Context, d *delivery, target *dag.Notification) error {
+func (n *notifier) attempt(ctx context.Context, d *delivery, target *model.Notification) error {
 	shared, _ := n.places.LoadOrStore(target.ConnID, make(chan struct{}, perConnection))
 	places := shared.(chan struct{})
 	select {
@@ -226,7 +227,7 @@ func (n *notifier) record(ctx context.Context, d *delivery, outcome error) {
 		if d.settled {
 			err = n.scheduler.Store.DeleteNotification(ctx, d.ID)
 		} else {
-			err = n.scheduler.Store.PostponeNotification(ctx, d.ID, dag.Now().Add(wait))
+			err = n.scheduler.Store.PostponeNotification(ctx, d.ID, model.Now().Add(wait))
 		}
 		if err == nil {
 			return

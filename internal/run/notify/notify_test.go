@@ -18,6 +18,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -167,7 +168,7 @@ func TestIsMoot(t *testing.T) {
 		{failure, 1, dag.Queued, 0, true},
 		{success, 0, dag.Success, 100, false},
 	} {
-		if got := isMoot(store.Notification{Kind: c.kind, Due: due, Tries: c.tries}, &dag.Run{State: c.state, Ended: time.Unix(c.ended, 0)}); got != c.want {
+		if got := isMoot(store.Notification{Kind: c.kind, Due: due, Tries: c.tries}, &model.Run{State: c.state, Ended: time.Unix(c.ended, 0)}); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
 		}
 	}

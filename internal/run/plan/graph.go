@@ -5,13 +5,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Graph is a DAG's edges, in both directions.
 type Graph struct {
-	tasks      map[string]*dag.Task
+	tasks      map[string]*model.Task
 	downstream map[string][]string
 	setUpBy    map[string][]string
 	// depths gives the length of the longest path to each task.
@@ -19,8 +19,8 @@ type Graph struct {
 }
 
 // NewGraph indexes the edges of d.
-func NewGraph(d *dag.DAG) *Graph {
-	g := &Graph{tasks: make(map[string]*dag.Task, len(d.Tasks)), downstream: make(map[string][]string, len(d.Tasks))}
+func NewGraph(d *model.DAG) *Graph {
+	g := &Graph{tasks: make(map[string]*model.Task, len(d.Tasks)), downstream: make(map[string][]string, len(d.Tasks))}
 	g.depths, g.setUpBy = sync.OnceValue(g.measureDepths), map[string][]string{}
 	for _, task := range d.Tasks {
 		g.tasks[task.ID] = task
@@ -59,8 +59,8 @@ func (g *Graph) Downstream(id string) []string { return g.downstream[id] }
 func (g *Graph) upstream(id string) []string { return g.tasks[id].Upstream }
 
 // Resolve finds the task that name means within the task from.
-func (g *Graph) Resolve(from, name string) (*dag.Task, error) {
-	id, found := dag.ResolveName(from, name, func(id string) bool { return g.tasks[id] != nil })
+func (g *Graph) Resolve(from, name string) (*model.Task, error) {
+	id, found := model.ResolveName(from, name, func(id string) bool { return g.tasks[id] != nil })
 	if !found {
 		return nil, fmt.Errorf("there is no task %q%s", name, suggest.Hint(name, g.ids()))
 	}
@@ -120,7 +120,7 @@ func (g *Graph) Branch(from string, names []string) ([]string, error) {
 	named := byName(children)
 	var followed []string
 	for _, name := range names {
-		id, found := dag.ResolveName(from, name, func(id string) bool { return len(named[id]) > 0 })
+		id, found := model.ResolveName(from, name, func(id string) bool { return len(named[id]) > 0 })
 		if !found {
 			return nil, fmt.Errorf("the branch chose %q, which does not depend on %s%s", name, from, suggest.Hint(name, children))
 		}

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
 
@@ -63,18 +64,18 @@ func TestNoRuleWaitsOnFinishedTasks(t *testing.T) {
 func TestRetryDelay(t *testing.T) {
 	const s = time.Second
 	for _, c := range []struct {
-		task dag.Task
+		task model.Task
 		nth  int
 		want time.Duration
 	}{
-		{dag.Task{RetryDelay: 5 * s}, 4, 5 * s},
-		{dag.Task{RetryDelay: 5 * s, MaxRetryDelay: s}, 1, s},
-		{dag.Task{RetryDelay: s, ExponentialBackoff: true}, 1, s},
-		{dag.Task{RetryDelay: s, ExponentialBackoff: true}, 4, 8 * s},
-		{dag.Task{RetryDelay: s, ExponentialBackoff: true, MaxRetryDelay: 5 * s}, 4, 5 * s},
-		{dag.Task{RetryDelay: s, ExponentialBackoff: true}, 500, 24 * time.Hour},
-		{dag.Task{RetryDelay: s, ExponentialBackoff: true, MaxRetryDelay: math.MaxInt64}, 500, math.MaxInt64},
-		{dag.Task{ExponentialBackoff: true}, math.MaxInt, 0},
+		{model.Task{RetryDelay: 5 * s}, 4, 5 * s},
+		{model.Task{RetryDelay: 5 * s, MaxRetryDelay: s}, 1, s},
+		{model.Task{RetryDelay: s, ExponentialBackoff: true}, 1, s},
+		{model.Task{RetryDelay: s, ExponentialBackoff: true}, 4, 8 * s},
+		{model.Task{RetryDelay: s, ExponentialBackoff: true, MaxRetryDelay: 5 * s}, 4, 5 * s},
+		{model.Task{RetryDelay: s, ExponentialBackoff: true}, 500, 24 * time.Hour},
+		{model.Task{RetryDelay: s, ExponentialBackoff: true, MaxRetryDelay: math.MaxInt64}, 500, math.MaxInt64},
+		{model.Task{ExponentialBackoff: true}, math.MaxInt, 0},
 	} {
 		if got := plan.RetryDelay(&c.task, c.nth); got != c.want {
 			t.Errorf("retry %d of %+v waits %s, want %s", c.nth, c.task, got, c.want)
@@ -83,7 +84,7 @@ func TestRetryDelay(t *testing.T) {
 }
 
 func TestBranchSparesAJoinBeyondTheFollowedTask(t *testing.T) {
-	graph := plan.NewGraph(&dag.DAG{Tasks: []*dag.Task{
+	graph := plan.NewGraph(&model.DAG{Tasks: []*model.Task{
 		{ID: "pick"},
 		{ID: "extra", Upstream: []string{"pick"}},
 		{ID: "other", Upstream: []string{"pick"}},
@@ -96,11 +97,11 @@ func TestBranchSparesAJoinBeyondTheFollowedTask(t *testing.T) {
 
 func TestBranchSkipsExactlyTheChildrenThatItCannotReach(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d, want := &dag.DAG{Tasks: []*dag.Task{{ID: "0"}}}, []string{}
+		d, want := &model.DAG{Tasks: []*model.Task{{ID: "0"}}}, []string{}
 		var followed []string
 		reached := map[string]bool{}
 		for i := 1; i < 9; i++ {
-			task := &dag.Task{ID: strconv.Itoa(i)}
+			task := &model.Task{ID: strconv.Itoa(i)}
 			for _, parent := range rapid.SliceOfDistinct(rapid.SampledFrom(d.Tasks), rapid.ID).Draw(t, "upstream") {
 				task.Upstream = append(task.Upstream, parent.ID)
 				reached[task.ID] = reached[task.ID] || reached[parent.ID]

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // longestBackoff bounds back-off where max_retry_delay does not, as in Airflow.
 const longestBackoff = 24 * time.Hour
 
 // RetryDelay is the wait before a task's nth retry, counting from 1.
-func RetryDelay(task *dag.Task, nth int) time.Duration {
+func RetryDelay(task *model.Task, nth int) time.Duration {
 	delay := task.RetryDelay
 	if task.ExponentialBackoff {
 		limit := cmp.Or(task.MaxRetryDelay, max(longestBackoff, delay))
@@ -26,6 +27,6 @@ func RetryDelay(task *dag.Task, nth int) time.Duration {
 }
 
 // Completed reports whether an instance did its work, even if it has been marked otherwise since.
-func Completed(instance *dag.Instance) bool {
+func Completed(instance *model.Instance) bool {
 	return instance.State == dag.Success || instance.Result != nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Selection picks instances of a run.
@@ -17,7 +18,7 @@ type Selection struct {
 }
 
 // Pick gives the instances that a selection picks. A task with expand comes with its items.
-func (g *Graph) Pick(selection Selection, instances []*dag.Instance) []*dag.Instance {
+func (g *Graph) Pick(selection Selection, instances []*model.Instance) []*model.Instance {
 	named, related := map[string]bool{}, map[string]bool{}
 	for _, name := range selection.Tasks {
 		named[name] = true
@@ -37,7 +38,7 @@ func (g *Graph) Pick(selection Selection, instances []*dag.Instance) []*dag.Inst
 	for _, id := range ids {
 		related[id] = named[id] // One item does not bring the others.
 	}
-	return slices.DeleteFunc(slices.Clone(instances), func(i *dag.Instance) bool {
+	return slices.DeleteFunc(slices.Clone(instances), func(i *model.Instance) bool {
 		picked := selection.Tasks == nil || named[i.Name()] || related[i.TaskID]
 		return !picked || selection.OnlyFailed && !i.State.Unsuccessful() || selection.OnlyRunning && i.State != dag.Running
 	})

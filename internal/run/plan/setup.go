@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Inputs count all that a task waits for.
@@ -14,7 +15,7 @@ type Inputs struct {
 }
 
 // AddUpstream counts a direct upstream task as having finished like this.
-func (in *Inputs) AddUpstream(task *dag.Task, finished Tally) {
+func (in *Inputs) AddUpstream(task *model.Task, finished Tally) {
 	if in.Upstream.Include(finished); task.IsSetup {
 		in.DirectSetups.Include(finished)
 	}
@@ -47,7 +48,7 @@ func (g *Graph) Around(id string) []string {
 }
 
 // Decides reports whether a task's failure fails its run: it is one of the last, teardowns aside.
-func (g *Graph) Decides(task *dag.Task, inRun func(id string) bool) bool {
-	counts := func(task *dag.Task) bool { return !task.Incidental && !task.IsTeardown }
+func (g *Graph) Decides(task *model.Task, inRun func(id string) bool) bool {
+	counts := func(task *model.Task) bool { return !task.Incidental && !task.IsTeardown }
 	return counts(task) && !slices.ContainsFunc(g.downstream[task.ID], func(id string) bool { return inRun(id) && counts(g.tasks[id]) })
 }

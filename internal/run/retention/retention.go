@@ -7,9 +7,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
@@ -60,7 +59,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 				continue
 			}
 			current = policyOf(w)
-			if err := p.prune(ctx, dag.Now().Add(-current.age), current.runs); err != nil && ctx.Err() == nil {
+			if err := p.prune(ctx, model.Now().Add(-current.age), current.runs); err != nil && ctx.Err() == nil {
 				log.Error("pruning", "error", w.Masker.Error(err))
 			}
 			due = time.After(current.interval())
@@ -94,7 +93,7 @@ func (p *pruner) pruneAssetEvents(ctx context.Context, dags []scheduler.Status, 
 	actedOn := map[string]int64{}
 	for _, d := range dags {
 		for _, uri := range d.DAG.Schedule.Assets {
-			uri, mine := asset.Canonical(uri), progress[d.DAG.ID]
+			uri, mine := model.CanonicalAsset(uri), progress[d.DAG.ID]
 			if last, found := actedOn[uri]; mine != nil && (!found || mine.LastEvent < last) {
 				actedOn[uri] = mine.LastEvent
 			}

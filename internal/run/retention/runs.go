@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -39,7 +40,7 @@ type runPass struct {
 
 // An expired run is ready to go.
 type expired struct {
-	*dag.Run
+	*model.Run
 	// tables has, by database, those that may need tidying.
 	tables map[place][]dag.Table
 }
@@ -75,7 +76,7 @@ func (p *pruner) pruneRuns(ctx context.Context, dags []scheduler.Status, cutoff 
 	}
 }
 
-func (p *runPass) isKept(ctx context.Context, run *dag.Run) (kept bool, err error) {
+func (p *runPass) isKept(ctx context.Context, run *model.Run) (kept bool, err error) {
 	oldest, known := p.oldestKept[run.DagID]
 	if !known && p.keep > 0 {
 		if oldest, err = p.scheduler.Store.OldestKeptRun(ctx, run.DagID, p.keep); err != nil {
@@ -87,15 +88,15 @@ func (p *runPass) isKept(ctx context.Context, run *dag.Run) (kept bool, err erro
 		return true, nil
 	}
 	// Only its record tells the schedule that a backfill has done a slot that is still ahead.
-	if next, scheduled := p.nextSlot[run.DagID]; scheduled && run.Type == dag.BackfillRun && !run.LogicalDate.Before(next) {
+	if next, scheduled := p.nextSlot[run.DagID]; scheduled && run.Type == model.BackfillRun && !run.LogicalDate.Before(next) {
 		return true, nil
 	}
 	return p.scheduler.Store.IsNeeded(ctx, run)
 }
 
-func expire(run *dag.Run, instances []*dag.Instance) expired {
+func expire(run *model.Run, instances []*model.Instance) expired {
 	e := expired{run, map[place][]dag.Table{}}
-	for _, table := range dag.Leaves[dag.Table](dag.ResultsOf(instances)) {
+	for _, table := range model.Leaves[dag.Table](model.ResultsOf(instances)) {
 		if table.File == "" && (table.Temporary || table.Marked && run.State != dag.Success) {
 			db := place{table.ConnID, table.Database}
 			e.tables[db] = append(e.tables[db], table)
@@ -107,7 +108,7 @@ func expire(run *dag.Run, instances []*dag.Instance) expired {
 // remove deletes what the records point to first, so that a failure leaves no orphans.
 func (p *runPass) remove(ctx context.Context, batch []expired) (failure error) {
 	p.dropTables(ctx, batch)
-	var cleared []*dag.Run
+	var cleared []*model.Run
 	for _, run := range batch {
 		if p.isWaiting(run) {
 			continue

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/timetable"
 	"github.com/pintail-data/pintail/internal/store"
@@ -44,7 +45,7 @@ func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Back
 	}
 	b := &planner.Backfill.Backfill
 	b.OwnLimit = b.MaxActiveRuns != 0
-	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, d.MaxActiveRuns), dag.Now()
+	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, d.MaxActiveRuns), model.Now()
 	slots, err := slotsOf(d, b)
 	if err != nil {
 		return nil, nil, err
@@ -64,7 +65,7 @@ func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Back
 	return b, &planner.plan, s.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, d, b, planner.plan.Runs) })
 }
 
-func saveBackfill(tx *store.Tx, d *dag.DAG, b *store.Backfill, runs []PlannedRun) error {
+func saveBackfill(tx *store.Tx, d *model.DAG, b *store.Backfill, runs []PlannedRun) error {
 	if err := tx.CreateBackfill(b); err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func saveBackfill(tx *store.Tx, d *dag.DAG, b *store.Backfill, runs []PlannedRun
 	return nil
 }
 
-func (run PlannedRun) save(tx *store.Tx, d *dag.DAG, backfill int64) error {
+func (run PlannedRun) save(tx *store.Tx, d *model.DAG, backfill int64) error {
 	if run.Resumes {
 		if err := tx.LeaveBackfill(run.Run); err != nil {
 			return err
@@ -97,10 +98,12 @@ func (run PlannedRun) save(tx *store.Tx, d *dag.DAG, backfill int64) error {
 }
 
 // needsDateOrder reports whether each of a backfill's runs goes on from the one before.
-func needsDateOrder(d *dag.DAG) bool { return render.NeedsOrder(d, &dag.Run{Type: dag.BackfillRun}) }
+func needsDateOrder(d *model.DAG) bool {
+	return render.NeedsOrder(d, &model.Run{Type: model.BackfillRun})
+}
 
-func slotsOf(d *dag.DAG, b *store.Backfill) (slots []timetable.Slot, err error) {
-	dependsOnPast := slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool { return task.DependsOnPast })
+func slotsOf(d *model.DAG, b *store.Backfill) (slots []timetable.Slot, err error) {
+	dependsOnPast := slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return task.DependsOnPast })
 	switch {
 	case d.Schedule.Cron == "" && d.Schedule.Every == 0:
 		err = fmt.Errorf("%s has no times in its schedule, so there is nothing to backfill", d.ID)

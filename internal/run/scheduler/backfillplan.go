@@ -8,6 +8,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/run/timetable"
@@ -21,7 +22,7 @@ type BackfillPlan struct {
 
 // A PlannedRun is the run that a backfill has for one date.
 type PlannedRun struct {
-	*dag.Run
+	*model.Run
 	// Resumes says that the run has failed before, and goes on from there.
 	Resumes bool
 
@@ -34,7 +35,7 @@ type PlannedRun struct {
 type backfillPlanner struct {
 	*Scheduler
 	Backfill Backfill
-	dag      *dag.DAG
+	dag      *model.DAG
 	// given are the params that the request sets, as against defaults.
 	given []string
 	plan  BackfillPlan
@@ -45,22 +46,22 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 	if err != nil {
 		return err
 	}
-	byDate := map[time.Time][]*dag.Run{}
+	byDate := map[time.Time][]*model.Run{}
 	for _, run := range recorded {
 		byDate[run.LogicalDate.UTC()] = append(byDate[run.LogicalDate.UTC()], run)
 	}
 	appends := lineage.Appends(p.dag.Tasks)
 	for _, slot := range slots {
 		earlier := byDate[slot.LogicalDate.UTC()]
-		latest := &dag.Run{}
-		if at := slices.IndexFunc(earlier, func(run *dag.Run) bool { return !run.Partial }); at >= 0 {
+		latest := &model.Run{}
+		if at := slices.IndexFunc(earlier, func(run *model.Run) bool { return !run.Partial }); at >= 0 {
 			latest = earlier[at]
 		}
 		switch redo := p.Backfill.Redo; {
 		case latest.State == dag.Failed && redo == "failed":
 			err = p.planResumption(ctx, latest, earlier, appends)
 		case latest.State == dag.None, latest.State.Finished() && redo == "completed":
-			run := runFor(p.dag.ID, dag.BackfillRun, slot)
+			run := runFor(p.dag.ID, model.BackfillRun, slot)
 			run.Params, run.By = p.Backfill.Params, p.Backfill.By
 			p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, found: latest.State})
 			err = p.noteRepeats(ctx, earlier, appends)
@@ -73,7 +74,7 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 }
 
 // planResumption goes on with a failed run, as a retry on the present definition would.
-func (p *backfillPlanner) planResumption(ctx context.Context, run *dag.Run, earlier []*dag.Run, appends map[string][]string) (err error) {
+func (p *backfillPlanner) planResumption(ctx context.Context, run *model.Run, earlier []*model.Run, appends map[string][]string) (err error) {
 	if _, run.Params, err = p.Store.Inputs(ctx, run.Key); err != nil {
 		return err
 	} else if run.Params == nil {
@@ -102,11 +103,11 @@ func (p *backfillPlanner) planResumption(ctx context.Context, run *dag.Run, earl
 			ahead[step.TaskID] = tables
 		}
 	}
-	return p.noteRepeats(ctx, slices.DeleteFunc(slices.Clone(earlier), func(other *dag.Run) bool { return other == run }), ahead)
+	return p.noteRepeats(ctx, slices.DeleteFunc(slices.Clone(earlier), func(other *model.Run) bool { return other == run }), ahead)
 }
 
 // noteRepeats lists which of some appends the earlier runs of a date have committed, each once.
-func (p *backfillPlanner) noteRepeats(ctx context.Context, earlier []*dag.Run, appends map[string][]string) error {
+func (p *backfillPlanner) noteRepeats(ctx context.Context, earlier []*model.Run, appends map[string][]string) error {
 	if len(appends) == 0 || !p.Backfill.DryRun {
 		return nil
 	}
@@ -118,7 +119,7 @@ func (p *backfillPlanner) noteRepeats(ctx context.Context, earlier []*dag.Run, a
 		}
 		var steps []engine.Step
 		for i, instance := range instances {
-			hasItems := instance.MapIndex == dag.NotMapped && i+1 < len(instances) && instances[i+1].TaskID == instance.TaskID
+			hasItems := instance.MapIndex == model.NotMapped && i+1 < len(instances) && instances[i+1].TaskID == instance.TaskID
 			if plan.Completed(instance) && !hasItems && !seen[instance.Name()] {
 				seen[instance.Name()] = true
 				steps = append(steps, engine.Step{TaskID: instance.TaskID, MapIndex: instance.MapIndex, Repeats: appends[instance.TaskID]})

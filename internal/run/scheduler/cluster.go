@@ -9,6 +9,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/cluster/rpc"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -53,8 +55,8 @@ type change struct {
 }
 
 func askLeader[Reply any](ctx context.Context, s *Scheduler, kind string, c change) (Reply, error) {
-	reply, err := cluster.Ask[Reply](ctx, s.Store, leaderAddress, kind, c)
-	if errors.Is(err, cluster.ErrNoAnswer) {
+	reply, err := rpc.Ask[Reply](ctx, s.Store, leaderAddress, kind, c)
+	if errors.Is(err, rpc.ErrNoAnswer) {
 		err = fmt.Errorf("%w: the server that schedules does not answer; another takes over within 15 seconds, so try again", store.ErrConflict)
 	}
 	return reply, err
@@ -66,8 +68,8 @@ func (s *Scheduler) tellLeader(ctx context.Context, kind string, c change) error
 }
 
 func (s *Scheduler) answerFollowers(ctx context.Context) {
-	onRun := func(do func(context.Context, *dag.Run, change) (any, error)) cluster.Handler {
-		return cluster.Handle(func(ctx context.Context, c change) (any, error) {
+	onRun := func(do func(context.Context, *model.Run, change) (any, error)) rpc.Handler {
+		return rpc.Handle(func(ctx context.Context, c change) (any, error) {
 			run, err := s.Run(ctx, c.DagID, c.RunID)
 			if err != nil {
 				return nil, err
@@ -75,12 +77,12 @@ func (s *Scheduler) answerFollowers(ctx context.Context) {
 			return do(ctx, run, c)
 		})
 	}
-	cluster.Answer(ctx, s.Store, func() []string { return []string{leaderAddress} }, cluster.Handlers{
-		"edit tasks": onRun(func(ctx context.Context, run *dag.Run, c change) (any, error) { return s.Edit(ctx, run, c.Edit) }),
-		"mark": onRun(func(ctx context.Context, run *dag.Run, c change) (any, error) {
+	rpc.Answer(ctx, s.Store, func() []string { return []string{leaderAddress} }, rpc.Handlers{
+		"edit tasks": onRun(func(ctx context.Context, run *model.Run, c change) (any, error) { return s.Edit(ctx, run, c.Edit) }),
+		"mark": onRun(func(ctx context.Context, run *model.Run, c change) (any, error) {
 			return nil, s.SetRunState(ctx, run, c.State)
 		}),
-		"delete DAG": cluster.Handle(func(ctx context.Context, c change) (struct{}, error) { return struct{}{}, s.DeleteDAG(ctx, c.DagID) }),
+		"delete DAG": rpc.Handle(func(ctx context.Context, c change) (struct{}, error) { return struct{}{}, s.DeleteDAG(ctx, c.DagID) }),
 	})
 }
 
@@ -90,7 +92,7 @@ func (s *Scheduler) followProgress(ctx context.Context) error {
 	for id, t := range s.tended {
 		if now := progress[id]; now != nil && *now != t.progress {
 			t.progress = *now
-			t.plan(dag.Now())
+			t.plan(model.Now())
 		}
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
@@ -31,7 +31,7 @@ type Trigger struct {
 }
 
 // Trigger queues a run for the server. A paused DAG's run waits until it is unpaused.
-func (s *Scheduler) Trigger(ctx context.Context, t Trigger) (*dag.Run, error) {
+func (s *Scheduler) Trigger(ctx context.Context, t Trigger) (*model.Run, error) {
 	d, err := s.awaitDefinition(t.DagID)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (t Trigger) check() error {
 	switch {
 	case len(t.RunID) > 250 || strings.Trim(t.RunID, allowed) != "" || t.RunID == "." || strings.Contains(t.RunID, ".."):
 		return workspace.Invalidf("a run id may have up to 250 letters, digits and _.~:+-, and no ..")
-	case kind != t.RunID && (kind == dag.ScheduledRun || kind == dag.BackfillRun || kind == dag.AssetRun):
+	case kind != t.RunID && (kind == model.ScheduledRun || kind == model.BackfillRun || kind == model.AssetRun):
 		return workspace.Invalidf("run ids that start with %s__ are the scheduler's own", kind)
 	case t.DataIntervalStart.IsZero() != t.DataIntervalEnd.IsZero() || t.DataIntervalEnd.Before(t.DataIntervalStart):
 		return workspace.Invalidf("a data interval needs a start, and an end that is not before it")
@@ -92,7 +92,7 @@ func (s *Scheduler) SetPaused(ctx context.Context, dagID string, paused bool) er
 
 // SetRunState ends a run as Success or Failed, stopping its tasks, or with
 // Queued has it go on with whatever has not finished.
-func (s *Scheduler) SetRunState(ctx context.Context, run *dag.Run, state dag.State) error {
+func (s *Scheduler) SetRunState(ctx context.Context, run *model.Run, state dag.State) error {
 	if state == dag.Queued {
 		_, err := s.Edit(ctx, run, Edit{Change: engine.Change{Selection: plan.Selection{Tasks: []string{}}, Retry: true, Reopen: true}})
 		return err
@@ -112,7 +112,7 @@ func (s *Scheduler) SetRunState(ctx context.Context, run *dag.Run, state dag.Sta
 	return err
 }
 
-func (s *Scheduler) markRun(ctx context.Context, run *dag.Run, cause engine.Marked) error {
+func (s *Scheduler) markRun(ctx context.Context, run *model.Run, cause engine.Marked) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for d := s.driven[run.Key]; d != nil && !d.parked && !d.lost; d = s.driven[run.Key] {
@@ -128,7 +128,7 @@ func (s *Scheduler) markRun(ctx context.Context, run *dag.Run, cause engine.Mark
 
 // DeleteRun removes a run that has not started or has ended, with its logs,
 // scratch files and temporary tables.
-func (s *Scheduler) DeleteRun(ctx context.Context, run *dag.Run) error {
+func (s *Scheduler) DeleteRun(ctx context.Context, run *model.Run) error {
 	if run.State == dag.Running {
 		return fmt.Errorf("%w: run %s is running; mark it failed first", store.ErrConflict, run.ID)
 	}
@@ -137,7 +137,7 @@ func (s *Scheduler) DeleteRun(ctx context.Context, run *dag.Run) error {
 	if run.State != dag.Success || run.Error != "" {
 		instances, err := s.Store.Instances(ctx, run.Key)
 		if err == nil {
-			err = s.workspace.Databases.Discard(ctx, run.Key, dag.Leaves[dag.Table](dag.ResultsOf(instances)))
+			err = s.workspace.Databases.Discard(ctx, run.Key, model.Leaves[dag.Table](model.ResultsOf(instances)))
 		}
 		if err != nil {
 			return err
@@ -182,7 +182,7 @@ func (s *Scheduler) DeleteDAG(ctx context.Context, dagID string) error {
 
 // PostAssetEvent says that something outside Pintail has changed an asset.
 func (s *Scheduler) PostAssetEvent(ctx context.Context, uri string, extra *dag.Object) (*store.AssetEvent, error) {
-	event := &store.AssetEvent{URI: asset.Canonical(uri), At: dag.Now(), MapIndex: dag.NotMapped, Extra: extra}
+	event := &store.AssetEvent{URI: model.CanonicalAsset(uri), At: model.Now(), MapIndex: model.NotMapped, Extra: extra}
 	s.workspace.Connections.Mask("", extra)
 	return event, s.Store.Update(ctx, func(tx *store.Tx) error { return tx.AddAssetEvent(event) })
 }

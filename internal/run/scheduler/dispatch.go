@@ -9,13 +9,14 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // A driven run is one that this process has taken up.
 type driven struct {
-	run *dag.Run
+	run *model.Run
 	// stop ends the run, and ended is closed once it has let go.
 	stop  context.CancelCauseFunc
 	ended chan struct{}
@@ -28,7 +29,7 @@ type driven struct {
 	lost bool
 }
 
-func laneOf(run *dag.Run) store.Lane { return store.Lane{DagID: run.DagID, Backfill: run.Backfill} }
+func laneOf(run *model.Run) store.Lane { return store.Lane{DagID: run.DagID, Backfill: run.Backfill} }
 
 // dispatch takes up the open runs that their lanes have room for.
 func (s *Scheduler) dispatch(ctx context.Context, open map[store.Lane]int) error {
@@ -92,7 +93,7 @@ func (s *Scheduler) fill(ctx context.Context, lane store.Lane, taken []*driven) 
 	return err
 }
 
-func (s *Scheduler) start(ctx context.Context, run *dag.Run, current *dag.DAG, limit int) {
+func (s *Scheduler) start(ctx context.Context, run *model.Run, current *model.DAG, limit int) {
 	ctx, stop := context.WithCancelCause(ctx)
 	named := *run // The engine changes the run itself.
 	d := &driven{run: &named, stop: stop, ended: make(chan struct{})}
@@ -135,7 +136,7 @@ func (s *Scheduler) isStuck() bool {
 	return len(s.driven) > 0
 }
 
-func (s *Scheduler) drive(ctx context.Context, d *driven, run *dag.Run, current *dag.DAG, limit int, workers engine.Workers) error {
+func (s *Scheduler) drive(ctx context.Context, d *driven, run *model.Run, current *model.DAG, limit int, workers engine.Workers) error {
 	prepared, err := s.workspace.PrepareAdoption(context.WithoutCancel(ctx), run, current, limit)
 	if errors.Is(err, store.ErrUnavailable) {
 		return err
@@ -146,7 +147,7 @@ func (s *Scheduler) drive(ctx context.Context, d *driven, run *dag.Run, current 
 			if err := tx.OwnRun(run); err != nil {
 				return err
 			}
-			return cmp.Or(engine.End(tx, cmp.Or(current, &dag.DAG{}), run), tx.MarkRun(run, run.State, run.Error))
+			return cmp.Or(engine.End(tx, cmp.Or(current, &model.DAG{}), run), tx.MarkRun(run, run.State, run.Error))
 		})
 	} else {
 		if prepared.Alone {

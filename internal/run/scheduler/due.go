@@ -8,7 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/asset"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/timetable"
@@ -86,7 +86,7 @@ func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) e
 			return errors.Join(err, errors.New("cannot schedule "+entry.DAG.ID))
 		}
 		t := &tended{entry: entry, times: times, progress: *progress[entry.DAG.ID]}
-		t.plan(dag.Now())
+		t.plan(model.Now())
 		s.tended[entry.DAG.ID] = t
 	}
 	for _, broken := range snapshot.Errors {
@@ -96,11 +96,11 @@ func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) e
 }
 
 // declare makes a DAG known to the store, with the assets that it names.
-func declare(tx *store.Tx, d *dag.DAG) error {
+func declare(tx *store.Tx, d *model.DAG) error {
 	err := tx.RegisterDAG(d)
 	add := func(uris []string) {
 		for i := 0; i < len(uris) && err == nil; i++ {
-			err = tx.AddAsset(asset.Canonical(uris[i]))
+			err = tx.AddAsset(model.CanonicalAsset(uris[i]))
 		}
 	}
 	add(d.Schedule.Assets)
@@ -113,15 +113,15 @@ func declare(tx *store.Tx, d *dag.DAG) error {
 // A step is a run to make, and how far its DAG has got once it is made. The two
 // go in one commit, which is why a slot makes exactly one run.
 type step struct {
-	dag      *dag.DAG
-	run      *dag.Run
+	dag      *model.DAG
+	run      *model.Run
 	progress store.Progress
 }
 
 // makeDueRuns makes runs for the slots that have come and the assets that have
 // changed, as far as max_active_runs allows. It returns when the next slot is due.
 func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.Lane]int) (next time.Time, err error) {
-	now := dag.Now()
+	now := model.Now()
 	latest, err := s.Store.LatestEvent(ctx)
 	if err != nil {
 		return next, err
@@ -163,7 +163,7 @@ func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.Lane]int) (n
 }
 
 // dueSlot gives the run for a slot that has come, and moves past it.
-func (t *tended) dueSlot(now time.Time) *dag.Run {
+func (t *tended) dueSlot(now time.Time) *model.Run {
 	if t.next == nil || t.next.RunAfter.After(now) {
 		return nil
 	}
@@ -171,21 +171,21 @@ func (t *tended) dueSlot(now time.Time) *dag.Run {
 	if t.plan(now); t.next == nil || t.next.RunAfter.After(now) {
 		return nil
 	}
-	run := runFor(t.entry.DAG.ID, dag.ScheduledRun, *t.next)
+	run := runFor(t.entry.DAG.ID, model.ScheduledRun, *t.next)
 	t.progress.Last = *t.next
 	t.plan(now)
 	return run
 }
 
-func runFor(dagID, runType string, slot timetable.Slot) *dag.Run {
-	run := dag.NewRun(dagID, runType, slot.RunAfter)
+func runFor(dagID, runType string, slot timetable.Slot) *model.Run {
+	run := model.NewRun(dagID, runType, slot.RunAfter)
 	run.LogicalDate, run.DataIntervalStart, run.DataIntervalEnd = slot.LogicalDate, slot.Start, slot.End
 	return run
 }
 
 // dueOnAssets gives a run if the assets that the DAG waits for have changed
 // since its last one. Changes that pile up meanwhile share that run.
-func (s *Scheduler) dueOnAssets(ctx context.Context, t *tended, latest int64) (*dag.Run, error) {
+func (s *Scheduler) dueOnAssets(ctx context.Context, t *tended, latest int64) (*model.Run, error) {
 	d := t.entry.DAG
 	if len(d.Schedule.Assets) == 0 || t.eventsSeen == latest {
 		return nil, nil
@@ -193,7 +193,7 @@ func (s *Scheduler) dueOnAssets(ctx context.Context, t *tended, latest int64) (*
 	t.eventsSeen = latest
 	changes := map[string]bool{}
 	for _, uri := range d.Schedule.Assets {
-		changed, err := s.Store.HasChanged(ctx, asset.Canonical(uri), d.ID, t.progress.LastEvent, latest)
+		changed, err := s.Store.HasChanged(ctx, model.CanonicalAsset(uri), d.ID, t.progress.LastEvent, latest)
 		if err != nil {
 			return nil, err
 		}
@@ -203,11 +203,11 @@ func (s *Scheduler) dueOnAssets(ctx context.Context, t *tended, latest int64) (*
 		return nil, nil
 	}
 	t.progress.LastEvent = latest
-	return dag.NewRun(d.ID, dag.AssetRun, dag.Now()), nil
+	return model.NewRun(d.ID, model.AssetRun, model.Now()), nil
 }
 
 func (s *Scheduler) take(tx *store.Tx, step step) error {
-	if step.run.Type == dag.AssetRun {
+	if step.run.Type == model.AssetRun {
 		if err := tx.ConsumeEvents(step.run, step.progress.LastEvent); err != nil {
 			return err
 		}
@@ -216,7 +216,7 @@ func (s *Scheduler) take(tx *store.Tx, step step) error {
 		return err
 	}
 	d, run := step.dag, step.run
-	if backfilled, err := tx.HasRun(d.ID, dag.BackfillRun, run.LogicalDate); err != nil || backfilled {
+	if backfilled, err := tx.HasRun(d.ID, model.BackfillRun, run.LogicalDate); err != nil || backfilled {
 		return err
 	}
 	params, paramsErr := workspace.ParamsOf(d, nil, nil)

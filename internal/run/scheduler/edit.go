@@ -7,12 +7,13 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
 
 // Select lists the instances of a run that a selection picks, as they stand now.
-func (s *Scheduler) Select(ctx context.Context, run *dag.Run, selection plan.Selection) ([]*dag.Instance, error) {
+func (s *Scheduler) Select(ctx context.Context, run *model.Run, selection plan.Selection) ([]*model.Instance, error) {
 	d, err := s.Definition(ctx, run)
 	if err != nil {
 		return nil, err
@@ -30,7 +31,7 @@ type Edit struct {
 
 // Edit clears or marks instances of a run, which then goes on from there. It
 // returns what will run because of that, as a dry run does too.
-func (s *Scheduler) Edit(ctx context.Context, run *dag.Run, edit Edit) ([]engine.Step, error) {
+func (s *Scheduler) Edit(ctx context.Context, run *model.Run, edit Edit) ([]engine.Step, error) {
 	if state := edit.State; state != dag.None && state != dag.Success && state != dag.Failed && state != dag.Skipped {
 		return nil, workspace.Invalidf("a task can be marked success, failed or skipped, not %s", state)
 	}
@@ -60,7 +61,7 @@ func (s *Scheduler) Edit(ctx context.Context, run *dag.Run, edit Edit) ([]engine
 
 // ConfineToLatest refuses a run whose params or id a confined user could not
 // give to its DAG's present definition.
-func (s *Scheduler) ConfineToLatest(ctx context.Context, run *dag.Run) error {
+func (s *Scheduler) ConfineToLatest(ctx context.Context, run *model.Run) error {
 	if _, err := s.Definition(ctx, run); err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (s *Scheduler) ConfineToLatest(ctx context.Context, run *dag.Run) error {
 	return s.confine(d, run)
 }
 
-func (s *Scheduler) confine(d *dag.DAG, run *dag.Run) error {
+func (s *Scheduler) confine(d *model.DAG, run *model.Run) error {
 	chosenID := run.ID
 	if strings.HasPrefix(run.ID, run.Type+"__") {
 		chosenID = ""
@@ -89,7 +90,7 @@ type RepeatedAppend struct {
 }
 
 // RepeatedAppends lists the appends that a run's steps will repeat.
-func RepeatedAppends(run *dag.Run, steps []engine.Step) (repeats []RepeatedAppend) {
+func RepeatedAppends(run *model.Run, steps []engine.Step) (repeats []RepeatedAppend) {
 	for _, step := range steps {
 		for _, table := range step.Repeats {
 			repeats = append(repeats, RepeatedAppend{run.ID, run.LogicalDate.UTC(), step.TaskID, step.MapIndex, table})

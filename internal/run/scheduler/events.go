@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // The kinds of event.
@@ -24,7 +25,7 @@ type Event struct {
 	DagID, RunID string
 	State        dag.State
 	// Task is set for TaskChanged.
-	Task *dag.Instance
+	Task *model.Instance
 	// Relayed says that it happened on another server.
 	Relayed bool `json:"-"`
 }
@@ -75,10 +76,10 @@ func (f *feed) drop(reader chan Event) {
 // A watcher passes on what happens in a run.
 type watcher struct {
 	*Scheduler
-	run *dag.Run
+	run *model.Run
 }
 
-func (w watcher) Changed(instances []dag.Instance) {
+func (w watcher) Changed(instances []model.Instance) {
 	for i := range instances {
 		task := &instances[i]
 		w.feed.publish(Event{Kind: TaskChanged, DagID: w.run.DagID, RunID: w.run.ID, State: task.State, Task: task})

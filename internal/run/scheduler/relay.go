@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -78,12 +78,12 @@ func (s *Scheduler) passOn(ctx context.Context, self string, company *atomic.Boo
 // encodeEvent leaves out a task's values, which may be large or secret.
 func encodeEvent(event Event) []byte {
 	if task := event.Task; task != nil {
-		event.Task = &dag.Instance{
+		event.Task = &model.Instance{
 			TaskID: task.TaskID, MapIndex: task.MapIndex, State: task.State, TryNumber: task.TryNumber,
 			FirstStarted: task.FirstStarted, Started: task.Started, Ended: task.Ended,
 		}
 		if task.Error != nil {
-			event.Task.Error = &dag.Problem{Message: fmt.Sprintf("%.500s", task.Error.Summary())}
+			event.Task.Error = &model.Problem{Message: fmt.Sprintf("%.500s", task.Error.Summary())}
 		}
 	}
 	line, _ := json.Marshal(event) // It has only texts, numbers and times.

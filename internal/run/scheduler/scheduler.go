@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/timetable"
@@ -98,7 +98,7 @@ func (s *Scheduler) DAG(ctx context.Context, id string) (Status, error) {
 	return Status{}, s.noSuchDAG(id)
 }
 
-func (s *Scheduler) definitionOf(id string) (*dag.DAG, error) {
+func (s *Scheduler) definitionOf(id string) (*model.DAG, error) {
 	if entry := s.Library.Snapshot().DAGs[id]; entry != nil {
 		return entry.DAG, nil
 	}
@@ -106,7 +106,7 @@ func (s *Scheduler) definitionOf(id string) (*dag.DAG, error) {
 }
 
 // awaitDefinition is definitionOf, but gives Python files a while to be parsed.
-func (s *Scheduler) awaitDefinition(id string) (*dag.DAG, error) {
+func (s *Scheduler) awaitDefinition(id string) (*model.DAG, error) {
 	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(50 * time.Millisecond) {
 		if now := s.Library.Snapshot(); !now.Parsing || now.DAGs[id] != nil && !now.Outdated[id] {
 			break
@@ -127,7 +127,7 @@ func (s *Scheduler) noSuchDAG(id string) error {
 }
 
 // Run returns one run, without its params.
-func (s *Scheduler) Run(ctx context.Context, dagID, runID string) (*dag.Run, error) {
+func (s *Scheduler) Run(ctx context.Context, dagID, runID string) (*model.Run, error) {
 	runs, err := s.Store.Runs(ctx, store.RunFilter{DagID: dagID, RunID: runID})
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (s *Scheduler) Run(ctx context.Context, dagID, runID string) (*dag.Run, err
 }
 
 // Definition loads the DAG as it is for a run, and fills in the run's params.
-func (s *Scheduler) Definition(ctx context.Context, run *dag.Run) (*dag.DAG, error) {
+func (s *Scheduler) Definition(ctx context.Context, run *model.Run) (*model.DAG, error) {
 	current, _ := s.definitionOf(run.DagID) // It only saves loading.
 	return s.workspace.DefinitionUnless(ctx, run, current)
 }

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/restart"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -126,7 +126,7 @@ func (s *Scheduler) rung() {
 func (s *Scheduler) pass(ctx context.Context) (next time.Time, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lastPass = dag.Now()
+	s.lastPass = model.Now()
 	if err := s.refresh(ctx); err != nil {
 		return next, err
 	}

@@ -11,8 +11,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Log is one attempt's log. An attempt that writes nothing has
@@ -20,17 +20,19 @@ import (
 type Log struct{ at shared.Path }
 
 // Of returns the log of one try at an instance.
-func Of(root shared.Path, run *dag.Run, instance *dag.Instance, try int) Log {
+func Of(root shared.Path, run *model.Run, instance *model.Instance, try int) Log {
 	// The checksum parts ids that differ only in case, or past the cut.
 	name := fmt.Sprintf("%.50s-%08x", instance.TaskID, crc32.ChecksumIEEE([]byte(instance.TaskID)))
-	if instance.MapIndex != dag.NotMapped {
+	if instance.MapIndex != model.NotMapped {
 		name += fmt.Sprintf(".item%d", instance.MapIndex)
 	}
 	return Log{Folder(root, run).Join(fmt.Sprintf("%s.try%d.log", name, try))}
 }
 
 // Folder holds all of a run's logs.
-func Folder(root shared.Path, run *dag.Run) shared.Path { return root.Join("logs", run.DagID, run.Key) }
+func Folder(root shared.Path, run *model.Run) shared.Path {
+	return root.Join("logs", run.DagID, run.Key)
+}
 
 // CopyTo writes the whole log to w.
 func (l Log) CopyTo(ctx context.Context, w io.Writer) error {

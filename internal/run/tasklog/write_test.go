@@ -17,14 +17,15 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"github.com/pintail-data/pintail/storage"
 )
 
-var run = &dag.Run{DagID: "etl", Key: "key"}
+var run = &model.Run{DagID: "etl", Key: "key"}
 
 func logIn(root shared.Path, task string) tasklog.Log {
-	return tasklog.Of(root, run, &dag.Instance{TaskID: task, MapIndex: dag.NotMapped}, 1)
+	return tasklog.Of(root, run, &model.Instance{TaskID: task, MapIndex: model.NotMapped}, 1)
 }
 
 func write(t testing.TB, log tasklog.Log, text string) {

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A Slot is one run that a schedule calls for. Its times are in UTC.
@@ -27,13 +27,13 @@ func justBefore(t time.Time) time.Time { return t.Add(-time.Nanosecond) }
 
 // A Timetable gives a schedule's slots. It is safe for concurrent use.
 type Timetable struct {
-	schedule dag.Schedule
+	schedule model.Schedule
 	cron     *crontab
 }
 
 // New reads a schedule. The timetable is never nil, and has no slots if the
 // schedule has no times or is invalid.
-func New(s dag.Schedule) (*Timetable, error) {
+func New(s model.Schedule) (*Timetable, error) {
 	t := &Timetable{schedule: s}
 	var err error
 	if s.Cron != "" && s.Cron != once {

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func must[T any](value T, err error) T {
@@ -42,7 +42,7 @@ func TestSlotsAreAirflows(t *testing.T) {
 		if c.Suspect != "" || c.Error && (expression == "" || c.Start.IsZero()) {
 			continue
 		}
-		table, err := New(dag.Schedule{
+		table, err := New(model.Schedule{
 			Cron: expression, Every: time.Duration(seconds) * time.Second, Interval: c.Timetable == "interval",
 			Location: must(time.LoadLocation(c.Timezone)), Start: c.Start, End: c.End, Catchup: c.Catchup,
 		})
@@ -64,28 +64,28 @@ func span(start, end time.Time) Slot { return Slot{end, start, start, end} }
 
 func TestNextFollowsTheLastSlot(t *testing.T) {
 	for name, c := range map[string]struct {
-		schedule dag.Schedule
+		schedule model.Schedule
 		last     Slot
 		now      time.Time
 		want     Slot
 	}{
-		"catch-up":                {dag.Schedule{Cron: "@daily", Catchup: true, Start: at(1, 0)}, point(at(2, 0)), at(5, 9), point(at(3, 0))},
-		"only the latest":         {dag.Schedule{Cron: "@daily"}, point(at(2, 0)), at(5, 9), point(at(5, 0))},
-		"a long gap":              {dag.Schedule{Cron: "* * * * * *"}, point(at(-9000, 0)), at(5, 9), point(at(5, 9))},
-		"the clock went back":     {dag.Schedule{Cron: "@daily"}, point(at(9, 0)), at(5, 9), point(at(10, 0))},
-		"a duration never drifts": {dag.Schedule{Every: 5 * time.Hour}, point(at(1, 1)), at(1, 13), point(at(1, 11))},
-		"Airflow's does":          {dag.Schedule{Every: 5 * time.Hour, Drifts: true}, point(at(1, 1)), at(1, 13), point(at(1, 13))},
-		"but not if merely late":  {dag.Schedule{Every: 5 * time.Hour, Drifts: true}, point(at(1, 1)), at(1, 7), point(at(1, 6))},
-		"hourly became daily":     {dag.Schedule{Cron: "@daily", Interval: true}, span(at(5, 8), at(5, 9)), at(5, 9), span(at(5, 9), at(6, 0))},
-		"trigger became interval": {dag.Schedule{Cron: "@daily", Interval: true}, point(at(5, 0)), at(5, 9), span(at(6, 0), at(7, 0))},
-		"interval became trigger": {dag.Schedule{Cron: "@daily"}, span(at(4, 0), at(5, 0)), at(5, 9), point(at(6, 0))},
-		"once with no start":      {dag.Schedule{Cron: "@once"}, Slot{}, at(5, 9), point(at(5, 9))},
-		"once is over":            {dag.Schedule{Cron: "@once"}, point(at(5, 9)), at(6, 0), Slot{}},
-		"no such day":             {dag.Schedule{Cron: "0 0 30 2 *", Start: at(1, 0)}, Slot{}, at(5, 9), Slot{}},
-		"no such interval":        {dag.Schedule{Cron: "0 0 30 2 *", Interval: true}, span(at(4, 0), at(5, 0)), at(5, 9), Slot{}},
-		"a rare day":              {dag.Schedule{Cron: "0 0 * 2 1#5"}, point(at(1, 0)), at(5, 9), point(time.Date(2044, 2, 29, 0, 0, 0, 0, time.UTC))},
-		"steps stop at Saturday":  {dag.Schedule{Cron: "0 0 * * 1/2"}, point(at(6, 0)), at(6, 9), point(at(9, 0))},
-		"manual only":             {dag.Schedule{Interval: true, Start: at(1, 0)}, Slot{}, at(5, 9), Slot{}},
+		"catch-up":                {model.Schedule{Cron: "@daily", Catchup: true, Start: at(1, 0)}, point(at(2, 0)), at(5, 9), point(at(3, 0))},
+		"only the latest":         {model.Schedule{Cron: "@daily"}, point(at(2, 0)), at(5, 9), point(at(5, 0))},
+		"a long gap":              {model.Schedule{Cron: "* * * * * *"}, point(at(-9000, 0)), at(5, 9), point(at(5, 9))},
+		"the clock went back":     {model.Schedule{Cron: "@daily"}, point(at(9, 0)), at(5, 9), point(at(10, 0))},
+		"a duration never drifts": {model.Schedule{Every: 5 * time.Hour}, point(at(1, 1)), at(1, 13), point(at(1, 11))},
+		"Airflow's does":          {model.Schedule{Every: 5 * time.Hour, Drifts: true}, point(at(1, 1)), at(1, 13), point(at(1, 13))},
+		"but not if merely late":  {model.Schedule{Every: 5 * time.Hour, Drifts: true}, point(at(1, 1)), at(1, 7), point(at(1, 6))},
+		"hourly became daily":     {model.Schedule{Cron: "@daily", Interval: true}, span(at(5, 8), at(5, 9)), at(5, 9), span(at(5, 9), at(6, 0))},
+		"trigger became interval": {model.Schedule{Cron: "@daily", Interval: true}, point(at(5, 0)), at(5, 9), span(at(6, 0), at(7, 0))},
+		"interval became trigger": {model.Schedule{Cron: "@daily"}, span(at(4, 0), at(5, 0)), at(5, 9), point(at(6, 0))},
+		"once with no start":      {model.Schedule{Cron: "@once"}, Slot{}, at(5, 9), point(at(5, 9))},
+		"once is over":            {model.Schedule{Cron: "@once"}, point(at(5, 9)), at(6, 0), Slot{}},
+		"no such day":             {model.Schedule{Cron: "0 0 30 2 *", Start: at(1, 0)}, Slot{}, at(5, 9), Slot{}},
+		"no such interval":        {model.Schedule{Cron: "0 0 30 2 *", Interval: true}, span(at(4, 0), at(5, 0)), at(5, 9), Slot{}},
+		"a rare day":              {model.Schedule{Cron: "0 0 * 2 1#5"}, point(at(1, 0)), at(5, 9), point(time.Date(2044, 2, 29, 0, 0, 0, 0, time.UTC))},
+		"steps stop at Saturday":  {model.Schedule{Cron: "0 0 * * 1/2"}, point(at(6, 0)), at(6, 9), point(at(9, 0))},
+		"manual only":             {model.Schedule{Interval: true, Start: at(1, 0)}, Slot{}, at(5, 9), Slot{}},
 	} {
 		if got, ok := must(New(c.schedule)).Next(c.last, c.now); got != c.want || ok != (c.want != Slot{}) {
 			t.Errorf("%s: got %v, %v; want %v", name, got, ok, c.want)
@@ -98,18 +98,18 @@ func TestBetweenAndManual(t *testing.T) {
 	from, to := at(2, 0), at(3, 0)
 	manual := func(start, end time.Time) Slot { return Slot{at(5, 9), at(5, 9), start, end} }
 	for _, c := range []struct {
-		schedule dag.Schedule
+		schedule model.Schedule
 		between  []Slot
 		manual   Slot
 	}{
-		{dag.Schedule{}, nil, point(at(5, 9))},
-		{dag.Schedule{Cron: "@once", Start: at(2, 5), Interval: true}, []Slot{point(at(2, 5))}, point(at(5, 9))},
-		{dag.Schedule{Cron: "@daily", Start: at(20, 0)}, []Slot{point(from), point(to)}, point(at(5, 9))},
-		{dag.Schedule{Cron: "@daily", Interval: true}, []Slot{span(from, to), span(to, at(4, 0))}, manual(at(4, 0), at(5, 0))},
-		{dag.Schedule{Cron: "0 0 30 2 *", Interval: true}, nil, point(at(5, 9))},
-		{dag.Schedule{Every: day, Start: at(20, 6)}, []Slot{point(at(2, 6))}, point(at(5, 9))},
-		{dag.Schedule{Every: day}, []Slot{point(from), point(to)}, point(at(5, 9))},
-		{dag.Schedule{Every: day, Interval: true}, []Slot{span(from, to), span(to, at(4, 0))}, manual(at(4, 9), at(5, 9))},
+		{model.Schedule{}, nil, point(at(5, 9))},
+		{model.Schedule{Cron: "@once", Start: at(2, 5), Interval: true}, []Slot{point(at(2, 5))}, point(at(5, 9))},
+		{model.Schedule{Cron: "@daily", Start: at(20, 0)}, []Slot{point(from), point(to)}, point(at(5, 9))},
+		{model.Schedule{Cron: "@daily", Interval: true}, []Slot{span(from, to), span(to, at(4, 0))}, manual(at(4, 0), at(5, 0))},
+		{model.Schedule{Cron: "0 0 30 2 *", Interval: true}, nil, point(at(5, 9))},
+		{model.Schedule{Every: day, Start: at(20, 6)}, []Slot{point(at(2, 6))}, point(at(5, 9))},
+		{model.Schedule{Every: day}, []Slot{point(from), point(to)}, point(at(5, 9))},
+		{model.Schedule{Every: day, Interval: true}, []Slot{span(from, to), span(to, at(4, 0))}, manual(at(4, 9), at(5, 9))},
 	} {
 		table := must(New(c.schedule))
 		if got := slices.Collect(table.Between(from, to)); !slices.Equal(got, c.between) {
@@ -169,7 +169,7 @@ func TestNoSlotIsMissedOrDoubledWhenClocksChange(t *testing.T) {
 		want := watchClock(from, to, zone, len(hours) == 0, func(reading time.Time) bool {
 			return slices.Contains(minutes, reading.Minute()) && (len(hours) == 0 || slices.Contains(hours, reading.Hour()))
 		})
-		schedule := dag.Schedule{Cron: expression, Location: zone, Start: from, Catchup: true, Interval: rapid.Bool().Draw(t, "interval")}
+		schedule := model.Schedule{Cron: expression, Location: zone, Start: from, Catchup: true, Interval: rapid.Bool().Draw(t, "interval")}
 		catching := must(New(schedule))
 		schedule.Catchup = false
 		skipping := must(New(schedule))
@@ -198,7 +198,7 @@ func FuzzCron(f *testing.F) {
 	}
 	zone := must(time.LoadLocation("America/New_York"))
 	f.Fuzz(func(t *testing.T, expression string) {
-		table, err := New(dag.Schedule{Cron: expression, Location: zone})
+		table, err := New(model.Schedule{Cron: expression, Location: zone})
 		last := point(at(8, 6))
 		if slot, ok := table.Next(last, at(8, 7)); ok && (err != nil || !slot.LogicalDate.After(last.LogicalDate)) {
 			t.Errorf("got %v, %v", slot, err)

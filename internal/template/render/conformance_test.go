@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 type airflowCase struct {
@@ -38,7 +39,7 @@ func (c airflowCase) context() *Context {
 		}
 	}
 	return &Context{
-		DAG: &dag.DAG{ID: given.DAGID}, Task: &dag.Task{ID: given.TaskID}, RunID: given.RunID,
+		DAG: &model.DAG{ID: given.DAGID}, Task: &model.Task{ID: given.TaskID}, RunID: given.RunID,
 		LogicalDate: given.LogicalDate, DataIntervalStart: given.Start, DataIntervalEnd: given.End, RunAfter: given.RunAfter,
 		TryNumber: 1, MapIndex: -1, Params: object(string(given.Params)), Conf: object(string(given.Conf)),
 		Connections: connection.NewResolver(&secret.Masker{}, connection.Environment(environ)),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
@@ -25,7 +26,7 @@ type Uses struct {
 }
 
 // Inspect parses t and lists what it uses. Its errors are *dag.Problem.
-func Inspect(t dag.Template) (Uses, error) {
+func Inspect(t model.Template) (Uses, error) {
 	var uses Uses
 	if _, ok := jinja.PlainText(t.Source); ok {
 		return uses, nil

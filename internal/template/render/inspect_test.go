@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func joined(uses []Use) string {
@@ -19,7 +20,7 @@ func joined(uses []Use) string {
 }
 
 func inspect(t *testing.T, source string) Uses {
-	uses, err := Inspect(dag.Template{Source: source, At: dag.Position{Line: 1, Column: 1}, Verbatim: true})
+	uses, err := Inspect(model.Template{Source: source, At: dag.Position{Line: 1, Column: 1}, Verbatim: true})
 	if err != nil {
 		t.Fatalf("%s: %v", source, err)
 	}
@@ -68,7 +69,7 @@ func TestInspectGivesPositions(t *testing.T) {
 	if got := inspect(t, "x\n{{ last_result('a', 0) }}").LastResults; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	_, err := Inspect(dag.Template{Source: "{% if false %}{{ 1 | idnt }}{% endif %}", At: dag.Position{File: "f", Line: 1, Column: 1}})
+	_, err := Inspect(model.Template{Source: "{% if false %}{{ 1 | idnt }}{% endif %}", At: dag.Position{File: "f", Line: 1, Column: 1}})
 	if want := `f:1:22: there is no filter 'idnt'; did you mean "ident"?`; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
@@ -14,7 +15,7 @@ var syntaxPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // piecesOf gives a template's output, with each of its literals placed in the user's file.
-func piecesOf(t dag.Template, markup jinja.Markup) []dag.Piece {
+func piecesOf(t model.Template, markup jinja.Markup) []dag.Piece {
 	pieces := make([]dag.Piece, len(markup))
 	positions := map[int]dag.Position{} // A loop prints from the same few places.
 	locator := jinja.Locator{Source: t.Source}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 	"github.com/pintail-data/pintail/internal/template/jinja/datetime"
 )
@@ -77,7 +78,7 @@ func timeLike(like datetime.Moment, text string) any {
 }
 
 // Mentions reports whether a task's templates use one of the context's names.
-func Mentions(task *dag.Task, names ...string) bool {
+func Mentions(task *model.Task, names ...string) bool {
 	var values []any
 	for _, arg := range task.Args {
 		values = append(values, arg.Value)
@@ -85,7 +86,7 @@ func Mentions(task *dag.Task, names ...string) bool {
 	if task.Expand != nil {
 		values = append(values, task.Expand.Value)
 	}
-	return slices.ContainsFunc(dag.Leaves[dag.Template](values), func(template dag.Template) bool {
+	return slices.ContainsFunc(model.Leaves[model.Template](values), func(template model.Template) bool {
 		uses, _ := Inspect(template) // It parsed when the DAG was loaded.
 		return slices.ContainsFunc(uses.Names, func(use Use) bool { return slices.Contains(names, use.Name) })
 	})
@@ -94,10 +95,10 @@ func Mentions(task *dag.Task, names ...string) bool {
 // NeedsOrder reports whether a run goes on from where the run before it
 // stopped, and so must overlap no other run of its DAG. Tasks with high_water
 // take turns by themselves, but a later slot must not pass an earlier one.
-func NeedsOrder(d *dag.DAG, run *dag.Run) bool {
+func NeedsOrder(d *model.DAG, run *model.Run) bool {
 	names := []string{"last_result"}
-	if run.Type == dag.ScheduledRun || run.Type == dag.BackfillRun {
+	if run.Type == model.ScheduledRun || run.Type == model.BackfillRun {
 		names = append(names, "high_water")
 	}
-	return d.Foreign == nil && slices.ContainsFunc(d.Tasks, func(task *dag.Task) bool { return Mentions(task, names...) })
+	return d.Foreign == nil && slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return Mentions(task, names...) })
 }

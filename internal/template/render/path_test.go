@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/render"
 )
 
 func renderWith(t *testing.T, source string, params *dag.Object) ([]dag.Piece, error) {
-	scope := &render.Context{DAG: &dag.DAG{}, MapIndex: dag.NotMapped, Params: params}
-	return new(render.Renderer).Render(t.Context(), dag.Template{Source: source}, scope)
+	scope := &render.Context{DAG: &model.DAG{}, MapIndex: model.NotMapped, Params: params}
+	return new(render.Renderer).Render(t.Context(), model.Template{Source: source}, scope)
 }
 
 func TestPathsMatchAirflow(t *testing.T) {

@@ -9,13 +9,14 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
 // Context is what a task's templates can see.
 type Context struct {
-	DAG            *dag.DAG
-	Task           *dag.Task
+	DAG            *model.DAG
+	Task           *model.Task
 	RunID, RunType string
 	// A zero time is undefined in templates.
 	LogicalDate, DataIntervalStart, DataIntervalEnd time.Time
@@ -71,7 +72,7 @@ type Renderer struct {
 
 // Render returns the author's text and the values of t, in order, with no
 // empty text. Its errors are *dag.Problem.
-func (r *Renderer) Render(ctx context.Context, t dag.Template, c *Context) ([]dag.Piece, error) {
+func (r *Renderer) Render(ctx context.Context, t model.Template, c *Context) ([]dag.Piece, error) {
 	if text, ok := jinja.PlainText(t.Source); ok {
 		if text == "" {
 			return nil, nil
@@ -108,11 +109,11 @@ func (r *Renderer) parse(source string) (*jinja.Template, error) {
 }
 
 // place gives a template's error its position in the user's file.
-func place(t dag.Template, err error) *dag.Problem {
+func place(t model.Template, err error) *model.Problem {
 	at := t.At
 	if placed, ok := errors.AsType[*jinja.Error](err); ok {
 		locator := jinja.Locator{Source: t.Source}
 		at = t.PositionOf(locator.Locate(placed.Offset))
 	}
-	return dag.Problemf(at, "%v", err)
+	return model.Problemf(at, "%v", err)
 }

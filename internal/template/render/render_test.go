@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 var noon = time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC)
@@ -26,7 +27,7 @@ func sampleContext() *Context {
 		"unknown": Unknown{},
 	}
 	return &Context{
-		DAG: &dag.DAG{ID: "d"}, Task: &dag.Task{ID: "t"}, LogicalDate: noon, MapIndex: -1,
+		DAG: &model.DAG{ID: "d"}, Task: &model.Task{ID: "t"}, LogicalDate: noon, MapIndex: -1,
 		Params: object(`{"x": "it's", "cols": ["a", "b"], "sep": ";"}`),
 		Result: func(id string) (any, error) {
 			if result, found := results[id]; found {
@@ -40,7 +41,7 @@ func sampleContext() *Context {
 }
 
 func renderText(t *testing.T, source string, c *Context) (string, error) {
-	pieces, err := new(Renderer).Render(t.Context(), dag.Template{Source: source}, c)
+	pieces, err := new(Renderer).Render(t.Context(), model.Template{Source: source}, c)
 	var text strings.Builder
 	for _, piece := range pieces {
 		text.WriteString(piece.Text)
@@ -50,7 +51,7 @@ func renderText(t *testing.T, source string, c *Context) (string, error) {
 
 // outline writes the author's text as it is, and each value as <type:value>.
 func outline(t *testing.T, source string, c *Context) string {
-	pieces, err := new(Renderer).Render(t.Context(), dag.Template{Source: source}, c)
+	pieces, err := new(Renderer).Render(t.Context(), model.Template{Source: source}, c)
 	if err != nil {
 		t.Errorf("%s: %v", source, err)
 	}
@@ -106,7 +107,7 @@ func TestWholeValues(t *testing.T) {
 		`{% if true %}{{ none }}{% endif %}{{ '' | safe }}`:         nil,
 		`{% set r = ref('rows') %}{% do r[0].update(n=2) %}{{ r }}`: []any{object(`{"n": 2}`)},
 	} {
-		pieces, err := new(Renderer).Render(t.Context(), dag.Template{Source: source}, c)
+		pieces, err := new(Renderer).Render(t.Context(), model.Template{Source: source}, c)
 		if err != nil || len(pieces) != 1 || !pieces[0].IsValue || !reflect.DeepEqual(pieces[0].Value, want) {
 			t.Errorf("%s gave %#v, %v; want %#v", source, pieces, err, want)
 		}
@@ -125,7 +126,7 @@ func TestValuesNeverBecomeText(t *testing.T) {
 			source = fmt.Sprintf(step, source)
 		}
 		c := &Context{Params: object(`{"x": "USER"}`)}
-		pieces, err := new(Renderer).Render(t.Context(), dag.Template{Source: "{% macro m(v) %} ({{ v }}) {% endmacro %}{{ " + source + " }}"}, c)
+		pieces, err := new(Renderer).Render(t.Context(), model.Template{Source: "{% macro m(v) %} ({{ v }}) {% endmacro %}{{ " + source + " }}"}, c)
 		if err != nil {
 			r.Fatal(err)
 		}
@@ -181,9 +182,9 @@ func TestErrors(t *testing.T) {
 		`{{ ti }}`:                              "pick one of its attributes",
 		`{{ ti.xcom_pull('object', key='x') }}`: `has no key "x"`,
 	} {
-		template := dag.Template{Source: source, At: dag.Position{File: "f", Line: 10, Column: 5}, Verbatim: true}
+		template := model.Template{Source: source, At: dag.Position{File: "f", Line: 10, Column: 5}, Verbatim: true}
 		_, err := new(Renderer).Render(t.Context(), template, sampleContext())
-		if _, ok := errors.AsType[*dag.Problem](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[*model.Problem](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %s", source, err, want)
 		}
 	}
@@ -202,7 +203,7 @@ func TestEveryNameIsDefined(t *testing.T) {
 func TestRenderingsShareNothing(t *testing.T) {
 	var renderer Renderer
 	var group sync.WaitGroup
-	c, template := sampleContext(), dag.Template{Source: `{% do params.cols.append(ds) %}{{ params.cols | length }}`}
+	c, template := sampleContext(), model.Template{Source: `{% do params.cols.append(ds) %}{{ params.cols | length }}`}
 	for range 8 {
 		group.Go(func() {
 			if pieces, err := renderer.Render(t.Context(), template, c); err != nil || pieces[0].Text != "3" {
@@ -222,7 +223,7 @@ func BenchmarkRender(b *testing.B) {
 			var renderer Renderer
 			c := sampleContext()
 			for b.Loop() {
-				if _, err := renderer.Render(b.Context(), dag.Template{Source: source}, c); err != nil {
+				if _, err := renderer.Render(b.Context(), model.Template{Source: source}, c); err != nil {
 					b.Fatal(err)
 				}
 			}

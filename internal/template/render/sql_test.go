@@ -5,12 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func sqlOf(t *testing.T, source string) (string, error) {
-	pieces, err := new(Renderer).Render(t.Context(), dag.Template{Source: source}, sampleContext())
+	pieces, err := new(Renderer).Render(t.Context(), model.Template{Source: source}, sampleContext())
 	if err != nil {
 		t.Fatalf("%s: %v", source, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Load reads spec files, and the YAML files of folders. It tells mask of each
@@ -33,7 +34,7 @@ type loader struct {
 	forgiving bool
 
 	specs    Specs
-	problems dag.Problems
+	problems model.Problems
 	files    []string
 	// written has the text of each node that variables were put into, as it was
 	// before. unknown has the nodes whose variables could not be found.
@@ -69,14 +70,14 @@ func (l *loader) load(paths []string) (*Specs, error) {
 	if len(l.problems) == 0 {
 		return &l.specs, nil
 	}
-	slices.SortStableFunc(l.problems, func(a, b *dag.Problem) int {
+	slices.SortStableFunc(l.problems, func(a, b *model.Problem) int {
 		return cmp.Or(slices.Index(l.files, a.At.File)-slices.Index(l.files, b.At.File), a.At.Line-b.At.Line)
 	})
 	return nil, l.problems
 }
 
 func (l *loader) report(at dag.Position, format string, args ...any) {
-	l.problems = append(l.problems, dag.Problemf(at, format, args...))
+	l.problems = append(l.problems, model.Problemf(at, format, args...))
 }
 
 func (l *loader) readPath(path string) {

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 const (
@@ -114,7 +115,7 @@ func TestAnyTextStaysText(t *testing.T) {
 		if err != nil {
 			r.Fatal(err)
 		}
-		if got := dag.Leaves[string](specs.Sources[0].Spec); !slices.Equal(got, []string{value, value, value}) {
+		if got := model.Leaves[string](specs.Sources[0].Spec); !slices.Equal(got, []string{value, value, value}) {
 			r.Fatalf("got %q", got)
 		}
 	})
@@ -147,7 +148,7 @@ func TestProblems(t *testing.T) {
 		source + strings.NewReplacer(destination, "", "e: xkcd", "e: b", ".6", ".7").Replace(source): "another version",
 	} {
 		_, err := load(t, text)
-		if problems, _ := errors.AsType[dag.Problems](err); len(problems) != 1 || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if problems, _ := errors.AsType[model.Problems](err); len(problems) != 1 || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -156,7 +157,7 @@ func TestProblems(t *testing.T) {
 func TestCheckForgivesOnlyWhatIsMissing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "s.yml", "kind: source\nspec: {name: a, path: ${A}, registry: ${B}, tables: ${C}, destinations: [${D}], spec: ${file:e}, bad: 1}")
-	if problems, _ := errors.AsType[dag.Problems](spec.Check([]string{"s.yml"}, nil)); len(problems) != 1 || !strings.Contains(problems.Error(), `"bad"`) {
+	if problems, _ := errors.AsType[model.Problems](spec.Check([]string{"s.yml"}, nil)); len(problems) != 1 || !strings.Contains(problems.Error(), `"bad"`) {
 		t.Errorf("got %v", problems)
 	}
 }
@@ -179,7 +180,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		write(t, path, strings.ReplaceAll(text, "file:", "")) // It must read no other file.
 		specs, err := spec.Load([]string{path}, time.Now(), nil)
-		if problems, _ := errors.AsType[dag.Problems](err); len(problems) == 0 && len(specs.Sources[0].Destinations) == 0 {
+		if problems, _ := errors.AsType[model.Problems](err); len(problems) == 0 && len(specs.Sources[0].Destinations) == 0 {
 			t.Fatal("a source has no destination")
 		}
 	})

@@ -1,8 +1,10 @@
-package dag
+package model
 
 import (
 	"cmp"
 	"time"
+
+	"github.com/pintail-data/pintail/dag"
 )
 
 // DayZone returns the time zone in which a run's times fall on their dates.
@@ -24,9 +26,9 @@ func (d *DAG) DayZone(runType string, logicalDate time.Time) *time.Location {
 
 // DayOf returns the date that a run stands for, which templates call ds. It is
 // empty for a run with no logical date.
-func (d *DAG) DayOf(run *Run) Date {
+func (d *DAG) DayOf(run *Run) dag.Date {
 	if run.LogicalDate.IsZero() {
 		return ""
 	}
-	return Date(run.LogicalDate.In(d.DayZone(run.Type, run.LogicalDate)).Format(time.DateOnly))
+	return dag.Date(run.LogicalDate.In(d.DayZone(run.Type, run.LogicalDate)).Format(time.DateOnly))
 }

@@ -1,4 +1,5 @@
-package cluster
+// Package rpc lets one process of a cluster call another, through rows in the store.
+package rpc
 
 import (
 	"context"

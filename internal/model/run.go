@@ -1,4 +1,4 @@
-package dag
+package model
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pintail-data/pintail/dag"
 )
 
 // A Run is one execution of a DAG.
@@ -17,10 +19,10 @@ type Run struct {
 	DagID, ID string
 	// Type is one of Airflow's run types, below.
 	Type  string
-	State State
+	State dag.State
 	// Partial says that the run has only some of its DAG's tasks.
 	Partial bool
-	Params  *Object
+	Params  *dag.Object
 	// Served says that the run is the server's, which takes it up again after a
 	// crash. Any other run dies with its process.
 	Served bool
@@ -53,7 +55,7 @@ func NewRun(dagID, runType string, namedFor time.Time) *Run {
 	}
 	return &Run{
 		Key:   fmt.Sprintf("%013x%s", time.Now().UnixMicro(), strings.ToLower(rand.Text()[:7])),
-		DagID: dagID, ID: runType + "__" + namedFor.UTC().Format(layout), Type: runType, State: Queued,
+		DagID: dagID, ID: runType + "__" + namedFor.UTC().Format(layout), Type: runType, State: dag.Queued,
 		RunAfter: namedFor, LogicalDate: namedFor, DataIntervalStart: namedFor, DataIntervalEnd: namedFor,
 	}
 }
@@ -76,7 +78,7 @@ type Instance struct {
 	MapIndex int
 	Item     any
 
-	State State
+	State dag.State
 	// TryNumber counts the attempts so far.
 	TryNumber int
 	// Generation counts the times that it was cleared to do its work anew.

@@ -1,8 +1,10 @@
-package dag
+package model
 
 import (
 	"cmp"
 	"time"
+
+	"github.com/pintail-data/pintail/dag"
 )
 
 // DefaultPool is the pool of tasks that name none, if the project defines it.
@@ -12,7 +14,7 @@ const DefaultPool = "default_pool"
 type Task struct {
 	// ID includes the task's groups, as in group.task.
 	ID string
-	At Position
+	At dag.Position
 	// Groups, unless nil, are the ids of the groups around it, outermost first,
 	// whatever ID may suggest. Python DAGs can leave a group out of an id.
 	Groups []string
@@ -28,7 +30,7 @@ type Task struct {
 
 	// Upstream has each task that depends_on or ref names, once.
 	Upstream    []string
-	TriggerRule TriggerRule
+	TriggerRule dag.TriggerRule
 	// IsTeardown says that it runs however its upstream tasks ended, and again
 	// when one of them does, and that it does not decide the run's state.
 	IsTeardown bool
@@ -68,14 +70,14 @@ type Arg struct {
 	Key string
 	// Value is a value in which any string may be a Template.
 	Value any
-	At    Position
+	At    dag.Position
 }
 
 // A Template is text from a user's file that is rendered when its task runs.
 type Template struct {
 	Source string
 	// At is where the first character of Source stands.
-	At Position
+	At dag.Position
 	// Verbatim says that the lines of Source are lines of the file, each
 	// starting at At.Column, as in a .sql file or a YAML | block.
 	Verbatim bool
@@ -83,7 +85,7 @@ type Template struct {
 
 // PositionOf turns a line and column of Source, from 1, into a place in the
 // user's file.
-func (t Template) PositionOf(line, column int) Position {
+func (t Template) PositionOf(line, column int) dag.Position {
 	at := t.At
 	if line == 1 || t.Verbatim && line > 1 {
 		at.Line += line - 1
@@ -91,23 +93,3 @@ func (t Template) PositionOf(line, column int) Position {
 	}
 	return at
 }
-
-// A Piece is a stretch of a rendered template: either text that the DAG's
-// author wrote, or a value that {{ … }} gave. Keeping the two apart lets SQL,
-// shell and paths each escape a value for the place where it stands.
-type Piece struct {
-	// Text is the author's text, or the value as Jinja prints it.
-	Text string
-	// IsValue says that the piece is Value, which may be nil.
-	IsValue bool
-	// Value is a value, a time.Time, a Date, a time.Duration or an Ident.
-	Value any
-	// Literal is set if Value is text from the template's own source.
-	Literal *Literal
-}
-
-// An Ident is text that the ident filter marked as an SQL identifier.
-type Ident string
-
-// A Date is a calendar day, as YYYY-MM-DD.
-type Date string

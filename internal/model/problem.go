@@ -1,26 +1,15 @@
-package dag
+package model
 
 import (
 	"fmt"
 	"strings"
+
+	"github.com/pintail-data/pintail/dag"
 )
-
-// A Position is a place in a user's file. Lines and columns count from 1.
-type Position struct {
-	File         string
-	Line, Column int
-}
-
-func (p Position) String() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, max(p.Column, 1))
-}
 
 // A Problem is an error with a place in a user's file.
 type Problem struct {
-	At      Position
+	At      dag.Position
 	Message string
 	// Excerpt is the line that At points into.
 	Excerpt string
@@ -31,7 +20,7 @@ type Problem struct {
 }
 
 // Problemf makes a Problem, as yet with no excerpt.
-func Problemf(at Position, format string, args ...any) *Problem {
+func Problemf(at dag.Position, format string, args ...any) *Problem {
 	return &Problem{At: at, Message: fmt.Sprintf(format, args...)}
 }
 

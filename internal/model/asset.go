@@ -1,5 +1,4 @@
-// Package asset spells the URIs by which DAGs wait for each other's data.
-package asset
+package model
 
 import (
 	"path/filepath"
@@ -8,12 +7,14 @@ import (
 	"github.com/pintail-data/pintail/dag"
 )
 
-// OfTable gives a table's URI, as table://CONN_ID/name.
-func OfTable(table dag.Table) string { return Canonical("table://" + table.ConnID + "/" + table.Name) }
+// TableAsset gives a table's URI, as table://CONN_ID/name.
+func TableAsset(table dag.Table) string {
+	return CanonicalAsset("table://" + table.ConnID + "/" + table.Name)
+}
 
-// Canonical gives the one spelling of a URI. A local path becomes an absolute
+// CanonicalAsset gives the one spelling of a URI. A local path becomes an absolute
 // file:// URL, and a bucket's path loses its connection. A bare word stays a word.
-func Canonical(uri string) string {
+func CanonicalAsset(uri string) string {
 	place := dag.Path{URL: uri}.Clean().Place()
 	switch {
 	case place.Scheme == "table":

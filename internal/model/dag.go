@@ -1,11 +1,13 @@
-// Package dag holds the values that every other package speaks in: DAGs,
-// tasks, states, results, and positions in the user's files.
-package dag
+// Package model holds what every stage speaks of: DAGs, tasks, runs, assets, and
+// problems in the user's files.
+package model
 
 import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/pintail-data/pintail/dag"
 )
 
 // Limits on what a DAG may ask for. Input past one is refused at once.
@@ -20,7 +22,7 @@ const (
 type DAG struct {
 	ID string
 	// At is where a Python file makes it.
-	At Position
+	At dag.Position
 
 	Description string
 	DocMD       string
@@ -61,7 +63,7 @@ type Source struct {
 	Files map[string]string `json:"files"`
 	// Origins, for a DAG defined in Go, maps each line of File to the Go code
 	// that it stands for.
-	Origins map[int]Position `json:"origins,omitempty"`
+	Origins map[int]dag.Position `json:"origins,omitempty"`
 }
 
 // A Schedule says when a DAG runs by itself. With no Cron, Every or Assets,
@@ -120,8 +122,8 @@ type Notification struct {
 type Param struct {
 	Name string
 	// Schema is a JSON Schema, with the default under "default" if there is one.
-	Schema *Object
-	At     Position
+	Schema *dag.Object
+	At     dag.Position
 }
 
 // Task returns the task with the given id, or nil.
