@@ -9,7 +9,7 @@ import (
 	"github.com/pintail-data/pintail"
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )
@@ -58,7 +58,7 @@ func ExampleAdd() {
 		return []bird{{"Teal", 340}, {"Eider", 2200}}, nil
 	})
 	heavy := pintail.Add[[]bird](d, "heavy", &tables.Transform{
-		Query: database.Text(fmt.Sprintf("SELECT * FROM %s WHERE grams > 1000", birds)),
+		Query: sqlbuild.Text(fmt.Sprintf("SELECT * FROM %s WHERE grams > 1000", birds)),
 	})
 	pintail.Task1(d, "print", func(_ context.Context, heavy []bird) (int, error) { return fmt.Println(heavy) }, heavy)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
@@ -70,11 +71,11 @@ func DB(ctx context.Context, connID string) *Database {
 // The args are bound to ? or $1, on any database. A [Table] stands for that
 // table, and one from another connection is brought over as a copy. A slice of
 // structs stands for a table of them.
-func (db *Database) Exec(ctx context.Context, sql string, args ...any) error {
-	if db.hook == nil {
+func (d *Database) Exec(ctx context.Context, sql string, args ...any) error {
+	if d.hook == nil {
 		return errNoTask
 	}
-	return db.hook.Exec(ctx, sql, args)
+	return d.hook.Exec(ctx, sql, args)
 }
 
 // WriteOptions say what [Database.Write] does to a table that exists.
@@ -100,11 +101,11 @@ type WriteOptions struct {
 // A retry skips the appends that an earlier attempt committed, unless it has
 // first replaced the table or deleted from it. Appends are known by their
 // order, so a task that may be retried must make them in the same order.
-func (db *Database) Write(ctx context.Context, table string, rows any, options WriteOptions) (Table, error) {
-	if db.hook == nil {
+func (d *Database) Write(ctx context.Context, table string, rows any, options WriteOptions) (Table, error) {
+	if d.hook == nil {
 		return Table{}, errNoTask
 	}
-	return db.hook.Write(ctx, database.Write{Table: table, IfExists: options.IfExists, Key: options.Key, OnSchemaChange: options.OnSchemaChange}, rows)
+	return d.hook.Write(ctx, db.Write{Table: table, IfExists: options.IfExists, Key: options.Key, OnSchemaChange: options.OnSchemaChange}, rows)
 }
 
 // Query is [Database.Exec] that returns the rows of the last statement.

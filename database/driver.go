@@ -1,7 +1,3 @@
-// Package database is how tasks reach databases. It escapes values for SQL,
-// runs scripts and writes tables in transactions, makes tasks take turns where
-// they must, and brings tables from one connection to another. A Driver does
-// the part that differs between databases.
 package database
 
 import (

@@ -3,8 +3,6 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/pintail-data/pintail/database/sqltext"
 )
@@ -19,17 +17,4 @@ type Login interface {
 	MarkerTables(ctx context.Context) (usable []sqltext.Name, toMake sqltext.Name, err error)
 	// MissingGrants returns the statements that would let the login write a table in a mode.
 	MissingGrants(ctx context.Context, table sqltext.Name, mode Mode) ([]string, error)
-}
-
-// explainDenial adds to a refused write all that its login lacks, so that one visit to an administrator is enough.
-func (s *Session) explainDenial(ctx context.Context, err error, table sqltext.Name, mode Mode) error {
-	login, ok := s.conn.(Login)
-	if !ok || !errors.Is(err, ErrDenied) {
-		return err
-	}
-	grants, _ := login.MissingGrants(ctx, table, mode) // The refusal is the error that matters.
-	if len(grants) == 0 {
-		return err
-	}
-	return fmt.Errorf("%w\nHint: Have an administrator run: %s;", err, strings.Join(grants, "; ")) //nolint:revive,staticcheck // It ends in SQL.
 }

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // An Operator does a task's work. Each attempt gets a new one, filled from
@@ -118,5 +118,5 @@ type Tabler interface {
 // A DatabaseUser is an operator that can tell which databases it will open.
 // With several machines, its task goes to the one that has their files.
 type DatabaseUser interface {
-	Databases(task *Task) []database.Request
+	Databases(task *Task) []db.Request
 }

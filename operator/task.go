@@ -7,7 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -57,7 +57,7 @@ type Task struct {
 
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *database.Hub
+	Databases   *db.Hub
 	Processes   *process.Supervisor
 	Runs        Runs
 

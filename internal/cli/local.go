@@ -9,6 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -45,9 +46,9 @@ func (l localSite) Preview(ctx context.Context, _ *model.Run, task *model.Instan
 	return l.Databases.Preview(ctx, task.Result.(dag.Table), limit)
 }
 
-func (l localSite) Query(ctx context.Context, request database.Request, sql string, sink database.RowSink) error {
+func (l localSite) Query(ctx context.Context, request db.Request, sql string, sink database.RowSink) error {
 	l.LearnSecrets(ctx)
-	return l.Databases.Ask(ctx, database.Question{ConnID: request.ConnID, SQL: sql, Notify: request.Notify}, sink)
+	return l.Databases.Ask(ctx, db.Question{ConnID: request.ConnID, SQL: sql, Notify: request.Notify}, sink)
 }
 
 func (l localSite) Entries(ctx context.Context, kind connection.Kind) ([]connection.Entry, error) {

@@ -13,11 +13,12 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A querier runs SQL on a connection.
 type querier interface {
-	Query(ctx context.Context, request database.Request, sql string, sink database.RowSink) error
+	Query(ctx context.Context, request db.Request, sql string, sink database.RowSink) error
 }
 
 func (s *session) queryCommand() *cobra.Command {
@@ -43,7 +44,7 @@ func (s *session) queryCommand() *cobra.Command {
 			if s.json {
 				printer = s.out.JSONRows(mask)
 			}
-			err = at.Query(ctx, database.Request{ConnID: connID, Notify: notify}, sql, printer)
+			err = at.Query(ctx, db.Request{ConnID: connID, Notify: notify}, sql, printer)
 			if err != nil && ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
@@ -59,7 +60,7 @@ func (s *session) queryCommand() *cobra.Command {
 			return err
 		}),
 	}
-	command.Flags().StringVar(&connID, "conn-id", database.DefaultConnID, "the connection's `ID`")
+	command.Flags().StringVar(&connID, "conn-id", db.DefaultConnID, "the connection's `ID`")
 	s.completeFlag(command, "conn-id", keysOf(connection.Connections))
 	return command
 }

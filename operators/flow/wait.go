@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/operator"
@@ -68,7 +69,7 @@ func (w *Wait) Check(ctx context.Context, task *operator.Task) error {
 }
 
 // Databases returns the query's database, if there is a query.
-func (w *Wait) Databases(task *operator.Task) []database.Request {
+func (w *Wait) Databases(task *operator.Task) []db.Request {
 	if w.For.SQL == nil {
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )
@@ -54,7 +56,7 @@ func fetchInputs(ctx context.Context, task *operator.Task, wanted []any, folder 
 		in := &input{file: filepath.Join(folder, fmt.Sprintf("%d.parquet", i))}
 		fetched[relation] = in
 		table, isTable := relation.(dag.Table)
-		request := database.Request{ConnID: table.ConnID, Scratch: task.Scratch, Notify: task.Notify}
+		request := db.Request{ConnID: table.ConnID, Scratch: task.Scratch, Notify: task.Notify}
 		if !isTable {
 			request.Connection = &connection.Connection{Type: "duckdb", Host: database.InMemory}
 		}
@@ -75,16 +77,16 @@ func (in *input) describe() *dag.Object {
 	return new(dag.Object).Set("file", in.file).Set("durations", listOf(in.durations)).Set("failure", in.failure)
 }
 
-func (in *input) fetch(ctx context.Context, session *database.Session, relation any) error {
+func (in *input) fetch(ctx context.Context, session *db.Session, relation any) error {
 	workbench, err := session.Workbench(ctx)
 	if err != nil {
 		return err
 	}
-	rows, err := workbench.Bring(ctx, session, database.Format("SELECT * FROM {}", relation))
+	rows, err := workbench.Bring(ctx, session, sqlbuild.Format("SELECT * FROM {}", relation))
 	if err != nil {
 		return err
 	}
-	described, err := workbench.Query(ctx, database.Format("SELECT * FROM ({}) LIMIT 0", rows))
+	described, err := workbench.Query(ctx, sqlbuild.Format("SELECT * FROM ({}) LIMIT 0", rows))
 	if err != nil {
 		return err
 	}
@@ -94,29 +96,29 @@ func (in *input) fetch(ctx context.Context, session *database.Session, relation 
 		if err != nil {
 			return err
 		}
-		columns[i] = database.Format("{} AS {}", value, database.Column(column.Name))
+		columns[i] = sqlbuild.Format("{} AS {}", value, sqlbuild.Column(column.Name))
 	}
-	_, err = workbench.Query(ctx, database.Format("COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, COMPRESSION uncompressed)",
-		database.Join(", ", columns...), rows, in.file))
+	_, err = workbench.Query(ctx, sqlbuild.Format("COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, COMPRESSION uncompressed)",
+		sqlbuild.Join(", ", columns...), rows, in.file))
 	return err
 }
 
 // portable returns a column in a type that comes through Parquet whole, and
 // that every frame library knows.
-func (in *input) portable(ctx context.Context, workbench *database.Session, rows database.SQL, column dag.Column) (database.SQL, error) {
-	name := database.Column(column.Name)
+func (in *input) portable(ctx context.Context, workbench *db.Session, rows database.SQL, column dag.Column) (database.SQL, error) {
+	name := sqlbuild.Column(column.Name)
 	switch column.Type {
 	case "INTERVAL":
 		in.durations = append(in.durations, column.Name)
-		return database.Format("epoch_us({})", name), nil
+		return sqlbuild.Format("epoch_us({})", name), nil
 	case "HUGEINT", "UHUGEINT": // Such as any sum of integers.
-		narrowest, err := workbench.Query(ctx, database.Format(`SELECT CASE count(n)
+		narrowest, err := workbench.Query(ctx, sqlbuild.Format(`SELECT CASE count(n)
 			WHEN count(TRY_CAST(n AS BIGINT)) THEN 'BIGINT' WHEN count(TRY_CAST(n AS DECIMAL(38, 0))) THEN 'DECIMAL(38, 0)'
 			ELSE 'VARCHAR' END FROM (SELECT {} AS n FROM ({}))`, name, rows))
 		if err != nil {
 			return name, err
 		}
-		return database.Format("CAST({} AS {})", name, database.Text(fmt.Sprint(narrowest.Values[0][0]))), nil
+		return sqlbuild.Format("CAST({} AS {})", name, sqlbuild.Text(fmt.Sprint(narrowest.Values[0][0]))), nil
 	}
 	kind := sqltext.ParseType(column.Type).WithText(func(name string) bool {
 		return slices.Contains([]string{"UUID", "JSON", "BIT", "BIGNUM", "HUGEINT", "UHUGEINT", "INTERVAL", "TIME WITH TIME ZONE"}, name)
@@ -124,7 +126,7 @@ func (in *input) portable(ctx context.Context, workbench *database.Session, rows
 	if kind.String() == sqltext.ParseType(column.Type).String() {
 		return name, nil
 	}
-	return database.Format("CAST({} AS {})", name, database.Text(kind.String())), nil
+	return sqlbuild.Format("CAST({} AS {})", name, sqlbuild.Text(kind.String())), nil
 }
 
 // storeFrame makes a table of the file that a returned frame was written to.
@@ -149,7 +151,7 @@ func storeRecords(ctx context.Context, task *operator.Task, value any, output ta
 		return nil, errors.New("output_table and checks need a table, so the function must return a data frame, or a list of one or more dicts")
 	}
 	if database.Mode(output.IfExists) == database.Merge {
-		records = database.MarkOmitted(records)
+		records = db.MarkOmitted(records)
 	}
-	return (&tables.Transform{Query: database.Format("SELECT * FROM {}", records), Output: output}).Run(ctx, task)
+	return (&tables.Transform{Query: sqlbuild.Format("SELECT * FROM {}", records), Output: output}).Run(ctx, task)
 }

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
@@ -56,7 +56,7 @@ func (p *Python) Table(task *operator.Task) dag.Table {
 
 // Databases returns the database that the table keys call for. With none of
 // them the task can run anywhere, as any database will do for a frame.
-func (p *Python) Databases(task *operator.Task) []database.Request {
+func (p *Python) Databases(task *operator.Task) []db.Request {
 	if p.ConnID == "" && p.HookParams.Len() == 0 && !p.needsTable() {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (p *Python) Run(ctx context.Context, task *operator.Task) (any, error) {
 	case answer.Frame:
 		keys := p.Output
 		if p.Databases(task) == nil {
-			keys.HookParams = task.Databases.Nearby(ctx, database.Request{}).HookParams
+			keys.HookParams = task.Databases.Nearby(ctx, db.Request{}).HookParams
 		}
 		return storeFrame(ctx, task, output, answer.Durations, keys)
 	}
@@ -129,7 +129,7 @@ func (p *Python) call(ctx context.Context, task *operator.Task, folder, output s
 	request := new(dag.Object).Set("file", file).Set("function", function).Set("output", output).
 		Set("args", inputs.encodeFields(p.Args)).Set("context", inputs.context(task))
 	var text []byte
-	err = shell.Launch(ctx, task, database.Request{ConnID: p.ConnID, HookParams: p.HookParams}, func(env []string) (err error) {
+	err = shell.Launch(ctx, task, db.Request{ConnID: p.ConnID, HookParams: p.HookParams}, func(env []string) (err error) {
 		text, err = task.Processes.Fork(ctx, parent, dag.AppendJSON(nil, request.Set("env", listOf(env))), task.Log)
 		return err
 	})

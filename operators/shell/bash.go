@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -46,11 +46,11 @@ func (b *Bash) Validate() error {
 func (b *Bash) Check(context.Context, *operator.Task) error { return b.Script.CheckSyntax() }
 
 // Databases returns the database that is handed over, if one is.
-func (b *Bash) Databases(*operator.Task) []database.Request {
+func (b *Bash) Databases(*operator.Task) []db.Request {
 	if b.ConnID == "" {
 		return nil
 	}
-	return []database.Request{{ConnID: b.ConnID}}
+	return []db.Request{{ConnID: b.ConnID}}
 }
 
 // Run runs the script.
@@ -62,7 +62,7 @@ func (b *Bash) Run(ctx context.Context, task *operator.Task) (any, error) {
 	}
 	var last lastLine
 	script := process.Script{Text: b.Script.String(), Private: task.Connections.HasSecret(b.Script.String())}
-	err := Launch(ctx, task, database.Request{ConnID: b.ConnID}, func(ours []string) error {
+	err := Launch(ctx, task, db.Request{ConnID: b.ConnID}, func(ours []string) error {
 		return task.Processes.RunBash(ctx, script, process.Command{
 			Env: append(ours, env...), Dir: strings.TrimPrefix(b.Cwd.URL, "file://"),
 			Stdout: io.MultiWriter(task.Log, &last), Stderr: task.ErrorLog,
@@ -83,7 +83,7 @@ func (b *Bash) Run(ctx context.Context, task *operator.Task) (any, error) {
 
 // Launch calls run with the variables that tell a task's process where it
 // stands. If the request names a DuckDB file, that is the process's meanwhile.
-func Launch(ctx context.Context, task *operator.Task, request database.Request, run func(env []string) error) error {
+func Launch(ctx context.Context, task *operator.Task, request db.Request, run func(env []string) error) error {
 	env := airflowContext(task)
 	if request.ConnID == "" {
 		return run(env)
@@ -91,7 +91,7 @@ func Launch(ctx context.Context, task *operator.Task, request database.Request, 
 	request.Notify = task.Notify
 	return task.Databases.HandOver(ctx, request, "task "+task.TaskID, func(path string) error {
 		if path != "" {
-			env = append(env, database.PathVariable+"="+path)
+			env = append(env, db.PathVariable+"="+path)
 		}
 		return run(env)
 	})

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/official"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -53,7 +53,7 @@ func (s *Sync) Check(_ context.Context, task *operator.Task) error {
 }
 
 // Databases returns the destinations, if the specs can be read here.
-func (s *Sync) Databases(task *operator.Task) []database.Request {
+func (s *Sync) Databases(task *operator.Task) []db.Request {
 	specs, err := spec.Load(s.Paths, time.Now(), task.Connections.Mask)
 	if err != nil {
 		return nil

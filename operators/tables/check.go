@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -19,8 +20,8 @@ func (c *Check) Validate() error { return c.Checks.Validate() }
 
 // Run returns each check's outcome.
 func (c *Check) Run(ctx context.Context, task *operator.Task) (any, error) {
-	return c.source().inSession(ctx, task, func(session *database.Session) (outcomes any, err error) {
-		err = session.Inspect(ctx, c.Table, func(ctx context.Context, table database.Inspector) (err error) {
+	return c.source().inSession(ctx, task, func(session *db.Session) (outcomes any, err error) {
+		err = session.Inspect(ctx, c.Table, func(ctx context.Context, table db.Inspector) (err error) {
 			outcomes, err = c.Checks.run(ctx, table, task.Log)
 			return err
 		})
@@ -29,7 +30,7 @@ func (c *Check) Run(ctx context.Context, task *operator.Task) (any, error) {
 }
 
 // Databases returns the database that has the rows.
-func (c *Check) Databases(task *operator.Task) []database.Request { return c.source().Databases(task) }
+func (c *Check) Databases(task *operator.Task) []db.Request { return c.source().Databases(task) }
 
 // source returns the database, which by default is the table's.
 func (c *Check) source() Database {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
@@ -79,18 +81,18 @@ func (c *Checks) Validate() error {
 }
 
 // verifier returns what a write calls before it commits.
-func (c *Checks) verifier(log io.Writer) func(context.Context, database.Inspector) error {
+func (c *Checks) verifier(log io.Writer) func(context.Context, db.Inspector) error {
 	if c == nil {
 		return nil
 	}
-	return func(ctx context.Context, table database.Inspector) error {
+	return func(ctx context.Context, table db.Inspector) error {
 		_, err := c.run(ctx, table, log)
 		return err
 	}
 }
 
 // run gives each check's outcome, and an error that shows all that failed.
-func (c *Checks) run(ctx context.Context, table database.Inspector, log io.Writer) ([]any, error) {
+func (c *Checks) run(ctx context.Context, table db.Inspector, log io.Writer) ([]any, error) {
 	tests, err := c.tests(ctx, table)
 	if err != nil {
 		return nil, err
@@ -117,7 +119,7 @@ func (c *Checks) run(ctx context.Context, table database.Inspector, log io.Write
 }
 
 // tests lists the checks in order of name, columns first.
-func (c *Checks) tests(ctx context.Context, table database.Inspector) ([]test, error) {
+func (c *Checks) tests(ctx context.Context, table db.Inspector) ([]test, error) {
 	columns, err := table.Columns(ctx)
 	if err != nil {
 		return nil, err
@@ -169,4 +171,4 @@ func (s Scope) conditions() (conditions []database.SQL) {
 }
 
 // enclose makes the user's condition one term, even if it ends in a comment.
-func enclose(condition database.SQL) database.SQL { return database.Format("({}\n)", condition) }
+func enclose(condition database.SQL) database.SQL { return sqlbuild.Format("({}\n)", condition) }

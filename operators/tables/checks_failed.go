@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -26,12 +27,12 @@ type failure struct {
 	masked [][]int
 }
 
-func (t test) explain(ctx context.Context, table database.Inspector, found finding) failure {
+func (t test) explain(ctx context.Context, table db.Inspector, found finding) failure {
 	f := failure{name: t.name, message: t.says(string(dag.AppendJSON(nil, found.value)), found.rows)}
 	if t.offends == nil {
 		return f
 	}
-	offenders, err := table.Query(ctx, database.Format("SELECT * FROM {} WHERE "+offendsColumn+" = 1 LIMIT {}", t.rows(table, true), rowsKept))
+	offenders, err := table.Query(ctx, sqlbuild.Format("SELECT * FROM {} WHERE "+offendsColumn+" = 1 LIMIT {}", t.rows(table, true), rowsKept))
 	if err != nil {
 		return f // The counts say enough.
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 // A test is one check, as SQL that all three databases take.
@@ -35,8 +37,8 @@ type finding struct {
 
 // noRowIs makes a test that counts offending rows.
 func noRowIs(name, fault string, offends database.SQL) test {
-	count := database.Format("count(CASE WHEN {} THEN 1 END)", offends)
-	return test{name: name, says: inRows(fault), figure: count, holds: database.Format("{} = 0", count), offends: &offends}
+	count := sqlbuild.Format("count(CASE WHEN {} THEN 1 END)", offends)
+	return test{name: name, says: inRows(fault), figure: count, holds: sqlbuild.Format("{} = 0", count), offends: &offends}
 }
 
 func inRows(fault string) func(string, any) string {
@@ -50,9 +52,9 @@ func against(wanted string) func(string, any) string {
 }
 
 func (c ColumnChecks) tests(name, columnName string, outer []database.SQL) ([]test, error) {
-	column := database.Column(columnName)
+	column := sqlbuild.Column(columnName)
 	of := func(format string) database.SQL {
-		return database.Format(format, slices.Repeat([]any{column}, strings.Count(format, "{}"))...)
+		return sqlbuild.Format(format, slices.Repeat([]any{column}, strings.Count(format, "{}"))...)
 	}
 	isNull, repeats := of("{} IS NULL"), of("count({}) - count(DISTINCT {})")
 	isRepeated := of("{} IS NOT NULL AND count(*) OVER (PARTITION BY {}) > 1")
@@ -62,11 +64,11 @@ func (c ColumnChecks) tests(name, columnName string, outer []database.SQL) ([]te
 		tests = append(tests, noRowIs("not_null", "NULL", isNull))
 	}
 	if c.Unique {
-		tests = append(tests, test{name: "unique", says: inRows("an earlier value again"), figure: repeats, holds: database.Format("{} = 0", repeats), offends: &isRepeated})
+		tests = append(tests, test{name: "unique", says: inRows("an earlier value again"), figure: repeats, holds: sqlbuild.Format("{} = 0", repeats), offends: &isRepeated})
 	}
 	if c.Accepted != nil {
 		accepted := slices.DeleteFunc(slices.Clone(c.Accepted), func(value any) bool { return value == nil })
-		tests = append(tests, noRowIs("accepted", "another value", database.Format("{} IS NOT NULL AND {} NOT IN {}", column, column, accepted)))
+		tests = append(tests, noRowIs("accepted", "another value", sqlbuild.Format("{} IS NOT NULL AND {} NOT IN {}", column, column, accepted)))
 	}
 	for _, measured := range []struct {
 		test
@@ -114,22 +116,22 @@ func (b Bounds) apply(t test, column database.SQL, beyond string) (test, error) 
 		}
 		figure := t.figure
 		if isNumber(bound.value) {
-			figure = database.Format("coalesce({}, 0)", figure) // As in Airflow.
+			figure = sqlbuild.Format("coalesce({}, 0)", figure) // As in Airflow.
 		}
-		conditions = append(conditions, database.Format("{} "+bound.sign+" {}", figure, b.eased(bound.value, bound.sign)))
-		wanted = append(wanted, bound.sign+" "+database.Value(bound.value).String())
+		conditions = append(conditions, sqlbuild.Format("{} "+bound.sign+" {}", figure, b.eased(bound.value, bound.sign)))
+		wanted = append(wanted, bound.sign+" "+sqlbuild.Value(bound.value).String())
 	}
 	switch {
 	case b.Limit != nil && len(conditions) == 0:
 		ease := map[string]string{"<": ">", ">": "<"}[beyond]
-		t = noRowIs(t.name, "a value "+beyond+" "+database.Value(b.Limit).String(),
-			database.Format("{} "+beyond+" {}", column, b.eased(b.Limit, ease)))
+		t = noRowIs(t.name, "a value "+beyond+" "+sqlbuild.Value(b.Limit).String(),
+			sqlbuild.Format("{} "+beyond+" {}", column, b.eased(b.Limit, ease)))
 	case b.Limit != nil, b.EqualTo != nil && len(conditions) > 2:
 		return t, errors.New("takes limit or equal_to only by itself")
 	case len(conditions) == 0:
 		return t, errors.New("needs a bound, such as equal_to or leq_to")
 	default:
-		t.holds, t.says = database.Join(" AND ", conditions...), against(strings.Join(wanted, " and "))
+		t.holds, t.says = sqlbuild.Join(" AND ", conditions...), against(strings.Join(wanted, " and "))
 	}
 	t.scope = b.conditions()
 	return t, nil
@@ -138,10 +140,10 @@ func (b Bounds) apply(t test, column database.SQL, beyond string) (test, error) 
 // eased moves a bound outwards by the tolerance.
 func (b Bounds) eased(bound any, sign string) database.SQL {
 	if b.Tolerance == 0 {
-		return database.Value(bound)
+		return sqlbuild.Value(bound)
 	}
 	outwards := map[byte]string{'>': "-", '<': "+"}[sign[0]]
-	return database.Format("({} "+outwards+" abs({}) * {})", bound, bound, b.Tolerance)
+	return sqlbuild.Format("({} "+outwards+" abs({}) * {})", bound, bound, b.Tolerance)
 }
 
 func isNumber(value any) bool {
@@ -151,17 +153,17 @@ func isNumber(value any) bool {
 
 // ruleTest tells the two kinds of rule apart by trying the rule on no rows, of
 // which only an aggregate makes one.
-func ruleTest(ctx context.Context, table database.Inspector, name string, rule database.SQL, scope []database.SQL) (test, error) {
+func ruleTest(ctx context.Context, table db.Inspector, name string, rule database.SQL, scope []database.SQL) (test, error) {
 	condition := enclose(rule)
-	probe, err := table.Query(ctx, database.Format("SELECT {} FROM {} WHERE 1 = 0", condition, table.Name()))
+	probe, err := table.Query(ctx, sqlbuild.Format("SELECT {} FROM {} WHERE 1 = 0", condition, table.Name()))
 	if err != nil {
 		return test{}, err
 	}
 	if len(probe.Values) > 0 {
 		return test{name: name, scope: scope, figure: condition, holds: condition, says: against(rule.String())}, nil
 	}
-	offends := database.Format("{} IS NOT TRUE", condition)
-	t := noRowIs(name, rule.String()+" does not hold", database.Text(offendsColumn+" = 1"))
+	offends := sqlbuild.Format("{} IS NOT TRUE", condition)
+	t := noRowIs(name, rule.String()+" does not hold", sqlbuild.Text(offendsColumn+" = 1"))
 	t.scope, t.offends, t.perRow = scope, &offends, true
 	return t, nil
 }
@@ -169,19 +171,19 @@ func ruleTest(ctx context.Context, table database.Inspector, name string, rule d
 const offendsColumn = "_pintail_offends"
 
 // rows gives the rows that a test looks at, and if asked, marks those that offend.
-func (t test) rows(table database.Inspector, marked bool) database.SQL {
+func (t test) rows(table db.Inspector, marked bool) database.SQL {
 	rows := table.Name()
 	if len(t.scope) > 0 {
-		rows = database.Format("{} WHERE {}", rows, database.Join(" AND ", t.scope...))
+		rows = sqlbuild.Format("{} WHERE {}", rows, sqlbuild.Join(" AND ", t.scope...))
 	}
 	if marked {
-		rows = database.Format("(SELECT *, CASE WHEN {} THEN 1 ELSE 0 END AS "+offendsColumn+" FROM {}) AS marked", *t.offends, rows)
+		rows = sqlbuild.Format("(SELECT *, CASE WHEN {} THEN 1 ELSE 0 END AS "+offendsColumn+" FROM {}) AS marked", *t.offends, rows)
 	}
 	return rows
 }
 
 // measure runs tests, in one scan for all that look at the same rows.
-func measure(ctx context.Context, table database.Inspector, tests []test) ([]finding, error) {
+func measure(ctx context.Context, table db.Inspector, tests []test) ([]finding, error) {
 	const testsInAScan = 400 // PostgreSQL allows 1,664 columns.
 	findings, sharing := make([]finding, len(tests)), map[string][]int{}
 	for i, t := range tests {
@@ -190,12 +192,12 @@ func measure(ctx context.Context, table database.Inspector, tests []test) ([]fin
 	}
 	for _, all := range sharing {
 		for indexes := range slices.Chunk(all, testsInAScan) {
-			columns := []database.SQL{database.Text("count(*)")}
+			columns := []database.SQL{sqlbuild.Text("count(*)")}
 			for _, i := range indexes {
-				columns = append(columns, tests[i].figure, database.Format("CASE WHEN {} THEN 1 ELSE 0 END", tests[i].holds))
+				columns = append(columns, tests[i].figure, sqlbuild.Format("CASE WHEN {} THEN 1 ELSE 0 END", tests[i].holds))
 			}
 			first := tests[indexes[0]]
-			result, err := table.Query(ctx, database.Format("SELECT {} FROM {}", database.Join(", ", columns...), first.rows(table, first.perRow)))
+			result, err := table.Query(ctx, sqlbuild.Format("SELECT {} FROM {}", sqlbuild.Join(", ", columns...), first.rows(table, first.perRow)))
 			if err != nil {
 				return nil, err
 			}

@@ -10,6 +10,8 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
 	"github.com/pintail-data/pintail/internal/connectors/workbook"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -63,10 +65,10 @@ func (e *Export) Check(ctx context.Context, task *operator.Task) error {
 
 // Run returns the absolute path or URL of what it wrote.
 func (e *Export) Run(ctx context.Context, task *operator.Task) (any, error) {
-	return e.source().inSession(ctx, task, func(session *database.Session) (any, error) { return e.from(ctx, task, session) })
+	return e.source().inSession(ctx, task, func(session *db.Session) (any, error) { return e.from(ctx, task, session) })
 }
 
-func (e *Export) from(ctx context.Context, task *operator.Task, session *database.Session) (any, error) {
+func (e *Export) from(ctx context.Context, task *operator.Task, session *db.Session) (any, error) {
 	path, err := storage.Abs(e.To)
 	if err != nil {
 		return nil, err
@@ -89,7 +91,7 @@ func (e *Export) from(ctx context.Context, task *operator.Task, session *databas
 }
 
 // write has the workbench write the rows that the session gives, and counts them.
-func (e *Export) write(ctx context.Context, target tabular.Target, session, workbench *database.Session) (int64, error) {
+func (e *Export) write(ctx context.Context, target tabular.Target, session, workbench *db.Session) (int64, error) {
 	bring := func(rows database.SQL) (database.SQL, error) {
 		query, err := rows.Query()
 		if err != nil {
@@ -103,7 +105,7 @@ func (e *Export) write(ctx context.Context, target tabular.Target, session, work
 			if err != nil {
 				return err
 			}
-			return workbench.Stream(ctx, database.Script{SQL: query}, sheet)
+			return workbench.Stream(ctx, sqlbuild.Script{SQL: query}, sheet)
 		})
 	}
 	query, err := bring(e.Rows)
@@ -111,7 +113,7 @@ func (e *Export) write(ctx context.Context, target tabular.Target, session, work
 		return 0, err
 	}
 	return tabular.Export(ctx, target, func(ctx context.Context, before, after string) (*dag.Rows, error) {
-		return workbench.Query(ctx, database.Join("", database.Text(before), query, database.Text(after)))
+		return workbench.Query(ctx, sqlbuild.Join("", sqlbuild.Text(before), query, sqlbuild.Text(after)))
 	})
 }
 
@@ -124,7 +126,7 @@ func (e *Export) sheets() []Sheet {
 }
 
 // Databases returns the database that has the rows.
-func (e *Export) Databases(task *operator.Task) []database.Request { return e.source().Databases(task) }
+func (e *Export) Databases(task *operator.Task) []db.Request { return e.source().Databases(task) }
 
 // source returns the database, which by default is the one that has all the tables to export.
 func (e *Export) source() Database {

@@ -11,7 +11,9 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
@@ -20,7 +22,7 @@ import (
 // A fileProject runs operators in a folder of its own.
 type fileProject struct {
 	*testing.T
-	hub   *database.Hub
+	hub   *db.Hub
 	tasks int
 }
 
@@ -29,7 +31,7 @@ func newFileProject(t *testing.T) *fileProject {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment([]string{
 		"AIRFLOW_CONN_DUCKDB_DEFAULT=duckdb:///default.duckdb", "AIRFLOW_CONN_OTHER=duckdb:///other.duckdb",
 	}))
-	hub := database.NewHub(resolver, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{})})
+	hub := db.NewHub(resolver, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{})})
 	t.Cleanup(func() { _ = hub.Close() })
 	return &fileProject{T: t, hub: hub}
 }
@@ -72,7 +74,7 @@ func TestLoadKeepsTheOldTable(t *testing.T) {
 		if (err != nil) != (step.failure != "") || !strings.Contains(fmt.Sprint(err), step.failure) {
 			t.Errorf("%s of %q: got error %v", step.mode, step.content, err)
 		}
-		if got := p.export(database.Text("shop.orders")); got != step.want {
+		if got := p.export(sqlbuild.Text("shop.orders")); got != step.want {
 			t.Errorf("%s of %q: got %q", step.mode, step.content, got)
 		}
 	}
@@ -83,7 +85,7 @@ func TestLoadAppendsOnceAfterALateSurprise(t *testing.T) {
 	if _, err := p.load("a\n"+strings.Repeat("1\n", 5000)+"1.5\n", tables.Output{OutputTable: "t", IfExists: "append"}); err != nil {
 		t.Fatal(err)
 	}
-	if got := p.export(database.Text("SELECT sum(a) AS total FROM t; -- All of it.")); got != "total\n5001.5\n" {
+	if got := p.export(sqlbuild.Text("SELECT sum(a) AS total FROM t; -- All of it.")); got != "total\n5001.5\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -94,7 +96,7 @@ func TestExportUsesTheTablesConnection(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := p.export(database.Value(table)); got != "a\n1\n" {
+	if got := p.export(sqlbuild.Value(table)); got != "a\n1\n" {
 		t.Errorf("got %q", got)
 	}
 	if _, err := os.Stat("default.duckdb"); err == nil {

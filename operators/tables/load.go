@@ -10,6 +10,8 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -29,9 +31,9 @@ func (l *Load) Validate() error { return errors.Join(l.Output.Validate(), l.sour
 
 // Run returns the table.
 func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
-	table, err := l.inSession(ctx, task, func(session *database.Session) (any, error) {
+	table, err := l.inSession(ctx, task, func(session *db.Session) (any, error) {
 		for {
-			if table, err := l.store(ctx, task, session); !errors.Is(err, database.ErrLayoutChanged) {
+			if table, err := l.store(ctx, task, session); !errors.Is(err, db.ErrLayoutChanged) {
 				return table, err
 			}
 			fmt.Fprintln(task.Log, "Reading again, as another task has just changed the table's columns")
@@ -44,7 +46,7 @@ func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
 }
 
 // store reads the files as the table's types ask, and writes the rows.
-func (l *Load) store(ctx context.Context, task *operator.Task, session *database.Session) (table dag.Table, err error) {
+func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Session) (table dag.Table, err error) {
 	write := l.plan(task)
 	if write.Layout, err = session.Layout(ctx, write); err != nil {
 		return table, err
@@ -53,7 +55,7 @@ func (l *Load) store(ctx context.Context, task *operator.Task, session *database
 	if write.Layout != nil {
 		into.Mode, into.TypeFor = cmp.Or(write.IfExists, database.Replace), write.Layout.TypeFor
 	}
-	err = l.read(ctx, task, session, into, func(ctx context.Context, workbench *database.Session, rows database.SQL) (err error) {
+	err = l.read(ctx, task, session, into, func(ctx context.Context, workbench *db.Session, rows database.SQL) (err error) {
 		write.On, write.Query = workbench, rows
 		table, err = session.Write(ctx, write)
 		return err
@@ -64,9 +66,9 @@ func (l *Load) store(ctx context.Context, task *operator.Task, session *database
 // Convert streams the rows to a file in place of a table, and returns its path.
 // If there are Columns, the file has only those.
 func (l *Load) Convert(ctx context.Context, task *operator.Task, to dag.Path) (any, error) {
-	return l.inSession(ctx, task, func(session *database.Session) (path any, err error) {
-		err = l.read(ctx, task, session, tabular.Destination{}, func(ctx context.Context, workbench *database.Session, rows database.SQL) (err error) {
-			path, err = (&Export{Rows: l.Declared(database.Format("({})", rows)), To: to}).from(ctx, task, workbench)
+	return l.inSession(ctx, task, func(session *db.Session) (path any, err error) {
+		err = l.read(ctx, task, session, tabular.Destination{}, func(ctx context.Context, workbench *db.Session, rows database.SQL) (err error) {
+			path, err = (&Export{Rows: l.Declared(sqlbuild.Format("({})", rows)), To: to}).from(ctx, task, workbench)
 			return err
 		})
 		return path, err
@@ -76,18 +78,18 @@ func (l *Load) Convert(ctx context.Context, task *operator.Task, to dag.Path) (a
 // Declared returns a query for the Columns of a table, or for all if there are none.
 func (l *Load) Declared(table any) database.SQL {
 	if l.Columns.Len() == 0 {
-		return database.Format("SELECT * FROM {}", table)
+		return sqlbuild.Format("SELECT * FROM {}", table)
 	}
 	var columns []database.SQL
 	for _, name := range l.Columns.Keys() {
-		columns = append(columns, database.Column(name))
+		columns = append(columns, sqlbuild.Column(name))
 	}
-	return database.Format("SELECT {} FROM {}", database.Join(", ", columns...), table)
+	return sqlbuild.Format("SELECT {} FROM {}", sqlbuild.Join(", ", columns...), table)
 }
 
 // read gives store a query for the files' rows, and the DuckDB session to run it in.
-func (l *Load) read(ctx context.Context, task *operator.Task, session *database.Session, into tabular.Destination,
-	store func(context.Context, *database.Session, database.SQL) error,
+func (l *Load) read(ctx context.Context, task *operator.Task, session *db.Session, into tabular.Destination,
+	store func(context.Context, *db.Session, database.SQL) error,
 ) error {
 	workbench, err := session.Workbench(ctx)
 	if err != nil {
@@ -99,11 +101,11 @@ func (l *Load) read(ctx context.Context, task *operator.Task, session *database.
 		return err
 	}
 	query := func(ctx context.Context, sql string) (*dag.Rows, error) {
-		rows, err := workbench.Query(ctx, database.Text(sql))
+		rows, err := workbench.Query(ctx, sqlbuild.Text(sql))
 		return rows, withoutLine(err)
 	}
 	return tabular.Read(ctx, source, query, func(ctx context.Context, sql string) error {
-		return withoutLine(store(ctx, workbench, database.Text(sql)))
+		return withoutLine(store(ctx, workbench, sqlbuild.Text(sql)))
 	})
 }
 
@@ -117,7 +119,7 @@ func (l *Load) source() tabular.Source {
 
 // withoutLine hides an error's place in SQL that the user did not write.
 func withoutLine(err error) error {
-	if placed, ok := errors.AsType[*database.Error](err); ok && placed.Error() == err.Error() {
+	if placed, ok := errors.AsType[*sqlbuild.Error](err); ok && placed.Error() == err.Error() {
 		return placed.Unwrap()
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operators/tables"
 )
 
@@ -109,7 +109,7 @@ func (w warehouse) compareSplit(seed uint64) {
 		case "merge", "ignore":
 			output.Key = []string{"id"}
 		case "replace_where":
-			output.Where = database.Format("id >= {}", from)
+			output.Where = sqlbuild.Format("id >= {}", from)
 		}
 		load(output, lines[from:to])
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -23,12 +25,12 @@ func (s *SQL) Check(ctx context.Context, task *operator.Task) error {
 
 // Script gives the connection's id and the statements, from which the tables that they write are told.
 func (s *SQL) Script() (connID, statements string) {
-	return cmp.Or(s.ConnID, database.DefaultConnID), s.Statements.String()
+	return cmp.Or(s.ConnID, db.DefaultConnID), s.Statements.String()
 }
 
 // Run runs the statements.
 func (s *SQL) Run(ctx context.Context, task *operator.Task) (any, error) {
-	return s.inSession(ctx, task, func(session *database.Session) (any, error) {
-		return session.Execute(ctx, database.Script{SQL: s.Statements, Parameters: s.Parameters, Autocommit: s.Autocommit})
+	return s.inSession(ctx, task, func(session *db.Session) (any, error) {
+		return session.Execute(ctx, sqlbuild.Script{SQL: s.Statements, Parameters: s.Parameters, Autocommit: s.Autocommit})
 	})
 }

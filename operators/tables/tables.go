@@ -14,6 +14,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -24,13 +26,13 @@ type Database struct {
 }
 
 // Databases returns the task's database.
-func (d Database) Databases(*operator.Task) []database.Request {
-	return []database.Request{{ConnID: d.ConnID, HookParams: d.HookParams}}
+func (d Database) Databases(*operator.Task) []db.Request {
+	return []db.Request{{ConnID: d.ConnID, HookParams: d.HookParams}}
 }
 
 // inSession does a task's work in a session on its database.
-func (d Database) inSession(ctx context.Context, task *operator.Task, work func(*database.Session) (any, error)) (result any, err error) {
-	session, err := task.Databases.Open(ctx, database.Request{
+func (d Database) inSession(ctx context.Context, task *operator.Task, work func(*db.Session) (any, error)) (result any, err error) {
+	session, err := task.Databases.Open(ctx, db.Request{
 		ConnID: d.ConnID, HookParams: d.HookParams, Scratch: task.Scratch, Notify: task.Notify,
 	})
 	if err != nil {
@@ -82,7 +84,7 @@ func (o Output) Replaces() string {
 	if len(name) == 2 && strings.EqualFold(name[0], "main") {
 		name = name[1:]
 	}
-	description := fmt.Sprintf("table %s on %s", strings.ToLower(strings.Join(name, ".")), cmp.Or(o.ConnID, database.DefaultConnID))
+	description := fmt.Sprintf("table %s on %s", strings.ToLower(strings.Join(name, ".")), cmp.Or(o.ConnID, db.DefaultConnID))
 	override, _ := o.HookParams.Get("database")
 	if location, ok := override.(string); ok {
 		location, _, _ = strings.Cut(location, "?") // What follows may hold a token.
@@ -97,7 +99,7 @@ func (o Output) Table(task *operator.Task) dag.Table {
 }
 
 // write stores the rows of a query as the keys say.
-func (o Output) write(ctx context.Context, task *operator.Task, session *database.Session, query database.SQL, parameters any) (dag.Table, error) {
+func (o Output) write(ctx context.Context, task *operator.Task, session *db.Session, query database.SQL, parameters any) (dag.Table, error) {
 	write := o.plan(task)
 	write.Query, write.Parameters = query, parameters
 	return session.Write(ctx, write)
@@ -107,12 +109,12 @@ func (o Output) write(ctx context.Context, task *operator.Task, session *databas
 // only adds to a table that exists, it returns that table. Otherwise the reason
 // that there is nothing to write is an error.
 func (o Output) AddNothing(ctx context.Context, task *operator.Task, reason error) (any, error) {
-	name, err := database.Text(o.OutputTable).Query()
+	name, err := sqlbuild.Text(o.OutputTable).Query()
 	if err != nil || !slices.Contains([]database.Mode{database.Append, database.Merge, database.Ignore}, database.Mode(o.IfExists)) {
 		return nil, reason
 	}
-	return o.inSession(ctx, task, func(session *database.Session) (any, error) {
-		noRows := database.Format("SELECT * FROM ({}) AS existing LIMIT 0", name)
+	return o.inSession(ctx, task, func(session *db.Session) (any, error) {
+		noRows := sqlbuild.Format("SELECT * FROM ({}) AS existing LIMIT 0", name)
 		if _, err := session.Query(ctx, noRows); err != nil {
 			return nil, fmt.Errorf("%w, and table %s cannot be read for its columns: %w", reason, o.OutputTable, withoutLine(err))
 		}
@@ -121,8 +123,8 @@ func (o Output) AddNothing(ctx context.Context, task *operator.Task, reason erro
 	})
 }
 
-func (o Output) plan(task *operator.Task) database.Write {
-	return database.Write{
+func (o Output) plan(task *operator.Task) db.Write {
+	return db.Write{
 		Table:          o.OutputTable,
 		IfExists:       database.Mode(o.IfExists),
 		Key:            o.Key,
@@ -130,6 +132,6 @@ func (o Output) plan(task *operator.Task) database.Write {
 		OnSchemaChange: database.SchemaPolicy(o.OnSchemaChange),
 		Log:            task.Log,
 		Verify:         o.Checks.verifier(task.Log),
-		By:             database.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex, Generation: task.Generation},
+		By:             db.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex, Generation: task.Generation},
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -28,7 +29,7 @@ func (t *Transform) Check(ctx context.Context, task *operator.Task) error {
 
 // Run writes the table.
 func (t *Transform) Run(ctx context.Context, task *operator.Task) (any, error) {
-	return t.inSession(ctx, task, func(session *database.Session) (any, error) {
+	return t.inSession(ctx, task, func(session *db.Session) (any, error) {
 		return t.write(ctx, task, session, t.Query, t.Parameters)
 	})
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -16,16 +18,16 @@ import (
 func TestTransformHandsItsTableToSQL(t *testing.T) {
 	t.Chdir(t.TempDir())
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DUCKDB_DEFAULT=duckdb:///w.db"}))
-	hub := database.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: "."})})
+	hub := db.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: "."})})
 	task := &operator.Task{TaskID: "make", RunKey: "run", MapIndex: -1, Scratch: "scratch", Databases: hub}
 
-	transform := &Transform{Query: database.Text("FROM range(?) t(n)"), Parameters: []any{int64(3)}}
+	transform := &Transform{Query: sqlbuild.Text("FROM range(?) t(n)"), Parameters: []any{int64(3)}}
 	transform.HookParams = new(dag.Object).Set("database", "other.db")
 	table, err := transform.Run(t.Context(), task)
 	if err != nil || table.(dag.Table).Name != transform.Table(task).Name {
 		t.Fatalf("got %v, %v", table, err)
 	}
-	rows, err := (&SQL{Statements: database.Format("SELECT sum(n) AS n FROM {}", table)}).Run(t.Context(), task)
+	rows, err := (&SQL{Statements: sqlbuild.Format("SELECT sum(n) AS n FROM {}", table)}).Run(t.Context(), task)
 	if got := string(dag.AppendJSON(nil, rows)); errors.Join(err, hub.Close()) != nil || got != `[{"n":3}]` {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -44,7 +46,7 @@ func TestOutputReplaces(t *testing.T) {
 }
 
 func TestOutputValidate(t *testing.T) {
-	key, where := []string{"id"}, database.Text("day = 1")
+	key, where := []string{"id"}, sqlbuild.Text("day = 1")
 	for output, want := range map[*Output]string{
 		{IfExists: "merge", Key: key}:             "",
 		{IfExists: "replace_where", Where: where}: "",

@@ -11,9 +11,11 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/postgres"
 	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/db/sqlite"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/operator"
@@ -24,7 +26,7 @@ import (
 type warehouse struct {
 	*testing.T
 	kind string
-	hub  *database.Hub
+	hub  *db.Hub
 }
 
 func onEachDatabase(t *testing.T, test func(warehouse)) {
@@ -37,7 +39,7 @@ func onEachDatabase(t *testing.T, test func(warehouse)) {
 				conn = postgrestest.Start(t)
 			}
 			resolver := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DB=" + conn}))
-			hub := database.NewHub(resolver, map[string]database.Driver{
+			hub := db.NewHub(resolver, map[string]database.Driver{
 				"duckdb": duckdb.NewDriver(duckdb.Options{Home: t.TempDir()}), "sqlite": sqlite.NewDriver(), "postgres": postgres.NewDriver(),
 			})
 			t.Cleanup(func() { _ = hub.Close() })
@@ -58,7 +60,7 @@ func (w warehouse) write(output tables.Output, batches ...string) (dag.Table, er
 	for i, batch := range batches {
 		name := fmt.Sprint(i, ".csv")
 		if strings.HasPrefix(batch, "SELECT") {
-			op = &tables.Transform{Query: database.Text(batch), Output: output}
+			op = &tables.Transform{Query: sqlbuild.Text(batch), Output: output}
 		} else if strings.HasPrefix(batch, "{") {
 			name = fmt.Sprint(i, ".ndjson")
 		}
@@ -74,11 +76,11 @@ func (w warehouse) write(output tables.Output, batches ...string) (dag.Table, er
 
 func (w warehouse) execute(script string) *dag.Rows {
 	w.Helper()
-	session, err := w.hub.Open(w.Context(), database.Request{ConnID: "db", Scratch: w.TempDir()})
+	session, err := w.hub.Open(w.Context(), db.Request{ConnID: "db", Scratch: w.TempDir()})
 	if err != nil {
 		w.Fatal(err)
 	}
-	rows, err := session.Execute(w.Context(), database.Script{SQL: database.Text(script)})
+	rows, err := session.Execute(w.Context(), sqlbuild.Script{SQL: sqlbuild.Text(script)})
 	if err := errors.Join(err, session.Close()); err != nil {
 		w.Fatal(err)
 	}

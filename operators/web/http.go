@@ -15,8 +15,8 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/webclient"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )
@@ -80,7 +80,7 @@ func (h *HTTP) Table(task *operator.Task) dag.Table {
 }
 
 // Databases returns the database of the task's table, if it makes one.
-func (h *HTTP) Databases(task *operator.Task) []database.Request {
+func (h *HTTP) Databases(task *operator.Task) []db.Request {
 	if !h.makesTable() {
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/storage"
@@ -54,7 +54,7 @@ func (t task) unknown() name { return name(unnamed + t.DagID + unnamed + t.ID) }
 
 // table names a table on the task's connection.
 func (t task) table(table string) name {
-	connID := cmp.Or(t.text("conn_id"), database.DefaultConnID)
+	connID := cmp.Or(t.text("conn_id"), db.DefaultConnID)
 	if markup.MatchString(connID + table) {
 		return t.unknown()
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
@@ -28,7 +28,7 @@ func (t *task) hazardIn(s slot) *hazard {
 	switch {
 	case s.Type == reflect.TypeFor[dag.Path]():
 		return cmp.Or(pasted, t.hazardInPath(s.Segments, true))
-	case s.Type == reflect.TypeFor[database.SQL]():
+	case s.Type == reflect.TypeFor[sqlbuild.SQL]():
 		return cmp.Or(pasted, t.hazardInSQL(s.Segments))
 	case s.Key == "bash":
 		return cmp.Or(pasted, t.hazardInScript(s.Segments))

@@ -10,11 +10,12 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Query runs SQL on one of the server's connections. Of the request, ConnID and Notify count.
-func (c *Client) Query(ctx context.Context, request database.Request, sql string, sink database.RowSink) error {
+func (c *Client) Query(ctx context.Context, request db.Request, sql string, sink database.RowSink) error {
 	answer, err := c.open(ctx, http.MethodPost, "/api/pintail/query", fields{"sql": sql, "conn_id": request.ConnID, "limit": 0})
 	if err != nil {
 		return asFailure(err)

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -153,7 +153,7 @@ func resultOf(result any) any {
 	var table dag.Table
 	var file struct{ URL string }
 	_, _ = json.Unmarshal(text, &table), json.Unmarshal(text, &file) // What does not fit is caught below.
-	table.Temporary = database.IsTemporaryName(table.Name)
+	table.Temporary = db.IsTemporaryName(table.Name)
 	for _, candidate := range []any{table, dag.Path{URL: file.URL}, rowsOf(result)} {
 		if slices.Equal(dag.AppendJSON(nil, candidate), text) {
 			return candidate

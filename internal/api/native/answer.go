@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -59,7 +59,7 @@ func (a *answer) Row(values []any) error {
 		if a.truncated = true; a.mustFinish {
 			return nil
 		}
-		return database.ErrEnoughRows
+		return db.ErrEnoughRows
 	}
 	values, columns := a.masker.Row(values)
 	for _, column := range columns {

@@ -17,6 +17,8 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 // previewTime bounds a look at a table or a file.
@@ -43,8 +45,8 @@ func (x *server) preview(ctx context.Context, in *struct {
 	}
 	return &huma.StreamResponse{Body: func(exchange huma.Context) {
 		req, w := humago.Unwrap(exchange)
-		out.w, out.limit = w, database.Shown(rows, in.Limit)
-		out.end(req, database.Replay(rows, out))
+		out.w, out.limit = w, db.Shown(rows, in.Limit)
+		out.end(req, db.Replay(rows, out))
 	}}, nil
 }
 
@@ -132,7 +134,7 @@ func (x *server) countRows(ctx context.Context, in *ResultPath) (*route.Reply[ro
 // A resultFile is a task's file, with a database in memory to read it in.
 type resultFile struct {
 	source  tabular.Source
-	session *database.Session
+	session *db.Session
 }
 
 func (x *server) withFile(ctx context.Context, t *openedTask, sheet string, use func(resultFile) error) (err error) {
@@ -147,7 +149,7 @@ func (x *server) withFile(ctx context.Context, t *openedTask, sheet string, use 
 	source.Sheet, source.Scratch, source.Log = sheet, x.workspace.LoneTask().Scratch, io.Discard
 	defer func() { _ = os.RemoveAll(source.Scratch) }()
 	memory := &connection.Connection{Type: "duckdb", Host: database.InMemory}
-	session, err := x.workspace.Databases.Open(ctx, database.Request{ConnID: "preview", Connection: memory, Scratch: source.Scratch})
+	session, err := x.workspace.Databases.Open(ctx, db.Request{ConnID: "preview", Connection: memory, Scratch: source.Scratch})
 	if err != nil {
 		return err
 	}
@@ -161,10 +163,10 @@ func (x *server) withFile(ctx context.Context, t *openedTask, sheet string, use 
 // query selects from the file. One that is empty gives no columns and no rows.
 func (f resultFile) query(ctx context.Context, columns string, limit int) (rows *dag.Rows, err error) {
 	run := func(ctx context.Context, sql string) (*dag.Rows, error) {
-		return f.session.Query(ctx, database.Text(sql))
+		return f.session.Query(ctx, sqlbuild.Text(sql))
 	}
 	err = tabular.Read(ctx, f.source, run, func(ctx context.Context, sql string) (err error) {
-		rows, err = f.session.Glimpse(ctx, database.Format("SELECT {} FROM ({}) LIMIT {}", database.Text(columns), database.Text(sql), int64(limit)))
+		rows, err = f.session.Glimpse(ctx, sqlbuild.Format("SELECT {} FROM ({}) LIMIT {}", sqlbuild.Text(columns), sqlbuild.Text(sql), int64(limit)))
 		return err
 	})
 	if errors.Is(err, tabular.ErrNoColumns) {

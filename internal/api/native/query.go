@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 const defaultRowCap = 1000
@@ -41,7 +41,7 @@ func (x *server) query(_ context.Context, in *struct{ Body queryBody }) (*huma.S
 
 func (x *server) stream(ctx context.Context, body queryBody, out *answer) error {
 	x.workspace.LearnSecrets(ctx)
-	question := database.Question{ConnID: body.ConnID, SQL: body.SQL, MustFinish: out.mustFinish}
+	question := db.Question{ConnID: body.ConnID, SQL: body.SQL, MustFinish: out.mustFinish}
 	if body.Progress {
 		question.Notify, question.Connected = out.wait, func() { out.wait("") }
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 // addWorkbench adds what the query page needs besides running SQL.
@@ -91,14 +93,14 @@ func (x *server) toCSV(ctx context.Context, in *struct{ Body csvBody }) (*route.
 			}
 		}
 	}
-	session, err := x.workspace.Databases.Open(ctx, database.Request{
+	session, err := x.workspace.Databases.Open(ctx, db.Request{
 		Connection: &connection.Connection{Type: "duckdb"}, HookParams: new(dag.Object).Set("database", database.InMemory),
 	})
 	if err != nil {
 		return nil, err
 	}
 	text, err := tabular.ExcelCSV(columns, rows, !in.Body.Continued, func(sql string) error {
-		_, err := session.Query(ctx, database.Text(sql))
+		_, err := session.Query(ctx, sqlbuild.Text(sql))
 		return err
 	})
 	if err = errors.Join(err, session.Close()); err != nil {

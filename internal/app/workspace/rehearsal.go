@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
@@ -80,7 +80,7 @@ func (r *rehearsal) statusVerbOf(task *model.Task) string {
 	aside := *r
 	aside.naming, aside.unknown = true, nil
 	text, _ := r.workspace.executor.MainArgument(r.ctx, aside.attempt(task))
-	return database.Text(text).StatusVerb()
+	return sqlbuild.Text(text).StatusVerb()
 }
 
 // tableOf gives the table that a task would make, or a list of one if it expands.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -40,7 +40,7 @@ func (s defaultSource) Lookup(_ context.Context, kind connection.Kind, key strin
 	if kind == connection.Connections && key == "duckdb_aws_default" {
 		return `{"conn_type": "duckdb_aws"}`, true, nil
 	}
-	if kind != connection.Connections || key != database.DefaultConnID {
+	if kind != connection.Connections || key != db.DefaultConnID {
 		return "", false, nil
 	}
 	fields := new(dag.Object).Set("conn_type", "duckdb").Set("host", filepath.Join(s.home, "warehouse.duckdb"))
@@ -51,7 +51,7 @@ func (defaultSource) Keys(_ context.Context, kind connection.Kind) ([]string, er
 	if kind != connection.Connections {
 		return nil, nil
 	}
-	return []string{database.DefaultConnID}, nil
+	return []string{db.DefaultConnID}, nil
 }
 
 // environmentSource reads the environment afresh each time, since a server

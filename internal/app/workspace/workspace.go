@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/cluster/placement"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/frontend/airflow"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
@@ -50,7 +51,7 @@ type Workspace struct {
 	Masker      *secret.Masker
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *database.Hub
+	Databases   *db.Hub
 	// Placement is nil unless the workspace is clustered.
 	Placement *placement.Placement
 
@@ -109,7 +110,7 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 		environmentSource{}, w.Source(), storedSource{w}, defaultSource{w.Home})
 	w.Loader.Python = airflow.NewParser(python, w.Project, w.Connections)
 	w.Files = storage.NewClient(w.Connections)
-	w.Databases = database.NewHub(w.Connections, parts.Drivers(w))
+	w.Databases = db.NewHub(w.Connections, parts.Drivers(w))
 	// A child may open a DuckDB file that the task before it has only just left.
 	processes := &process.Supervisor{BeforeStart: func() { _ = w.Databases.Close() }}
 	w.executor = &execute.Executor{

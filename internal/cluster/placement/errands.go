@@ -11,8 +11,8 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/cluster/rpc"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // The kinds of errand.
@@ -49,7 +49,7 @@ func (p *Placement) Errands() rpc.Handlers {
 		if err != nil {
 			return err
 		}
-		return database.Replay(rows, &rowKeeper{rows: &answer.Rows.Rows})
+		return db.Replay(rows, &rowKeeper{rows: &answer.Rows.Rows})
 	})
 	add(countErrand, func(ctx context.Context, e errand, answer *reply) (err error) {
 		answer.Count, err = hub.Count(ctx, e.Table)
@@ -116,7 +116,7 @@ const mostReplyBytes = 32 << 20
 // A rowKeeper keeps as many rows as the asker has a use for.
 type rowKeeper struct {
 	rows     *dag.Rows
-	question database.Question
+	question db.Question
 	bytes    int
 }
 
@@ -130,7 +130,7 @@ func (k *rowKeeper) Row(values []any) error {
 		if k.question.MustFinish {
 			return nil
 		}
-		return database.ErrEnoughRows
+		return db.ErrEnoughRows
 	}
 	if k.bytes += len(dag.AppendJSON(nil, values)); k.bytes > mostReplyBytes {
 		return fmt.Errorf("the rows are over the limit of %d MiB for a file on another machine; ask for fewer, or COPY them to a bucket", mostReplyBytes>>20)

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/internal/cluster"
 	"github.com/pintail-data/pintail/internal/cluster/rpc"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -26,7 +27,7 @@ const (
 )
 
 // Holder returns the worker to ask about a file, or nil to use this disk.
-func (p *Placement) Holder(ctx context.Context, file database.File) (database.Holder, error) {
+func (p *Placement) Holder(ctx context.Context, file database.File) (db.Holder, error) {
 	if isOnErrand(ctx) {
 		return nil, nil
 	}
@@ -64,7 +65,7 @@ func (e silentError) Error() string {
 	return fmt.Sprintf("%s, and no worker there answers; start one, or if the machine is gone, run `pintail databases forget`", e.at)
 }
 
-func (silentError) Is(target error) bool { return target == database.ErrUnreachable }
+func (silentError) Is(target error) bool { return target == db.ErrUnreachable }
 
 func (h holder) ask(ctx context.Context, kind string, request errand) (reply, error) {
 	s, err := h.Store(ctx)
@@ -113,7 +114,7 @@ func (h holder) Discard(ctx context.Context, runKey string, tables []dag.Table) 
 	return err
 }
 
-func (h holder) Catalog(ctx context.Context, connID string, limit int) ([]database.Listed, bool, error) {
+func (h holder) Catalog(ctx context.Context, connID string, limit int) ([]db.Listed, bool, error) {
 	answer, err := h.ask(ctx, catalogErrand, errand{ConnID: connID, Limit: limit})
 	return answer.Tables, answer.More, err
 }
@@ -123,12 +124,12 @@ func (h holder) Test(ctx context.Context, conn connection.Connection) error {
 	return err
 }
 
-func (h holder) Ask(ctx context.Context, question database.Question, sink database.RowSink) error {
+func (h holder) Ask(ctx context.Context, question db.Question, sink database.RowSink) error {
 	answer, err := h.ask(ctx, questionErrand, errand{Question: question})
 	if err == nil {
-		err = database.Replay(answer.rows(), sink)
+		err = db.Replay(answer.rows(), sink)
 	}
-	if errors.Is(err, database.ErrEnoughRows) {
+	if errors.Is(err, db.ErrEnoughRows) {
 		return nil
 	}
 	return err
@@ -162,13 +163,13 @@ type (
 	errand struct {
 		Table                                     dag.Table
 		Tables                                    []dag.Table
-		Question                                  database.Question
+		Question                                  db.Question
 		ConnID, Connection, File, RunKey, Transit string
 		Limit                                     int
 	}
 	reply struct {
 		Rows        store.ExactRows
-		Tables      []database.Listed
+		Tables      []db.Listed
 		Found, More bool
 		Count       int64
 		// Secrets are those in Rows, which the asker may not know.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/store"
@@ -21,7 +22,7 @@ func (p *Placement) existingFiles(ctx context.Context) ([]database.File, error) 
 func (p *Placement) definedFiles(ctx context.Context) (files []database.File, err error) {
 	entries, err := p.Executor.Connections.List(ctx, connection.Connections)
 	for _, entry := range entries {
-		if file, isFile := p.Executor.Databases.FileOf(ctx, database.Request{ConnID: entry.Key}); isFile {
+		if file, isFile := p.Executor.Databases.FileOf(ctx, db.Request{ConnID: entry.Key}); isFile {
 			files = append(files, file)
 		}
 	}
@@ -76,7 +77,7 @@ func (p *Placement) List(ctx context.Context) ([]Listed, error) {
 
 // find locates a file that a user has named by its connection, its path or its listed name.
 func (p *Placement) find(ctx context.Context, name string) (site, error) {
-	file, isFile := p.Executor.Databases.FileOf(ctx, database.Request{ConnID: name})
+	file, isFile := p.Executor.Databases.FileOf(ctx, db.Request{ConnID: name})
 	if !isFile {
 		file = database.File{Name: name, Path: p.pathOf(name)}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -41,7 +42,7 @@ func (p *Placement) spell(name string) string {
 }
 
 func realPath(path string) string {
-	if resolved, err := database.RealPath(path); err == nil {
+	if resolved, err := db.RealPath(path); err == nil {
 		return resolved
 	}
 	return path

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -20,7 +20,7 @@ import (
 // A Host is what a sync needs from the program that runs it.
 type Host struct {
 	Files     *storage.Client
-	Databases *database.Hub
+	Databases *db.Hub
 	Processes *process.Supervisor
 	// Scratch is a folder for temporary files.
 	Scratch string

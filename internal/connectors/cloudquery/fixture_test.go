@@ -26,7 +26,9 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/remote"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/db/sqlite"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
@@ -46,7 +48,7 @@ func newFixture(t testing.TB) fixture {
 		`AIRFLOW_CONN_DUCKDB={"conn_type": "duckdb", "host": "out.duckdb"}`,
 	}))
 	files, processes := storage.NewClient(connections), new(process.Supervisor)
-	hub := database.NewHub(connections, map[string]database.Driver{
+	hub := db.NewHub(connections, map[string]database.Driver{
 		"sqlite": sqlite.NewDriver(), "duckdb": duckdb.NewDriver(duckdb.Options{Home: ".", Connections: connections, Files: files}),
 	})
 	f := fixture{t, cloudquery.Host{Files: files, Databases: hub, Processes: processes, Scratch: t.TempDir(), Log: io.Discard}}
@@ -84,10 +86,10 @@ func (f fixture) sync(failure string, documents ...string) []cloudquery.TableRep
 
 func (f fixture) expect(connID, query, want string) {
 	f.Helper()
-	session, err := f.host.Databases.Open(f.Context(), database.Request{ConnID: connID, Scratch: f.host.Scratch})
+	session, err := f.host.Databases.Open(f.Context(), db.Request{ConnID: connID, Scratch: f.host.Scratch})
 	f.must(err)
 	defer func() { f.must(session.Close()) }()
-	rows, err := session.Query(f.Context(), database.Text(query))
+	rows, err := session.Query(f.Context(), sqlbuild.Text(query))
 	f.must(err)
 	if got := fmt.Sprint(rows.Values); got != want {
 		f.Errorf("%s: %s\n got %s\nwant %s", connID, query, got, want)

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/filedest"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/remote"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/sqldest"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/xkcd"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
@@ -40,7 +40,7 @@ func Uncovered(specs *spec.Specs) string {
 }
 
 // Databases lists those that the specs write with CloudQuery's own plugins.
-func Databases(specs *spec.Specs) (requests []database.Request) {
+func Databases(specs *spec.Specs) (requests []db.Request) {
 	for _, destination := range specs.Destinations {
 		if request, err := sqldest.Request(officialName(&destination.Plugin), destination.Spec); err == nil {
 			requests = append(requests, request)

@@ -11,7 +11,9 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -19,7 +21,7 @@ import (
 // A bench is an in-memory database and a folder of files.
 type bench struct {
 	testing.TB
-	session *database.Session
+	session *db.Session
 	files   *storage.Client
 	dir     string
 	log     strings.Builder
@@ -29,8 +31,8 @@ type bench struct {
 func newBench(tb testing.TB, environ ...string) *bench {
 	environ = append(environ, `AIRFLOW_CONN_MEMORY={"conn_type": "duckdb"}`)
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment(environ))
-	hub := database.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: tb.TempDir(), Files: storage.NewClient(connections)})})
-	session, err := hub.Open(tb.Context(), database.Request{ConnID: "memory", Scratch: tb.TempDir()})
+	hub := db.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: tb.TempDir(), Files: storage.NewClient(connections)})})
+	session, err := hub.Open(tb.Context(), db.Request{ConnID: "memory", Scratch: tb.TempDir()})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -45,7 +47,7 @@ func newBench(tb testing.TB, environ ...string) *bench {
 
 func (b *bench) query(ctx context.Context, text string) (*dag.Rows, error) {
 	b.queries++
-	return b.session.Query(ctx, database.Text(text))
+	return b.session.Query(ctx, sqlbuild.Text(text))
 }
 
 func (b *bench) must(text string) [][]any {

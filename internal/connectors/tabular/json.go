@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // readJSON learns the keys and types from every record, and then has DuckDB read them.
@@ -154,7 +155,7 @@ func (r *reader) loadJSON(ctx context.Context, found *survey) error {
 	}
 	var marks []string
 	if t.omits {
-		types, marks = types+", "+database.OmittedColumn+": 'VARCHAR'", []string{database.OmittedColumn}
+		types, marks = types+", "+db.OmittedColumn+": 'VARCHAR'", []string{db.OmittedColumn}
 	}
 	var layouts groups[file]
 	for _, f := range found.files {

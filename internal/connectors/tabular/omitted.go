@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A merge leaves alone what a record or a file omits, whatever the others
@@ -32,7 +33,7 @@ func (t *table) markOmitted(ctx context.Context) error {
 				marks[place], t.omits = '1', true
 			}
 		}
-		marked[i] = fmt.Sprintf("SELECT *, '%s' AS %s FROM (%s)", marks, database.OmittedColumn, part)
+		marked[i] = fmt.Sprintf("SELECT *, '%s' AS %s FROM (%s)", marks, db.OmittedColumn, part)
 	}
 	if t.omits {
 		t.parts = marked
@@ -52,7 +53,7 @@ func (t *jsonTable) copyMarked(l *lexer, out *bufio.Writer, record *shape) {
 	if t.copyFields(l, out, record, marks) > 0 {
 		_ = out.WriteByte(',')
 	}
-	_, _ = fmt.Fprintf(out, `"%s":"%s"}`, database.OmittedColumn, marks)
+	_, _ = fmt.Fprintf(out, `"%s":"%s"}`, db.OmittedColumn, marks)
 }
 
 // copyFields writes an object but for its closing brace, clears the marks of its keys, and counts them.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
@@ -196,7 +196,7 @@ func (t *table) writeChecked(ctx context.Context, brief bool) error {
 		padded = append(padded, isFooterLabelSQL(ident(first.name))) // Among numbers it would have shown by itself.
 	}
 	if t.omits {
-		selected += ", " + database.OmittedColumn
+		selected += ", " + db.OmittedColumn
 	}
 	query := fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s WHERE CASE WHEN %s THEN error(%s) ELSE true END)",
 		selected, strings.Join(casts, ", "), t.from(), strings.Join(padded, " OR "), quote(irregularMark))

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/workbook"
 	"github.com/pintail-data/pintail/internal/connectors/workbook/workbooktest"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func (b *bench) workbook(name string, book workbooktest.Book) []string {
@@ -116,7 +116,7 @@ func TestAFolderOfWorkbooks(t *testing.T) {
 
 func (b *bench) exportSheet(path, sql string) error {
 	_, err := ExportSheets(b.Context(), Target{Path: path, Files: b.files}, func(_ int, sheet *workbook.SheetWriter) error {
-		return b.session.Stream(b.Context(), database.Script{SQL: database.Text(sql)}, sheet)
+		return b.session.Stream(b.Context(), sqlbuild.Script{SQL: sqlbuild.Text(sql)}, sheet)
 	})
 	return err
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -33,10 +35,10 @@ func Run(t *testing.T, driver database.Driver, connectionJSON string) {
 		"parameters": parameters, "values": values, "unions": unions, "round trip": roundTrip, "temporary tables": temporaryTables,
 	} {
 		t.Run(name, func(t *testing.T) {
-			test(fixture{t, database.NewHub(connections, drivers), database.NewHub(connections, drivers), t.TempDir()})
+			test(fixture{t, db.NewHub(connections, drivers), db.NewHub(connections, drivers), t.TempDir()})
 		})
 	}
-	if err := database.NewHub(connections, drivers).Close(); err != nil {
+	if err := db.NewHub(connections, drivers).Close(); err != nil {
 		t.Error(err)
 	}
 }
@@ -50,7 +52,7 @@ const (
 type fixture struct {
 	*testing.T
 	// stranger shares no locks or memories with hub, as if it were another process's.
-	hub, stranger *database.Hub
+	hub, stranger *db.Hub
 	scratch       string
 }
 
@@ -69,8 +71,8 @@ func (f fixture) fails(err error, want string) {
 	}
 }
 
-func (f fixture) in(connID string, work func(*database.Session) error) error {
-	session, err := f.hub.Open(f.Context(), database.Request{ConnID: connID, Scratch: f.scratch})
+func (f fixture) in(connID string, work func(*db.Session) error) error {
+	session, err := f.hub.Open(f.Context(), db.Request{ConnID: connID, Scratch: f.scratch})
 	if err != nil {
 		return err
 	}
@@ -78,8 +80,8 @@ func (f fixture) in(connID string, work func(*database.Session) error) error {
 }
 
 // execute returns a script's rows as JSON lists.
-func (f fixture) execute(connID string, script database.Script) (text string, err error) {
-	err = f.in(connID, func(session *database.Session) error {
+func (f fixture) execute(connID string, script sqlbuild.Script) (text string, err error) {
+	err = f.in(connID, func(session *db.Session) error {
 		rows, err := session.Execute(f.Context(), script)
 		if err == nil {
 			text = show(rows)
@@ -99,13 +101,13 @@ func show(rows *dag.Rows) string {
 
 func (f fixture) gives(want, format string, args ...any) {
 	f.Helper()
-	if got, err := f.execute(tested, database.Script{SQL: database.Format(format, args...)}); got != want || err != nil {
+	if got, err := f.execute(tested, sqlbuild.Script{SQL: sqlbuild.Format(format, args...)}); got != want || err != nil {
 		f.Errorf("%s\n got %s, %v\nwant %s", format, got, err, want)
 	}
 }
 
-func (f fixture) write(connID string, write database.Write) (table dag.Table, err error) {
-	err = f.in(connID, func(session *database.Session) error {
+func (f fixture) write(connID string, write db.Write) (table dag.Table, err error) {
+	err = f.in(connID, func(session *db.Session) error {
 		table, err = session.Write(f.Context(), write)
 		return err
 	})
@@ -113,8 +115,8 @@ func (f fixture) write(connID string, write database.Write) (table dag.Table, er
 }
 
 // load does a write whose query runs on DuckDB, as that of a load task does.
-func (f fixture) load(write database.Write) (table dag.Table, err error) {
-	err = f.in(tested, func(session *database.Session) error {
+func (f fixture) load(write db.Write) (table dag.Table, err error) {
+	err = f.in(tested, func(session *db.Session) error {
 		if write.On, err = session.Workbench(f.Context()); err == nil {
 			table, err = session.Write(f.Context(), write)
 		}
@@ -124,8 +126,8 @@ func (f fixture) load(write database.Write) (table dag.Table, err error) {
 }
 
 // eachWay runs a test with queries on the database itself, and then on DuckDB.
-func (f fixture) eachWay(test func(f fixture, way string, write func(database.Write) (dag.Table, error))) {
-	test(f, "local", func(write database.Write) (dag.Table, error) { return f.write(tested, write) })
+func (f fixture) eachWay(test func(f fixture, way string, write func(db.Write) (dag.Table, error))) {
+	test(f, "local", func(write db.Write) (dag.Table, error) { return f.write(tested, write) })
 	test(f, "streamed", f.load)
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 const awkward = `it's \ "a" $$ ; -- ? %s :x é`
@@ -22,13 +24,13 @@ func parameters(f fixture) {
 		"SELECT %(n)s + 1, %(text)s":              named,
 		"SELECT :n + 1, :text /* :other ? $9 */ ": named,
 	} {
-		if got, err := f.execute(tested, database.Script{SQL: database.Text(sql), Parameters: values}); got != want {
+		if got, err := f.execute(tested, sqlbuild.Script{SQL: sqlbuild.Text(sql), Parameters: values}); got != want {
 			f.Errorf("%s gives %s, %v", sql, got, err)
 		}
 	}
-	_, err := f.execute(tested, database.Script{SQL: database.Text("SELECT :txt"), Parameters: named})
+	_, err := f.execute(tested, sqlbuild.Script{SQL: sqlbuild.Text("SELECT :txt"), Parameters: named})
 	f.fails(err, `no "txt"`)
-	table, err := f.write(tested, database.Write{Table: "bound", Query: database.Text("SELECT ? + 1 AS n, ? AS t"), Parameters: list})
+	table, err := f.write(tested, db.Write{Table: "bound", Query: sqlbuild.Text("SELECT ? + 1 AS n, ? AS t"), Parameters: list})
 	f.ok(err)
 	f.gives(want, "SELECT * FROM {}", table)
 }
@@ -41,14 +43,14 @@ func values(f fixture) {
 	objects := []any{new(dag.Object).Set("a", int64(1)), new(dag.Object).Set("b", "x")}
 	f.gives(`[1,"x"]`, "SELECT max(a), max(b) FROM {}", objects)
 
-	table, err := f.load(database.Write{Table: "moments", Query: database.Text(
+	table, err := f.load(db.Write{Table: "moments", Query: sqlbuild.Text(
 		`SELECT DATE '2026-01-02' AS day, TIMESTAMPTZ '2026-01-02 03:04:05+00' AS moment, 12.50 AS price, 'a\x00'::BLOB AS bytes`)})
 	f.ok(err)
 	moment := time.Date(2026, 1, 2, 5, 4, 5, 0, time.FixedZone("", 2*60*60))
 	const find = "SELECT 1 FROM {} WHERE day = {} AND moment = {} AND price = {}"
 	f.gives("[1]", find, table, dag.Date("2026-01-02"), moment, dag.Decimal("12.50"))
-	f.ok(f.in(tested, func(session *database.Session) error {
-		rows, err := session.Query(f.Context(), database.Format("SELECT * FROM {}", table))
+	f.ok(f.in(tested, func(session *db.Session) error {
+		rows, err := session.Query(f.Context(), sqlbuild.Format("SELECT * FROM {}", table))
 		if err == nil {
 			f.gives("[1]", "SELECT 1 FROM {} AS a JOIN {} AS b USING (day, moment, price, bytes)", table, rows)
 		}
@@ -59,7 +61,7 @@ func values(f fixture) {
 func unions(f fixture) {
 	var tables []any
 	for i, query := range []string{"SELECT 1 AS a, 'x' AS b", "SELECT 'y' AS b, 2 AS a", "SELECT 3 AS a, 30 AS c"} {
-		table, err := f.write([]string{tested, memory, tested}[i], database.Write{Table: fmt.Sprint("part", i), Query: database.Text(query)})
+		table, err := f.write([]string{tested, memory, tested}[i], db.Write{Table: fmt.Sprint("part", i), Query: sqlbuild.Text(query)})
 		f.ok(err)
 		tables = append(tables, table)
 	}
@@ -77,27 +79,27 @@ const Samples = `FROM (VALUES
 
 // roundTrip sends a table from DuckDB to the database and back, in both of the ways.
 func roundTrip(f fixture) {
-	original, err := f.write(memory, database.Write{Table: "original", Query: database.Text(Samples)})
+	original, err := f.write(memory, db.Write{Table: "original", Query: sqlbuild.Text(Samples)})
 	f.ok(err)
-	want, err := f.execute(memory, database.Script{SQL: database.Format("FROM {} ORDER BY id", original)})
+	want, err := f.execute(memory, sqlbuild.Script{SQL: sqlbuild.Format("FROM {} ORDER BY id", original)})
 	f.ok(err)
-	referred, err := f.write(tested, database.Write{Table: "referred", Query: database.Value(original)})
+	referred, err := f.write(tested, db.Write{Table: "referred", Query: sqlbuild.Value(original)})
 	f.ok(err)
-	loaded, err := f.load(database.Write{Table: "loaded", Query: database.Text(Samples)})
+	loaded, err := f.load(db.Write{Table: "loaded", Query: sqlbuild.Text(Samples)})
 	f.ok(err)
-	_, err = f.load(database.Write{Table: "loaded", Query: database.Text(Samples), IfExists: database.Merge, Key: []string{"id"}})
+	_, err = f.load(db.Write{Table: "loaded", Query: sqlbuild.Text(Samples), IfExists: database.Merge, Key: []string{"id"}})
 	f.ok(err)
 	for _, table := range []dag.Table{referred, loaded} {
-		if got, err := f.execute(memory, database.Script{SQL: database.Format("FROM {} ORDER BY id", table)}); got != want {
+		if got, err := f.execute(memory, sqlbuild.Script{SQL: sqlbuild.Format("FROM {} ORDER BY id", table)}); got != want {
 			f.Errorf("%s\n got %s, %v\nwant %s", table.Name, got, err, want)
 		}
 	}
-	f.ok(f.in(tested, func(session *database.Session) error {
+	f.ok(f.in(tested, func(session *db.Session) error {
 		workbench, err := session.Workbench(f.Context())
 		if err != nil {
 			return err
 		}
-		brought, err := workbench.Bring(f.Context(), session, database.Text("SELECT * FROM loaded ORDER BY id"))
+		brought, err := workbench.Bring(f.Context(), session, sqlbuild.Text("SELECT * FROM loaded ORDER BY id"))
 		if err != nil {
 			return err
 		}

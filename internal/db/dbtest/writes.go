@@ -10,6 +10,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 // A step is a write, and what comes of it. Its detail is the key or the condition.
@@ -18,10 +20,10 @@ type step struct {
 	detail, query, fails, want string
 }
 
-func (s step) write(table string) database.Write {
-	write := database.Write{Table: table, IfExists: s.mode, Query: database.Text(s.query)}
+func (s step) write(table string) db.Write {
+	write := db.Write{Table: table, IfExists: s.mode, Query: sqlbuild.Text(s.query)}
 	if s.mode == database.ReplaceWhere {
-		write.Where = database.Text(s.detail)
+		write.Where = sqlbuild.Text(s.detail)
 	} else {
 		write.Key = strings.Fields(s.detail)
 	}
@@ -29,7 +31,7 @@ func (s step) write(table string) database.Write {
 }
 
 // follow takes steps on one table. One that fails must leave it as it was.
-func (f fixture) follow(name string, write func(database.Write) (dag.Table, error), steps []step) {
+func (f fixture) follow(name string, write func(db.Write) (dag.Table, error), steps []step) {
 	f.Helper()
 	want := ""
 	for _, step := range steps {
@@ -45,7 +47,7 @@ func (f fixture) follow(name string, write func(database.Write) (dag.Table, erro
 }
 
 func modes(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(database.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
 		f.follow(`shop.my "`+way, write, []step{
 			{database.Fail, "", "SELECT 0 AS id, 'z' AS old; -- done", "", `[0,"z"]`},
 			{database.Fail, "", "SELECT 1", "already exists", ""},
@@ -67,7 +69,7 @@ func modes(f fixture) {
 			{database.Append, "id", "SELECT 1 AS id", "key does nothing", ""},
 		})
 	})
-	f.follow("itself", func(write database.Write) (dag.Table, error) { return f.write(tested, write) }, []step{
+	f.follow("itself", func(write db.Write) (dag.Table, error) { return f.write(tested, write) }, []step{
 		{database.Replace, "", "SELECT 1 AS a, 2 AS b", "", `[1,2]`},
 		{database.Replace, "", "SELECT a, b + 1 AS b FROM itself", "", `[1,3]`},
 		{database.Append, "", "SELECT a + 1 AS a, b FROM itself", "", `[1,3][2,3]`},
@@ -76,7 +78,7 @@ func modes(f fixture) {
 }
 
 func newTables(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(database.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
 		for _, step := range []step{
 			{database.Merge, "id", "SELECT 1 AS id UNION ALL SELECT 1", "repeated", ""},
 			{database.Ignore, "id", "SELECT 1 AS id UNION ALL SELECT NULL", "NULL in its key", ""},
@@ -92,7 +94,7 @@ func newTables(f fixture) {
 }
 
 func changingColumns(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(database.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
 		f.follow("changing_"+way, write, []step{
 			{database.Replace, "", "SELECT 1 AS n, 'a' AS t", "", `[1,"a"]`},
 			{database.Append, "", "SELECT '1.5 kg' AS n, 1 AS extra", `column "n"`, ""},
@@ -108,8 +110,8 @@ func changingColumns(f fixture) {
 }
 
 func indexes(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(database.Write) (dag.Table, error)) {
-		name := database.Text("keyed_" + way)
+	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
+		name := sqlbuild.Text("keyed_" + way)
 		f.gives("", `CREATE TABLE {} (id INTEGER PRIMARY KEY, day TEXT NOT NULL, n INTEGER DEFAULT 9);
 			CREATE INDEX {}_day ON {} (day); SELECT 1 WHERE false`, name, name, name)
 		f.follow(name.String(), write, []step{
@@ -125,7 +127,7 @@ func indexes(f fixture) {
 
 func writersAtOnce(f fixture) {
 	isDuckDB := false
-	f.ok(f.in(tested, func(session *database.Session) error {
+	f.ok(f.in(tested, func(session *db.Session) error {
 		isDuckDB = session.Syntax() == sqltext.DuckDB
 		return nil
 	}))
@@ -135,9 +137,9 @@ func writersAtOnce(f fixture) {
 			if i%2 == 1 && !isDuckDB { // Two processes never have a DuckDB file at once.
 				f.hub = f.stranger
 			}
-			_, err := f.load(database.Write{
-				Table: "race.days", IfExists: database.ReplaceWhere, Where: database.Format("day = {}", day),
-				Query: database.Format("SELECT {} AS day, n FROM range(10) t(n)", day), By: database.Writer{RunKey: fmt.Sprint(day, i)},
+			_, err := f.load(db.Write{
+				Table: "race.days", IfExists: database.ReplaceWhere, Where: sqlbuild.Format("day = {}", day),
+				Query: sqlbuild.Format("SELECT {} AS day, n FROM range(10) t(n)", day), By: db.Writer{RunKey: fmt.Sprint(day, i)},
 			})
 			return err
 		})
@@ -147,8 +149,8 @@ func writersAtOnce(f fixture) {
 
 func repeats(f fixture) {
 	appendAs := func(task string, want int64) dag.Table {
-		table, err := f.load(database.Write{
-			Table: "once", IfExists: database.Append, Query: database.Text("SELECT 1 AS n"), By: database.Writer{RunKey: "run", TaskID: task},
+		table, err := f.load(db.Write{
+			Table: "once", IfExists: database.Append, Query: sqlbuild.Text("SELECT 1 AS n"), By: db.Writer{RunKey: "run", TaskID: task},
 		})
 		if err != nil || table.Rows != want {
 			f.Errorf("%s leaves %d rows, want %d: %v", task, table.Rows, want, err)
@@ -163,28 +165,28 @@ func repeats(f fixture) {
 }
 
 func verify(f fixture) {
-	sumUnder := func(limit string) func(context.Context, database.Inspector) error {
-		return func(ctx context.Context, table database.Inspector) error {
+	sumUnder := func(limit string) func(context.Context, db.Inspector) error {
+		return func(ctx context.Context, table db.Inspector) error {
 			columns, err := table.Columns(ctx)
 			if err != nil {
 				return err
 			}
-			rows, err := table.Query(ctx, database.Format("SELECT sum({}) FROM {} AS t", database.Column(columns[0].Name), table.Name()))
+			rows, err := table.Query(ctx, sqlbuild.Format("SELECT sum({}) FROM {} AS t", sqlbuild.Column(columns[0].Name), table.Name()))
 			if err == nil && show(rows) >= limit {
 				err = errors.New("too much: " + show(rows))
 			}
 			return err
 		}
 	}
-	write := database.Write{Table: "verified", IfExists: database.Append, Query: database.Text("SELECT 2 AS n"), Verify: sumUnder("[3]")}
+	write := db.Write{Table: "verified", IfExists: database.Append, Query: sqlbuild.Text("SELECT 2 AS n"), Verify: sumUnder("[3]")}
 	for _, fails := range []string{"", "too much: [4]"} {
 		_, err := f.load(write)
 		f.fails(err, fails)
 		f.gives("[2]", "SELECT n FROM verified")
 	}
 	for query, fails := range map[string]string{"verified": "", "SELECT n * 3 AS m FROM verified;": "too much: [6]"} {
-		f.fails(f.in(tested, func(session *database.Session) error {
-			return session.Inspect(f.Context(), database.Text(query), sumUnder("[3]"))
+		f.fails(f.in(tested, func(session *db.Session) error {
+			return session.Inspect(f.Context(), sqlbuild.Text(query), sumUnder("[3]"))
 		}), fails)
 	}
 }
@@ -204,8 +206,8 @@ func rowsFromGo(f fixture) {
 				yield(nil, last)
 			}
 		}
-		err := f.in(tested, func(session *database.Session) error {
-			_, err := session.WriteRows(f.Context(), database.Write{Table: "made", IfExists: database.Append}, columns, database.Batched(columns, rows))
+		err := f.in(tested, func(session *db.Session) error {
+			_, err := session.WriteRows(f.Context(), db.Write{Table: "made", IfExists: database.Append}, columns, db.Batched(columns, rows))
 			return err
 		})
 		if !errors.Is(err, last) {
@@ -218,9 +220,9 @@ func rowsFromGo(f fixture) {
 		policy      database.SchemaPolicy
 		fails, want string
 	}{{database.FailOnChange, "widened n", "[0]"}, {database.Evolve, "", "[1]"}} {
-		f.fails(f.in(tested, func(session *database.Session) error {
-			write := database.Write{Table: "made", IfExists: database.Append, OnSchemaChange: step.policy}
-			_, err := session.WriteRows(f.Context(), write, columns, database.Batched(columns, func(yield func([]any, error) bool) { yield([]any{0.5}, nil) }))
+		f.fails(f.in(tested, func(session *db.Session) error {
+			write := db.Write{Table: "made", IfExists: database.Append, OnSchemaChange: step.policy}
+			_, err := session.WriteRows(f.Context(), write, columns, db.Batched(columns, func(yield func([]any, error) bool) { yield([]any{0.5}, nil) }))
 			return err
 		}), step.fails)
 		f.gives(step.want, "SELECT count(*) FROM made WHERE n = 0.5")
@@ -228,7 +230,7 @@ func rowsFromGo(f fixture) {
 }
 
 func temporaryTables(f fixture) {
-	table, err := f.write(tested, database.Write{Query: database.Text("SELECT 1 AS n UNION ALL SELECT 1"), By: database.Writer{RunKey: "run", TaskID: "Group.Task"}})
+	table, err := f.write(tested, db.Write{Query: sqlbuild.Text("SELECT 1 AS n UNION ALL SELECT 1"), By: db.Writer{RunKey: "run", TaskID: "Group.Task"}})
 	f.ok(err)
 	if rows, err := f.hub.Preview(f.Context(), table, 1); err != nil || show(rows) != "[1]" {
 		f.Errorf("the preview is %v, %v", rows, err)
@@ -239,5 +241,5 @@ func temporaryTables(f fixture) {
 		}
 		f.ok(f.hub.Release(f.Context(), "run", []dag.Table{table}))
 	}
-	f.ok(f.hub.CheckSyntax(f.Context(), tested, database.Format("SELECT * FROM {} WHERE n > {}", table, 1)))
+	f.ok(f.hub.CheckSyntax(f.Context(), tested, sqlbuild.Format("SELECT * FROM {} WHERE n > {}", table, 1)))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A conn is a session's connection. It is never reused, so temporary tables
@@ -29,7 +30,7 @@ func (c *conn) Run(ctx context.Context, statement string, args []any, sink datab
 	}
 	var failed *statementError
 	if locked := lockedFile(err); locked != "" && errors.As(err, &failed) {
-		path, pathErr := database.RealPath(locked)
+		path, pathErr := db.RealPath(locked)
 		if pathErr != nil || sameFile(path, c.source.config.path) {
 			return fmt.Errorf("%s is the task's own database, so use its tables directly", locked)
 		}

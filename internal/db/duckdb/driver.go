@@ -18,6 +18,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -48,7 +49,7 @@ func NewDriver(options Options) *Driver {
 }
 
 // Dialect returns DuckDB's.
-func (d *Driver) Dialect() database.Dialect { return database.DuckDB{} }
+func (d *Driver) Dialect() database.Dialect { return db.DuckDB{} }
 
 // Resolve reads a duckdb connection.
 func (d *Driver) Resolve(conn connection.Connection, hookParams *dag.Object) (database.Source, error) {

@@ -18,6 +18,8 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -25,7 +27,7 @@ import (
 // A site is a hub with its own home and connections.
 type site struct {
 	*testing.T
-	hub     *database.Hub
+	hub     *db.Hub
 	home    string
 	notices []string
 }
@@ -38,7 +40,7 @@ func newSite(t *testing.T, connections ...string) *site {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment(connections))
 	s := &site{T: t, home: t.TempDir()}
 	driver := NewDriver(Options{Home: s.home, Connections: resolver, Files: storage.NewClient(resolver)})
-	s.hub = database.NewHub(resolver, map[string]database.Driver{"duckdb": driver, awsType: driver})
+	s.hub = db.NewHub(resolver, map[string]database.Driver{"duckdb": driver, awsType: driver})
 	t.Cleanup(func() {
 		if err := s.hub.Close(); err != nil {
 			t.Error(err)
@@ -48,13 +50,13 @@ func newSite(t *testing.T, connections ...string) *site {
 }
 
 // outcome returns a script's rows as JSON, or its error.
-func (s *site) outcome(connID string, script database.SQL) string {
+func (s *site) outcome(connID string, script sqlbuild.SQL) string {
 	notify := func(notice string) { s.notices = append(s.notices, notice) }
-	session, err := s.hub.Open(s.Context(), database.Request{ConnID: connID, Scratch: s.TempDir(), Notify: notify})
+	session, err := s.hub.Open(s.Context(), db.Request{ConnID: connID, Scratch: s.TempDir(), Notify: notify})
 	if err != nil {
 		return err.Error()
 	}
-	rows, err := session.Execute(s.Context(), database.Script{SQL: script})
+	rows, err := session.Execute(s.Context(), sqlbuild.Script{SQL: script})
 	if err = errors.Join(err, session.Close()); err != nil {
 		return err.Error()
 	}
@@ -63,7 +65,7 @@ func (s *site) outcome(connID string, script database.SQL) string {
 
 func (s *site) expect(connID, script string, parts ...string) string {
 	s.Helper()
-	got := s.outcome(connID, database.Text(script))
+	got := s.outcome(connID, sqlbuild.Text(script))
 	for _, part := range parts {
 		if !strings.Contains(got, part) {
 			s.Errorf("%s on %s gives\n%s\nwhich lacks %q", script, connID, got, part)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 func (s *source) File() (database.File, bool) {
@@ -23,7 +24,7 @@ func (*source) Attached(statement sqltext.Tokens) (files []database.File) {
 		if name = strings.TrimPrefix(name, "sqlite:"); strings.ContainsAny(name, ":=*") {
 			continue
 		}
-		if path, err := database.RealPath(name); err == nil {
+		if path, err := db.RealPath(name); err == nil {
 			files = append(files, database.File{Name: name, Path: path, ReadOnly: !attachesToWrite(statement)})
 		}
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -28,9 +30,9 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	ctx, hub := context.Background(), newHub(".")
-	session, err := hub.Open(ctx, database.Request{ConnID: "a"})
+	session, err := hub.Open(ctx, db.Request{ConnID: "a"})
 	if err == nil {
-		_, err = session.Execute(ctx, database.Script{SQL: database.Text(script)})
+		_, err = session.Execute(ctx, sqlbuild.Script{SQL: sqlbuild.Text(script)})
 	}
 	fmt.Println(err)
 	_, _ = io.Copy(io.Discard, os.Stdin)
@@ -39,19 +41,19 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func newHub(home string) *database.Hub {
+func newHub(home string) *db.Hub {
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment([]string{
 		"AIRFLOW_CONN_A=duckdb:///data/a.duckdb",
 		"AIRFLOW_CONN_B=duckdb://./b.duckdb",
 		"AIRFLOW_CONN_LINK=duckdb:///link.duckdb",
 		`AIRFLOW_CONN_MEMORY={"conn_type": "duckdb"}`,
 	}))
-	return database.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: home})})
+	return db.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: home})})
 }
 
 type fixture struct {
 	*testing.T
-	hub     *database.Hub
+	hub     *db.Hub
 	scratch string
 }
 
@@ -76,7 +78,7 @@ func (f fixture) fails(err error, want string) {
 	}
 }
 
-func (f fixture) open(request database.Request) *database.Session {
+func (f fixture) open(request db.Request) *db.Session {
 	request.Scratch = f.scratch
 	session, err := f.hub.Open(f.Context(), request)
 	if err != nil {
@@ -86,8 +88,8 @@ func (f fixture) open(request database.Request) *database.Session {
 }
 
 // execute returns a script's rows as JSON.
-func (f fixture) execute(connID string, script database.Script) (string, error) {
-	session := f.open(database.Request{ConnID: connID})
+func (f fixture) execute(connID string, script sqlbuild.Script) (string, error) {
+	session := f.open(db.Request{ConnID: connID})
 	rows, err := session.Execute(f.Context(), script)
 	if err = errors.Join(err, session.Close()); err != nil {
 		return "", err
@@ -96,21 +98,21 @@ func (f fixture) execute(connID string, script database.Script) (string, error) 
 }
 
 func (f fixture) try(connID, format string, args ...any) error {
-	_, err := f.execute(connID, database.Script{SQL: database.Format(format, args...)})
+	_, err := f.execute(connID, sqlbuild.Script{SQL: sqlbuild.Format(format, args...)})
 	return err
 }
 
 func (f fixture) gives(want, connID, format string, args ...any) {
 	f.Helper()
-	if got, err := f.execute(connID, database.Script{SQL: database.Format(format, args...)}); got != want {
+	if got, err := f.execute(connID, sqlbuild.Script{SQL: sqlbuild.Format(format, args...)}); got != want {
 		f.Errorf("%s\n got %s, %v\nwant %s", format, got, err, want)
 	}
 }
 
 func (f fixture) write(connID, table string, mode database.Mode, task, query string, args ...any) (dag.Table, error) {
-	session := f.open(database.Request{ConnID: connID})
-	written, err := session.Write(f.Context(), database.Write{
-		Query: database.Format(query, args...), Table: table, IfExists: mode, By: database.Writer{RunKey: "run", TaskID: task},
+	session := f.open(db.Request{ConnID: connID})
+	written, err := session.Write(f.Context(), db.Write{
+		Query: sqlbuild.Format(query, args...), Table: table, IfExists: mode, By: db.Writer{RunKey: "run", TaskID: task},
 	})
 	return written, errors.Join(err, session.Close())
 }

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A Pintail that lends a file holds a lock on a note beside it. That keeps other
@@ -88,4 +88,4 @@ func lender(path string) string {
 }
 
 // isLentToUs is true of a Pintail that the borrower runs.
-func isLentToUs(path string) bool { return os.Getenv(database.PathVariable) == path }
+func isLentToUs(path string) bool { return os.Getenv(db.PathVariable) == path }

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func TestMotherDuckNeedsATokenAndNeverShowsIt(t *testing.T) {
@@ -30,17 +31,17 @@ func TestMotherDuckNeedsATokenAndNeverShowsIt(t *testing.T) {
 // joinLocalTable joins a table in a local file with one on another connection.
 func joinLocalTable(t *testing.T, cloud string) {
 	s := newSite(t, "LOCAL=duckdb:///"+t.TempDir()+"/local.duckdb", "CLOUD="+cloud)
-	session, err := s.hub.Open(t.Context(), database.Request{ConnID: "local", Scratch: t.TempDir()})
+	session, err := s.hub.Open(t.Context(), db.Request{ConnID: "local", Scratch: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	local, err := session.Write(t.Context(), database.Write{Query: database.Text("SELECT 2 AS id, 'teal' AS name"), Table: "ducks"})
+	local, err := session.Write(t.Context(), db.Write{Query: sqlbuild.Text("SELECT 2 AS id, 'teal' AS name"), Table: "ducks"})
 	if err = errors.Join(err, session.Close()); err != nil {
 		t.Fatal(err)
 	}
 	s.expect("cloud", "CREATE OR REPLACE TABLE pintail_test AS SELECT range AS id, range * 10 AS seen FROM range(5); SELECT count(*) AS n FROM pintail_test", `"n":5`)
 	defer s.expect("cloud", "DROP TABLE pintail_test")
-	if got := s.outcome("cloud", database.Format("SELECT name, seen FROM {} JOIN pintail_test USING (id)", local)); got != `[{"name":"teal","seen":20}]` {
+	if got := s.outcome("cloud", sqlbuild.Format("SELECT name, seen FROM {} JOIN pintail_test USING (id)", local)); got != `[{"name":"teal","seen":20}]` {
 		t.Errorf("the join gives %s", got)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func TestAReplaceKeepsWhatStillApplies(t *testing.T) {
@@ -16,8 +18,8 @@ func TestAReplaceKeepsWhatStillApplies(t *testing.T) {
 		COMMENT ON TABLE shop.t IS 'it''s ours'; COMMENT ON COLUMN shop.t.id IS 'the key'; COMMENT ON COLUMN shop.t.old IS 'stale'`))
 	var notes []string
 	write := func(mode database.Mode, query string) error {
-		session := f.open(database.Request{ConnID: "a", Notify: func(note string) { notes = append(notes, note) }})
-		_, err := session.Write(t.Context(), database.Write{Table: "shop.t", IfExists: mode, Query: database.Text(query)})
+		session := f.open(db.Request{ConnID: "a", Notify: func(note string) { notes = append(notes, note) }})
+		_, err := session.Write(t.Context(), db.Write{Table: "shop.t", IfExists: mode, Query: sqlbuild.Text(query)})
 		return errors.Join(err, session.Close())
 	}
 	f.ok(write(database.Replace, `SELECT 'a' AS kind, 1::BIGINT AS id, 2 AS "my n"`))

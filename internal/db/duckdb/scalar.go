@@ -11,8 +11,8 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func scalarDecoder(id api.Type) decoder {
@@ -176,7 +176,7 @@ func decodeBigNum(stored api.StringT) any {
 	return dag.Integer(new(big.Int).Neg(new(big.Int).SetBytes(data[3:])))
 }
 
-func decodeBlob(stored api.StringT) any { return database.BlobText(api.StringTData(&stored)) }
+func decodeBlob(stored api.StringT) any { return sqlbuild.BlobText(api.StringTData(&stored)) }
 
 // decodeBits reads a byte that counts the unused bits, and then the bits.
 func decodeBits(stored api.StringT) any {

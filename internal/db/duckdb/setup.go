@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func (i *instance) configure(ctx context.Context, c *config) error {
@@ -25,9 +25,9 @@ func (i *instance) configure(ctx context.Context, c *config) error {
 	}
 	for name, value := range c.settings.All() {
 		if list, isList := value.([]any); isList {
-			value = database.List(list)
+			value = sqlbuild.List(list)
 		}
-		assignment := database.Format("{} = {}", database.Column(name), value).String()
+		assignment := sqlbuild.Format("{} = {}", sqlbuild.Column(name), value).String()
 		err := i.control.exec(ctx, "SET GLOBAL "+assignment)
 		if err != nil && strings.Contains(err.Error(), "cannot be set globally") {
 			i.sessionSettings = append(i.sessionSettings, "SET "+assignment)

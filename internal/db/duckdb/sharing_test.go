@@ -11,6 +11,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func TestRacingScriptsAllGetThrough(t *testing.T) {
@@ -55,8 +57,8 @@ func TestTasksLeaveNothingBehind(t *testing.T) {
 	f.gives(`[{"n":0},{"n":1}]`, "a", "FROM range(2) t(n) ORDER BY n")
 	f.together(6, func(i int) error {
 		settings := new(dag.Object).Set("search_path", "main").Set("TimeZone", "Asia/Tokyo")
-		session := f.open(database.Request{ConnID: "a", HookParams: new(dag.Object).Set("threads", int64(i+1)).Set("settings", settings)})
-		rows, err := session.Query(t.Context(), database.Text("SELECT current_setting('threads') || current_setting('TimeZone')"))
+		session := f.open(db.Request{ConnID: "a", HookParams: new(dag.Object).Set("threads", int64(i+1)).Set("settings", settings)})
+		rows, err := session.Query(t.Context(), sqlbuild.Text("SELECT current_setting('threads') || current_setting('TimeZone')"))
 		if err == nil && rows.Values[0][0] != fmt.Sprint(i+1, "Asia/Tokyo") {
 			t.Errorf("task %d has %v", i, rows.Values)
 		}
@@ -73,17 +75,17 @@ func TestWaitsForAnotherProcess(t *testing.T) {
 	f.fails(err, named)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	session := f.open(database.Request{ConnID: "a", Notify: func(string) { cancel() }})
-	_, err = session.Query(ctx, database.Text("FROM t"))
+	session := f.open(db.Request{ConnID: "a", Notify: func(string) { cancel() }})
+	_, err = session.Query(ctx, sqlbuild.Text("FROM t"))
 	f.fails(errors.Join(err, session.Close()), "canceled")
 
 	notices := 0
-	session = f.open(database.Request{ConnID: "a", Notify: func(message string) {
+	session = f.open(db.Request{ConnID: "a", Notify: func(message string) {
 		f.fails(errors.New(message), named)
 		notices++
 		f.ok(holder.Process.Kill())
 	}})
-	rows, err := session.Query(t.Context(), database.Text("FROM t"))
+	rows, err := session.Query(t.Context(), sqlbuild.Text("FROM t"))
 	if err = errors.Join(err, session.Close()); err != nil || len(rows.Values) != 1 || notices != 1 {
 		t.Errorf("got %v, %v after %d notices", rows, err, notices)
 	}
@@ -96,8 +98,8 @@ func TestReadingTheFileKeepsItLocked(t *testing.T) {
 		t.Skip("needs the duckdb shell")
 	}
 	f := setUp(t)
-	session := f.open(database.Request{ConnID: "b"})
-	_, err = session.Query(t.Context(), database.Text("SELECT 1"))
+	session := f.open(db.Request{ConnID: "b"})
+	_, err = session.Query(t.Context(), sqlbuild.Text("SELECT 1"))
 	_, readErr := os.ReadFile("b.duckdb")
 	output, _ := exec.CommandContext(t.Context(), shell, "b.duckdb", "SELECT 1").CombinedOutput()
 	f.fails(errors.New(string(output)), "Could not set lock")
@@ -127,9 +129,9 @@ func TestInstancesShareMemory(t *testing.T) {
 	const limit = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
 	var limits []int64
 	for range 2 {
-		session := f.open(database.Request{ConnID: "memory"})
+		session := f.open(db.Request{ConnID: "memory"})
 		defer func() { f.ok(session.Close()) }()
-		rows, err := session.Query(t.Context(), database.Text(limit))
+		rows, err := session.Query(t.Context(), sqlbuild.Text(limit))
 		if err != nil {
 			t.Fatal(err)
 		}

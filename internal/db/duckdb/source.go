@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -119,7 +120,7 @@ func changesInstance(tokens sqltext.Tokens) bool {
 func filesOpenedBy(tokens sqltext.Tokens) []string {
 	var paths []string
 	for _, name := range namesOpenedBy(tokens) {
-		if path, err := database.RealPath(name); err == nil {
+		if path, err := db.RealPath(name); err == nil {
 			paths = append(paths, path)
 		}
 	}

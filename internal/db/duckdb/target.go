@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A target is the database that a connection names.
@@ -45,7 +46,7 @@ func chooseTarget(conn connection.Connection, named, token string, parameters ur
 	case strings.Contains(named, "://") || strings.Contains(named, "\x00"):
 		return target{}, errors.New("the database must be a local file, :memory: or md:NAME")
 	}
-	path, err := database.FilePath(named)
+	path, err := db.FilePath(named)
 	return target{path: path, location: path, isFile: true, name: named, token: token}, err
 }
 
@@ -57,7 +58,7 @@ func hostPath(host, schema string) string {
 	case isMotherDuck(host):
 		return host
 	}
-	return database.HostPath(host, schema)
+	return db.HostPath(host, schema)
 }
 
 func isMemory(path string) bool { return path == "" || strings.HasPrefix(path, database.InMemory) }

@@ -11,7 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func TestValuesAreExact(t *testing.T) {
@@ -34,8 +35,8 @@ func TestEveryTypeSurvivesAResultAndATransfer(t *testing.T) {
 	f := setUp(t)
 	f.ok(f.try("a", `CREATE TABLE t AS SELECT COLUMNS(c -> c NOT IN ('geometry', 'variant', 'large_enum')),
 		{'h': [hugeint], 'j': '"x"'::JSON, 'm': MAP {[1]: "interval"}} AS deep FROM test_all_types()`))
-	session := f.open(database.Request{ConnID: "a"})
-	rows, err := session.Query(t.Context(), database.Text("FROM t"))
+	session := f.open(db.Request{ConnID: "a"})
+	rows, err := session.Query(t.Context(), sqlbuild.Text("FROM t"))
 	if err = errors.Join(err, session.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -45,14 +46,14 @@ func TestEveryTypeSurvivesAResultAndATransfer(t *testing.T) {
 			one.Values = append(one.Values, row[i:i+1])
 		}
 		want := string(dag.AppendJSON(nil, one))
-		if got, err := f.execute("a", database.Script{SQL: database.Format("FROM {}", one)}); got != want {
+		if got, err := f.execute("a", sqlbuild.Script{SQL: sqlbuild.Format("FROM {}", one)}); got != want {
 			t.Errorf("%s came back as %.200s, %.200v", column.Name, got, err)
 		}
 	}
 	table := dag.Table{ConnID: "a", Name: "t"}
 	for _, query := range []string{"FROM {}", "SELECT column_name, column_type FROM (DESCRIBE FROM {})"} {
-		want, err := f.execute("a", database.Script{SQL: database.Format(query, table)})
-		got, transferErr := f.execute("b", database.Script{SQL: database.Format(query, table)})
+		want, err := f.execute("a", sqlbuild.Script{SQL: sqlbuild.Format(query, table)})
+		got, transferErr := f.execute("b", sqlbuild.Script{SQL: sqlbuild.Format(query, table)})
 		if err = errors.Join(err, transferErr); err != nil || got != want {
 			t.Errorf("%s differs on another connection: %v", query, err)
 		}
@@ -117,10 +118,10 @@ func TestTextStaysText(t *testing.T) {
 	bits := rapid.SampledFrom([]string{"'", `"`, `\`, "$$", "$q$", "--", "/*", "*/", ";", "\n", "\r", "?", "$1", "E", " ", "é", "\u00a0"})
 	rapid.Check(t, func(t *rapid.T) {
 		text := "x" + strings.Join(rapid.SliceOfN(bits, 0, 8).Draw(t, "bits"), "")
-		sql := database.Format("SELECT [{}, '{}', E'{}', $q${}$q$, E''\n'{}'] /* {} */ AS \"{}\" -- {}",
+		sql := sqlbuild.Format("SELECT [{}, '{}', E'{}', $q${}$q$, E''\n'{}'] /* {} */ AS \"{}\" -- {}",
 			text, text, text, text, text, text, text, text)
 		want := string(dag.AppendJSON(nil, []any{new(dag.Object).Set(text, []any{text, text, text, text, text})}))
-		if got, err := f.execute("a", database.Script{SQL: sql}); got != want {
+		if got, err := f.execute("a", sqlbuild.Script{SQL: sql}); got != want {
 			t.Fatalf("%s gives %s, %v", sql, got, err)
 		}
 	})

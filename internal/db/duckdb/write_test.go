@@ -10,6 +10,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func TestWrites(t *testing.T) {
@@ -80,8 +82,8 @@ func TestACancelledWriteLeavesTheOldTable(t *testing.T) {
 	f.ok(f.try("a", "CREATE TABLE t AS SELECT 1 AS n"))
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	session := f.open(database.Request{ConnID: "a"})
-	_, err := session.Write(ctx, database.Write{Table: "t", Query: database.Text("SELECT sum(range) FROM range(1000000000000)")})
+	session := f.open(db.Request{ConnID: "a"})
+	_, err := session.Write(ctx, db.Write{Table: "t", Query: sqlbuild.Text("SELECT sum(range) FROM range(1000000000000)")})
 	f.fails(errors.Join(err, session.Close()), "deadline")
 	f.gives(`[{"n":1}]`, "a", "FROM t")
 }

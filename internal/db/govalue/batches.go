@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // rowType returns the struct of which t is a slice or an iterator, or else nil.
@@ -57,7 +58,7 @@ func items(rows reflect.Value) iter.Seq2[reflect.Value, error] {
 func (l *layout) batches(rows reflect.Value) database.Batches {
 	return func(yield func(*database.Batch, error) bool) {
 		count := 0
-		database.BatchedBy(l.columns, items(rows), func(batch *database.Batch, row reflect.Value) error {
+		db.BatchedBy(l.columns, items(rows), func(batch *database.Batch, row reflect.Value) error {
 			count++
 			if err := l.add(batch, row); err != nil {
 				return fmt.Errorf("row %d: %w", count, err)

@@ -16,7 +16,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -30,7 +31,7 @@ func Encode(ctx context.Context, task *operator.Task, value any) (_ any, err err
 	switch {
 	case isValue(value, 0):
 	case becomesTable(reflect.TypeOf(value)):
-		value, err = openNearby(ctx, task).Write(ctx, database.Write{}, value)
+		value, err = openNearby(ctx, task).Write(ctx, db.Write{}, value)
 	default:
 		value, err = inJSON.encode(reflect.ValueOf(value), 0)
 	}
@@ -165,7 +166,7 @@ func (n notation) encodeKind(v reflect.Value, depth int) (any, error) {
 	case kind == reflect.Map, kind == reflect.Slice && v.IsNil() && (n == inSQL || isBytes(v.Type())):
 		return nil, nil
 	case isBytes(v.Type()):
-		return choose(n, base64.StdEncoding.EncodeToString, func(blob []byte) string { return database.BlobText(string(blob)) })(v.Bytes()), nil
+		return choose(n, base64.StdEncoding.EncodeToString, func(blob []byte) string { return sqlbuild.BlobText(string(blob)) })(v.Bytes()), nil
 	case kind == reflect.Slice || kind == reflect.Array:
 		// A nil slice is an empty list, since nil would say that the task was skipped.
 		list := make([]any, v.Len())

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 func TestSnakeCase(t *testing.T) {
@@ -70,7 +70,7 @@ func TestCycleIsRefused(t *testing.T) {
 func FuzzBlob(f *testing.F) {
 	f.Add([]byte("\\x4\x00'"))
 	f.Fuzz(func(t *testing.T, blob []byte) {
-		if got, err := parseBlob(database.BlobText(string(blob))); err != nil || !bytes.Equal(got, blob) {
+		if got, err := parseBlob(sqlbuild.BlobText(string(blob))); err != nil || !bytes.Equal(got, blob) {
 			t.Errorf("%q came back as %q: %v", blob, got, err)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -20,10 +21,10 @@ import (
 // nothing of the database's between them.
 type Hook struct {
 	attempt *attempt
-	request database.Request
+	request db.Request
 	// turn is full during a call, and guards the fields below. ended closes with the attempt.
 	turn, ended chan struct{}
-	session     *database.Session
+	session     *db.Session
 	// writes counts the writes to each table, and emptied has the names of those
 	// from which the attempt may have removed rows.
 	writes  map[string]int
@@ -32,19 +33,19 @@ type Hook struct {
 
 // Open returns the attempt's hook for a connection. It connects when it has to.
 func Open(task *operator.Task, connID string) *Hook {
-	connID = cmp.Or(connID, database.DefaultConnID)
-	return open(task, connID, database.Request{ConnID: connID})
+	connID = cmp.Or(connID, db.DefaultConnID)
+	return open(task, connID, db.Request{ConnID: connID})
 }
 
 // openNearby returns the default hook, unless another machine has its file.
 func openNearby(ctx context.Context, task *operator.Task) *Hook {
-	if request := task.Databases.Nearby(ctx, database.Request{ConnID: database.DefaultConnID}); request.HookParams != nil {
+	if request := task.Databases.Nearby(ctx, db.Request{ConnID: db.DefaultConnID}); request.HookParams != nil {
 		return open(task, "", request)
 	}
 	return Open(task, "")
 }
 
-func open(task *operator.Task, key string, request database.Request) *Hook {
+func open(task *operator.Task, key string, request db.Request) *Hook {
 	request.Scratch, request.Notify = task.Scratch, task.Notify
 	a := attemptOf(task)
 	a.mu.Lock()
@@ -169,7 +170,7 @@ func (h *Hook) argument(ctx context.Context, v reflect.Value) (any, error) {
 	case isBytes(t) && !v.IsNil():
 		return v.Bytes(), nil
 	case rowType(t) != nil:
-		return h.Write(ctx, database.Write{}, v.Interface())
+		return h.Write(ctx, db.Write{}, v.Interface())
 	case t.Kind() == reflect.Slice && !isBytes(t) && t.Elem().Kind() != reflect.Interface && t.Elem() != t:
 		list := make([]any, v.Len())
 		for i := range list {
@@ -203,7 +204,7 @@ func (h *Hook) noteRemovals(sql string) {
 }
 
 // Write stores a slice or an iterator of structs.
-func (h *Hook) Write(ctx context.Context, write database.Write, rows any) (table dag.Table, err error) {
+func (h *Hook) Write(ctx context.Context, write db.Write, rows any) (table dag.Table, err error) {
 	row := rowType(reflect.TypeOf(rows))
 	if row == nil {
 		return table, fmt.Errorf("the rows are a %T; pass a slice or an iterator of structs", rows)
@@ -232,13 +233,13 @@ func (h *Hook) Write(ctx context.Context, write database.Write, rows any) (table
 }
 
 // write tells a task's writes to a table apart by their order, which a retry repeats.
-func (h *Hook) write(ctx context.Context, write database.Write, columns []dag.Column, rows database.Batches) (dag.Table, error) {
+func (h *Hook) write(ctx context.Context, write db.Write, columns []dag.Column, rows database.Batches) (dag.Table, error) {
 	task, mode := h.attempt.task, cmp.Or(write.IfExists, database.Replace)
 	name := ""
 	if parsed, err := sqltext.ParseName(write.Table); err == nil {
 		name = strings.ToLower(parsed.Last())
 	}
-	write.By = database.Writer{RunKey: task.RunKey, MapIndex: task.MapIndex, Generation: task.Generation, TaskID: fmt.Sprintf("%s#%d#%s", task.TaskID, h.writes[name]+1, h.request.ConnID)}
+	write.By = db.Writer{RunKey: task.RunKey, MapIndex: task.MapIndex, Generation: task.Generation, TaskID: fmt.Sprintf("%s#%d#%s", task.TaskID, h.writes[name]+1, h.request.ConnID)}
 	// An earlier attempt's write is no reason to skip one that is safe to
 	// repeat, or whose rows this attempt may have removed.
 	if name != "" && (mode == database.Merge || mode == database.Ignore || h.emptied[name]) {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -30,7 +32,7 @@ func (d decoder) rowSource(value any, t reflect.Type) source {
 		}
 	case *dag.Rows:
 		if !isReference(pointee(t)) || len(value.Columns) == 1 {
-			return func(sink database.RowSink) error { return database.Replay(value, sink) }
+			return func(sink database.RowSink) error { return db.Replay(value, sink) }
 		}
 	}
 	return nil
@@ -171,7 +173,7 @@ func cell(value any, column dag.Column, t reflect.Type) any {
 	text, isText := value.(string)
 	switch {
 	case isText && column.Type == "VARCHAR" && isBytes(t) && !marshals(t):
-		return database.BlobText(text)
+		return sqlbuild.BlobText(text)
 	case value != nil && !isText && column.Type == "JSON" && pointee(t).Kind() == reflect.String:
 		return string(dag.AppendJSON(nil, value))
 	}

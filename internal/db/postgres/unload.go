@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // Describe runs the query only if it has to measure a numeric with no precision.
@@ -58,7 +59,7 @@ func (c *conn) Unload(ctx context.Context, query string, args []any, columns []d
 	for i, field := range fields {
 		adders[i] = field.adder(columns[i].Type)
 	}
-	out := database.NewSender(columns, send)
+	out := db.NewSender(columns, send)
 	_, err = c.stream(ctx, query, args, func(row [][]byte) error {
 		for i, text := range row {
 			if text == nil {

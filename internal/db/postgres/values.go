@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
@@ -158,7 +159,7 @@ func unhex(text string) ([]byte, error) {
 
 func decodeBlob(text string) (any, error) {
 	data, err := unhex(text)
-	return database.BlobText(string(data)), err
+	return sqlbuild.BlobText(string(data)), err
 }
 
 // decodeMoment writes a date as it is, and a timestamp as RFC 3339 in UTC.

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
@@ -29,7 +30,7 @@ type config struct {
 func inMemory() config { return config{location: database.InMemory, options: url.Values{}} }
 
 func readConfig(conn connection.Connection, hookParams *dag.Object) (config, error) {
-	c := config{location: database.HostPath(conn.Host, conn.Schema), options: url.Values{}}
+	c := config{location: db.HostPath(conn.Host, conn.Schema), options: url.Values{}}
 	err := errors.Join(c.takeURI(), c.readKeys("extra", conn.Extra), c.readKeys("hook_params", hookParams))
 	if err != nil {
 		return c, err
@@ -49,7 +50,7 @@ func (c config) resolved() (_ config, err error) {
 		return c, errors.New("the database must be a local file, or :memory: for none")
 	}
 	c.name = c.location
-	c.location, err = database.FilePath(c.location)
+	c.location, err = db.FilePath(c.location)
 	return c, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
@@ -99,7 +100,7 @@ func (c *conn) Unload(ctx context.Context, query string, args []any, columns []d
 		result.close()
 		return fmt.Errorf("the query gave %d columns, and now gives %d", len(columns), len(result.names))
 	}
-	kinds, out := kindsOf(columns), database.NewSender(columns, send)
+	kinds, out := kindsOf(columns), db.NewSender(columns, send)
 	err = result.each(func(row []driver.Value) error {
 		for i, value := range row {
 			if !kinds[i].add(&out.Batch.Vectors[i], value) {

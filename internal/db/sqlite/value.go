@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 // momentLayout is that of SQLite's date functions, and sorts as time does.
@@ -243,7 +243,7 @@ func (k kind) read(value any) any {
 	case decimals:
 		return dag.Decimal(k.spell(value))
 	case blobs:
-		return database.BlobText(k.spell(value))
+		return sqlbuild.BlobText(k.spell(value))
 	case documents:
 		parsed, _ := dag.ParseJSON([]byte(k.spell(value))) // It fits.
 		return parsed

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/render"
@@ -49,7 +49,7 @@ func (e *Executor) items(ctx context.Context, a Attempt) ([]any, error) {
 		}
 	}
 	if rows, isRows := value.(*dag.Rows); isRows {
-		if err := database.CheckIsTable(rows); err != nil {
+		if err := sqlbuild.CheckIsTable(rows); err != nil {
 			return nil, &model.Problem{At: expand.At, Message: "expand: " + err.Error(), IsCertain: true}
 		}
 		value = e.itemsOf(a.Task, rows)

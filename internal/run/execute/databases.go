@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/render"
@@ -36,7 +36,7 @@ func (e *Executor) DatabasesOf(ctx context.Context, d *model.DAG, params *dag.Ob
 	return hashes
 }
 
-func requestOf(task *model.Task, render registry.Render) (request database.Request, err error) {
+func requestOf(task *model.Task, render registry.Render) (request db.Request, err error) {
 	for _, arg := range task.Args {
 		if arg.Key != "conn_id" && arg.Key != "hook_params" {
 			continue

@@ -11,8 +11,8 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
@@ -32,7 +32,7 @@ type Executor struct {
 	Catalog     *registry.Catalog
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *database.Hub
+	Databases   *db.Hub
 	Processes   *process.Supervisor
 	Masker      *secret.Masker
 	// CloudQueryURL is the setting cloudquery_download_url.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -16,7 +16,7 @@ func (e *Executor) outletsOf(op operator.Operator, result any) (uris []string) {
 	_, writes := op.(operator.Replacer)
 	if script, scripts := op.(scripter); scripts {
 		connID, statements := script.Script()
-		for _, name := range slices.DeleteFunc(lineage.Written(statements), database.IsTemporaryName) {
+		for _, name := range slices.DeleteFunc(lineage.Written(statements), db.IsTemporaryName) {
 			uris = append(uris, e.Masker.Mask(model.TableAsset(dag.Table{ConnID: connID, Name: name})))
 		}
 		slices.Sort(uris)

@@ -16,7 +16,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/slot"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -28,9 +29,9 @@ import (
 // context, as for a check, the table is taken to be missing.
 type tableReader struct {
 	// watch is nil until a template has asked about the table.
-	watch *database.Watch
+	watch *db.Watch
 	// lock, if set, is called before the first read.
-	lock   func(*database.Watch) error
+	lock   func(*db.Watch) error
 	notify func(message string)
 }
 
@@ -58,13 +59,13 @@ func (e *Executor) attemptWithLock(ctx context.Context, a Attempt, log *attemptL
 			a.Notify(e.Masker.Mask(message))
 		}
 	}}
-	reader.lock = func(watch *database.Watch) (err error) {
+	reader.lock = func(watch *db.Watch) (err error) {
 		if held == nil {
 			held, err = e.lockTable(ctx, watch, reader.notify)
 		}
 		return err
 	}
-	ctx = database.WithWatch(context.WithValue(ctx, tableReaderKey{}, reader), func() *database.Watch { return reader.watch })
+	ctx = db.WithWatch(context.WithValue(ctx, tableReaderKey{}, reader), func() *db.Watch { return reader.watch })
 	for restarts := 0; ; restarts++ {
 		outcome, err := e.attempt(ctx, a, log)
 		if err == nil || reader.watch == nil || !reader.watch.IsStale() || restarts == mostRestarts {
@@ -75,7 +76,7 @@ func (e *Executor) attemptWithLock(ctx context.Context, a Attempt, log *attemptL
 	}
 }
 
-func (e *Executor) lockTable(ctx context.Context, watch *database.Watch, notify func(string)) (*flock.Flock, error) {
+func (e *Executor) lockTable(ctx context.Context, watch *db.Watch, notify func(string)) (*flock.Flock, error) {
 	folder := filepath.Join(e.Home, "locks")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
@@ -103,7 +104,7 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Templ
 		return nil, err
 	}
 	own, task := &render.OwnTable{}, e.Describe(a)
-	var requests []database.Request
+	var requests []db.Request
 	if user, ok := op.(interface {
 		operator.Tabler
 		operator.DatabaseUser
@@ -121,7 +122,7 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Templ
 		return own, err
 	}
 	inSQL := slices.ContainsFunc(kind.Slots(a.Task.Args), func(s registry.Slot) bool {
-		return s.Template == template && (s.Type == reflect.TypeFor[database.SQL]() || s.Key == "parameters")
+		return s.Template == template && (s.Type == reflect.TypeFor[sqlbuild.SQL]() || s.Key == "parameters")
 	})
 	own.Table = watch.Table
 	own.HighWater = func(column string) (bool, any, error) {
@@ -135,7 +136,7 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Templ
 }
 
 // watchOf gives the attempt's watch on its table, or nil if that is not to be read.
-func (e *Executor) watchOf(ctx context.Context, request database.Request, table string) (_ *database.Watch, err error) {
+func (e *Executor) watchOf(ctx context.Context, request db.Request, table string) (_ *db.Watch, err error) {
 	reader, reads := ctx.Value(tableReaderKey{}).(*tableReader)
 	if !reads {
 		return nil, nil

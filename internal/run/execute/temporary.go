@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
 )
@@ -32,7 +32,7 @@ func (e *Executor) IsGone(ctx context.Context, result any) (bool, error) {
 	for _, table := range model.Leaves[dag.Table](result) {
 		if isTemporary(table) {
 			// A machine that is down is taken to have its tables still.
-			if exists, err := e.Databases.Exists(ctx, table); !exists && !errors.Is(err, database.ErrUnreachable) {
+			if exists, err := e.Databases.Exists(ctx, table); !exists && !errors.Is(err, db.ErrUnreachable) {
 				return true, err
 			}
 		}

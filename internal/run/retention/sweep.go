@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -83,7 +83,7 @@ func (p *pruner) removeIfAbandoned(ctx context.Context, folder shared.Path) erro
 	for file, err := range folder.Files.List(ctx, folder.Path, true) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if err != nil || !database.IsKept(file.Path) || time.Since(file.Modified) < abandonedAfter {
+		} else if err != nil || !db.IsKept(file.Path) || time.Since(file.Modified) < abandonedAfter {
 			return err
 		}
 		empty = false

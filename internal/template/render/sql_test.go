@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
@@ -14,7 +14,7 @@ func sqlOf(t *testing.T, source string) (string, error) {
 	if err != nil {
 		t.Fatalf("%s: %v", source, err)
 	}
-	var sql database.SQL
+	var sql sqlbuild.SQL
 	err = sql.Compose(pieces)
 	return sql.String(), err
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -25,7 +25,7 @@ var errNoState = errors.New("files cannot keep cursors; name a database in backe
 type Host struct {
 	Files *storage.Client
 	// Databases gives the DuckDB that makes Parquet files, in the folder Scratch.
-	Databases *database.Hub
+	Databases *db.Hub
 	Scratch   string
 }
 

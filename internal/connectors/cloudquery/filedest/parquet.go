@@ -16,6 +16,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/sqldest"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
 // defaultRowGroup is DuckDB's own number of rows in a row group.
@@ -23,13 +25,13 @@ const defaultRowGroup = 122_880
 
 // A workbench is an in-memory DuckDB, and a folder for the files that it reads and makes.
 type workbench struct {
-	*database.Session
+	*db.Session
 	folder string
 }
 
 func openWorkbench(ctx context.Context, host Host) (*workbench, error) {
 	folder := filepath.Join(host.Scratch, "parquet-"+uuid.NewString())
-	session, err := host.Databases.Open(ctx, database.Request{
+	session, err := host.Databases.Open(ctx, db.Request{
 		ConnID: "for Parquet", Connection: &connection.Connection{Type: "duckdb"},
 		HookParams: new(dag.Object).Set("database", database.InMemory), Scratch: host.Scratch,
 	})
@@ -91,7 +93,7 @@ func (p *parquet) add(ctx context.Context, record arrow.RecordBatch) error {
 func (p *parquet) flush(ctx context.Context) error {
 	batch := p.batch
 	p.batch = database.NewBatch(p.columns)
-	_, err := p.bench.WriteRows(ctx, database.Write{Table: p.table, IfExists: database.Append}, p.columns,
+	_, err := p.bench.WriteRows(ctx, db.Write{Table: p.table, IfExists: database.Append}, p.columns,
 		func(yield func(*database.Batch, error) bool) { yield(batch, nil) })
 	return err
 }
@@ -101,7 +103,7 @@ func (p *parquet) end(ctx context.Context) error {
 		return err
 	}
 	draft := filepath.Join(p.bench.folder, "new")
-	script := database.Format("COPY ({}) TO {} (FORMAT parquet, ROW_GROUP_SIZE {}); DROP TABLE {}", p.query(), draft, p.rowGroup, database.Column(p.table))
+	script := sqlbuild.Format("COPY ({}) TO {} (FORMAT parquet, ROW_GROUP_SIZE {}); DROP TABLE {}", p.query(), draft, p.rowGroup, sqlbuild.Column(p.table))
 	if _, err := p.bench.Query(ctx, script); err != nil {
 		return err
 	}
@@ -114,16 +116,16 @@ func (p *parquet) end(ctx context.Context) error {
 }
 
 // query gives the file's rows. As in CloudQuery's files, UUIDs and JSON are plain text.
-func (p *parquet) query() database.SQL {
+func (p *parquet) query() sqlbuild.SQL {
 	plain := strings.NewReplacer("UUID", "VARCHAR", "JSON", "VARCHAR")
-	var values []database.SQL
+	var values []sqlbuild.SQL
 	for _, column := range p.columns {
-		name := database.Column(column.Name)
-		values = append(values, database.Format("CAST({} AS {}) AS {}", name, database.Text(plain.Replace(column.Type)), name))
+		name := sqlbuild.Column(column.Name)
+		values = append(values, sqlbuild.Format("CAST({} AS {}) AS {}", name, sqlbuild.Text(plain.Replace(column.Type)), name))
 	}
-	query := database.Format("SELECT {} FROM {}", database.Join(", ", values...), database.Column(p.table))
+	query := sqlbuild.Format("SELECT {} FROM {}", sqlbuild.Join(", ", values...), sqlbuild.Column(p.table))
 	if p.old == "" {
 		return query
 	}
-	return database.Format("FROM read_parquet({}, hive_partitioning = false) UNION ALL BY NAME {}", p.old, query)
+	return sqlbuild.Format("FROM read_parquet({}, hive_partitioning = false) UNION ALL BY NAME {}", p.old, query)
 }

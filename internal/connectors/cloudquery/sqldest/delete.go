@@ -11,11 +11,12 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 func (d *destination) deleteStale(ctx context.Context, message plugin.DeleteStale) error {
 	began := message.SyncTime.UTC().Truncate(time.Microsecond).Format(microsecondLayout)
-	return d.transact(ctx, []string{message.Table}, func(db database.Direct) error {
+	return d.transact(ctx, []string{message.Table}, func(db db.Direct) error {
 		stored, limit := plugin.SyncTimeColumn, db.Cast(sqltext.Quote(began), "TIMESTAMP")
 		if d.engine == sqlite {
 			// datetime reads any spelling and zone, but drops the fraction that tells quick syncs apart.
@@ -32,7 +33,7 @@ func (d *destination) deleteRecord(ctx context.Context, message plugin.DeleteRec
 	for _, relation := range message.Relations {
 		tables = append(tables, relation.Table)
 	}
-	return d.transact(ctx, tables, func(db database.Direct) error {
+	return d.transact(ctx, tables, func(db db.Direct) error {
 		condition, args, err := d.engine.condition(db, message)
 		if err != nil {
 			return err
@@ -42,7 +43,7 @@ func (d *destination) deleteRecord(ctx context.Context, message plugin.DeleteRec
 }
 
 // deleteWithChildren deletes children first, while their parents can be found.
-func deleteWithChildren(ctx context.Context, db database.Direct, table, condition string, args []any, relations []plugin.Relation) error {
+func deleteWithChildren(ctx context.Context, db db.Direct, table, condition string, args []any, relations []plugin.Relation) error {
 	if found, err := db.HasTable(ctx, sqltext.Name{table}); !found {
 		return err // The sync may skip the table.
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 	duckdriver "github.com/pintail-data/pintail/internal/db/duckdb"
 	postgresdriver "github.com/pintail-data/pintail/internal/db/postgres"
 	sqlitedriver "github.com/pintail-data/pintail/internal/db/sqlite"
@@ -25,14 +26,14 @@ import (
 type fixture struct {
 	testing.TB
 	*destination
-	hub    *database.Hub
+	hub    *db.Hub
 	masker *secret.Masker
 }
 
 func open(t testing.TB, e engine, connectionString string) fixture {
 	masker := new(secret.Masker)
 	connections := connection.NewResolver(masker)
-	hub := database.NewHub(connections, map[string]database.Driver{
+	hub := db.NewHub(connections, map[string]database.Driver{
 		"duckdb": duckdriver.NewDriver(duckdriver.Options{Home: t.TempDir()}), "sqlite": sqlitedriver.NewDriver(), "postgres": postgresdriver.NewDriver(),
 	})
 	opened, err := Open(t.Context(), Host{Databases: hub}, string(e), new(dag.Object).Set("connection_string", connectionString))
@@ -63,7 +64,7 @@ func (f fixture) write(messages ...plugin.Message) { f.Helper(); f.ok(f.try(mess
 func (f fixture) query(statement string) string {
 	f.Helper()
 	var lines []string
-	f.ok(f.transact(f.Context(), []string{"any"}, func(db database.Direct) error {
+	f.ok(f.transact(f.Context(), []string{"any"}, func(db db.Direct) error {
 		rows, err := db.Fetch(f.Context(), statement)
 		for _, row := range rows {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintln(row...)))

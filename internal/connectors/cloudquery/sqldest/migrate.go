@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A storedColumn is a column of a table that exists.
@@ -26,7 +26,7 @@ func (d *destination) migrate(ctx context.Context, name string, wanted columns, 
 		return nil
 	}
 	var refusal error
-	err := d.transact(ctx, []string{name}, func(db database.Direct) error {
+	err := d.transact(ctx, []string{name}, func(db db.Direct) error {
 		stored, err := d.engine.storedColumns(ctx, db, name)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (e engine) create(name string, all columns) string {
 }
 
 // storedColumns returns nothing for a table that does not exist.
-func (e engine) storedColumns(ctx context.Context, db database.Direct, name string) ([]storedColumn, error) {
+func (e engine) storedColumns(ctx context.Context, db db.Direct, name string) ([]storedColumn, error) {
 	if found, err := db.HasTable(ctx, sqltext.Name{name}); !found {
 		return nil, err
 	}

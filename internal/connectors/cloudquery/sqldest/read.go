@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // Read is for cursors, which are few and flat. It fetches them all before it
@@ -59,7 +60,7 @@ func (d *destination) fetch(ctx context.Context, table string, schema *arrow.Sch
 			selected[i] = "CAST(" + name + " AS TEXT)"
 		}
 	}
-	err = d.transact(ctx, []string{table}, func(db database.Direct) (err error) {
+	err = d.transact(ctx, []string{table}, func(db db.Direct) (err error) {
 		rows, err = db.Fetch(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+sqltext.QuoteName(table))
 		return err
 	})

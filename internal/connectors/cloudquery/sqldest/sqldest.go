@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // A Host is what a destination needs of the process.
 type Host struct {
-	Databases *database.Hub
+	Databases *db.Hub
 	// Scratch is a folder for the run's files.
 	Scratch string
 	// Log, if set, is told of changes to tables that exist.
@@ -73,14 +73,14 @@ func Open(ctx context.Context, host Host, kind string, inner *dag.Object) (plugi
 }
 
 // Request says which database a plugin's spec is for.
-func Request(kind string, inner *dag.Object) (database.Request, error) {
+func Request(kind string, inner *dag.Object) (db.Request, error) {
 	value, _ := inner.Get("connection_string")
 	text, _ := value.(string)
 	if text == "" {
-		return database.Request{}, errors.New("the spec needs connection_string, as text")
+		return db.Request{}, errors.New("the spec needs connection_string, as text")
 	}
 	conn, err := engine(kind).connection(text)
-	return database.Request{ConnID: "to " + kind, Connection: &conn}, err
+	return db.Request{ConnID: "to " + kind, Connection: &conn}, err
 }
 
 // linger is how long a connection is kept for the next transaction. DuckDB
@@ -92,14 +92,14 @@ type destination struct {
 	log    io.Writer
 
 	mu      sync.Mutex
-	session *database.Session
+	session *db.Session
 	idle    *time.Timer
 	// pauseErr is kept for Close, as a pause has no caller.
 	pauseErr error
 }
 
 // transact does work in one transaction, and may repeat it.
-func (d *destination) transact(ctx context.Context, tables []string, work func(database.Direct) error) error {
+func (d *destination) transact(ctx context.Context, tables []string, work func(db.Direct) error) error {
 	names := make([]sqltext.Name, len(tables))
 	for i, table := range tables {
 		names[i] = sqltext.Name{table}
@@ -124,7 +124,7 @@ func (d *destination) Close(context.Context) error {
 	return errors.Join(d.pauseErr, d.session.Close())
 }
 
-func execAll(ctx context.Context, db database.Direct, statements []string, args ...any) error {
+func execAll(ctx context.Context, db db.Direct, statements []string, args ...any) error {
 	for _, statement := range statements {
 		if err := db.Exec(ctx, statement, args...); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 )
 
@@ -210,9 +211,9 @@ func TestTasksUseTheFileWhileASyncWaits(t *testing.T) {
 	f.ok(f.Write(t.Context(), func(yield func(plugin.Message) bool) {
 		yield(plugin.MigrateTable{Schema: schema})
 		// Other settings need the file to be opened again.
-		task, err := f.hub.Open(t.Context(), database.Request{Connection: &connection.Connection{Type: "duckdb", Host: file}, HookParams: new(dag.Object).Set("threads", 1)})
+		task, err := f.hub.Open(t.Context(), db.Request{Connection: &connection.Connection{Type: "duckdb", Host: file}, HookParams: new(dag.Object).Set("threads", 1)})
 		f.ok(err)
-		f.ok(task.Transact(t.Context(), []sqltext.Name{{"shared"}}, func(db database.Direct) error { return db.Exec(t.Context(), "INSERT INTO shared VALUES (1)") }))
+		f.ok(task.Transact(t.Context(), []sqltext.Name{{"shared"}}, func(db db.Direct) error { return db.Exec(t.Context(), "INSERT INTO shared VALUES (1)") }))
 		f.ok(task.Close())
 		yield(f.insert(schema, `[{"n": 2}]`))
 	}))

@@ -17,7 +17,9 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -25,7 +27,7 @@ import (
 // A fixture has one shared DuckDB file, and connections to stores.
 type fixture struct {
 	*testing.T
-	hub   *database.Hub
+	hub   *db.Hub
 	files *storage.Client
 	// root stands for $ in SQL and in paths.
 	root string
@@ -42,7 +44,7 @@ func setUp(t *testing.T, root string, connections ...string) fixture {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment(environment))
 	f := fixture{T: t, files: storage.NewClient(resolver), root: root}
 	driver := duckdb.NewDriver(duckdb.Options{Home: t.TempDir(), Connections: resolver, Files: f.files})
-	f.hub = database.NewHub(resolver, map[string]database.Driver{"duckdb": driver, "duckdb_aws": driver})
+	f.hub = db.NewHub(resolver, map[string]database.Driver{"duckdb": driver, "duckdb_aws": driver})
 	t.Cleanup(func() { f.ok(f.hub.Close()) })
 	if !f.path("$").Place().IsWeb() {
 		f.ok(f.files.Mkdir(t.Context(), f.path("$")))
@@ -63,12 +65,12 @@ func (f fixture) ok(err error) {
 
 // query returns the first value that a script gives, as JSON.
 func (f fixture) query(ctx context.Context, connID, sql string) (string, error) {
-	session, err := f.hub.Open(ctx, database.Request{ConnID: connID})
+	session, err := f.hub.Open(ctx, db.Request{ConnID: connID})
 	if err != nil {
 		return "", err
 	}
 	var result firstValue
-	err = session.Stream(ctx, database.Script{SQL: database.Text(f.path(sql).URL)}, &result)
+	err = session.Stream(ctx, sqlbuild.Script{SQL: sqlbuild.Text(f.path(sql).URL)}, &result)
 	return string(result), errors.Join(err, session.Close())
 }
 

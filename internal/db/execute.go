@@ -1,0 +1,139 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/model"
+)
+
+// Execute runs a script, and returns the rows of its last statement. The
+// script is one transaction, repeated if it conflicts with another, unless it
+// commits as it goes: then it runs alone, and once.
+func (s *Session) Execute(ctx context.Context, script sqlbuild.Script) (*dag.Rows, error) {
+	result := &collector{limit: model.MaxResultBytes}
+	if err := s.runScript(ctx, script, result, false); err != nil {
+		return nil, err
+	}
+	if result.Statement = script.SQL.StatusVerb(); result.Statement == "" && len(result.Rows.Columns) == 0 {
+		result.Statement = "a statement that gives no rows"
+	}
+	return &result.Rows, nil
+}
+
+// Stream runs a script, and gives the rows of its last statement to sink as
+// they come. Rows cannot be taken back, so the script runs once, and alone
+// unless it is a lone query, which tasks need not wait for.
+func (s *Session) Stream(ctx context.Context, script sqlbuild.Script, sink database.RowSink) error {
+	return s.runScript(ctx, script, sink, true)
+}
+
+func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink database.RowSink, once bool) error {
+	statements, err := s.compile(ctx, script)
+	if err != nil {
+		return err
+	}
+	if len(statements) == 0 {
+		return sink.Columns(nil)
+	}
+	ownTransactions, err := checkTransactions(statements)
+	if err != nil {
+		return err
+	}
+	run := scriptRun{session: s, statements: statements, sink: sink, asWritten: script.Autocommit || ownTransactions}
+	once = once || run.asWritten || slices.ContainsFunc(statements, sqlbuild.Statement.StandsOutside)
+	wanted := claim{}
+	for _, statement := range statements {
+		wanted.tables = append(wanted.tables, statement.Targets()...)
+	}
+	onlyReads := !run.asWritten && len(statements) == 1 && statements[0].OnlyReads()
+	return persist(ctx, func(alone bool) error {
+		wanted.alone = alone || once && !onlyReads
+		err := s.locked(ctx, statements, wanted, func() error { return run.all(ctx) })
+		switch {
+		case err != nil && once && run.underWay:
+			return finalError{err}
+		case errors.Is(err, database.ErrConflict):
+			// A rollback does not undo USE, SET VARIABLE or PREPARE.
+			return errors.Join(err, s.disconnect())
+		}
+		return err
+	})
+}
+
+// checkTransactions reports whether a script has transactions of its own. One
+// that would be left open, and so lost, is refused before anything runs.
+func checkTransactions(statements []sqlbuild.Statement) (bool, error) {
+	var open *sqlbuild.Statement
+	found := false
+	for i, next := range statements {
+		switch {
+		case next.Begins() && open != nil:
+			return false, next.Locate(errors.New("this transaction begins inside another; COMMIT that one first"))
+		case next.Begins():
+			open, found = &statements[i], true
+		case next.Ends() && open == nil:
+			return false, next.Locate(errors.New("no BEGIN comes before this statement; add one, or remove this, as the task commits by itself"))
+		case next.Ends():
+			open = nil
+		}
+	}
+	if open != nil {
+		return false, open.Locate(errors.New("this transaction is never ended, so its changes would be lost; add COMMIT, or remove BEGIN"))
+	}
+	return found, nil
+}
+
+// A scriptRun runs a script's statements in order.
+type scriptRun struct {
+	session    *Session
+	statements []sqlbuild.Statement
+	sink       database.RowSink
+	// asWritten says to add no transactions.
+	asWritten bool
+	// underWay says that a statement that may store something has succeeded.
+	underWay bool
+}
+
+func (r *scriptRun) all(ctx context.Context) error {
+	if r.asWritten {
+		err := r.some(ctx, 0, len(r.statements))
+		if err != nil {
+			r.session.rollBack(ctx)
+		}
+		return err
+	}
+	for from := 0; from < len(r.statements); {
+		to := len(r.statements)
+		if length := slices.IndexFunc(r.statements[from:], sqlbuild.Statement.StandsOutside); length >= 0 {
+			to = from + length
+		}
+		var err error
+		if to == from {
+			to++
+			err = r.some(ctx, from, to)
+		} else {
+			err = r.session.transact(ctx, nil, func() error { return r.some(ctx, from, to) })
+		}
+		if err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+func (r *scriptRun) some(ctx context.Context, from, to int) error {
+	for i := from; i < to; i++ {
+		next := r.statements[i]
+		if err := r.session.run(ctx, next, sinkOfLast(r.sink, i, len(r.statements))); err != nil {
+			return err
+		}
+		r.underWay = r.underWay || !next.Prepares()
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package db
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pintail-data/pintail/database"
+)
+
+// PathVariable is the environment variable that tells a program which file has
+// been handed over to it.
+const PathVariable = "PINTAIL_DUCKDB_PATH"
+
+// HandOver calls use while a connection's file is closed and every session is
+// kept from it, so that the borrower's program can open it. For a connection
+// with nothing to hand over, the path is empty and nothing waits.
+func (h *Hub) HandOver(ctx context.Context, request Request, borrower string, use func(path string) error) error {
+	conn, err := h.connections.Get(ctx, request.ConnID)
+	if err != nil {
+		return err
+	}
+	if _, isDatabase := h.drivers[conn.Type]; !isDatabase {
+		return use("")
+	}
+	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
+	if err != nil {
+		return err
+	}
+	if lender, lends := session.source.(database.Lender); lends {
+		if err := session.admit(ctx, database.Access{}); err != nil {
+			return fmt.Errorf("connection %s: %w", request.ConnID, err)
+		}
+		return lender.Lend(ctx, borrower, session.request.Notify, use)
+	}
+	return use("")
+}

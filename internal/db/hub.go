@@ -1,0 +1,161 @@
+// Package db is how tasks reach databases. It runs scripts and writes tables in
+// transactions, makes tasks take turns where they must, and brings tables from
+// one connection to another. A database.Driver does the part that differs.
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
+	sharing "github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/lib/suggest"
+)
+
+// DefaultConnID is the connection of tasks that name none.
+const DefaultConnID = "duckdb_default"
+
+// A Hub opens sessions, and keeps them out of each other's way. A process has
+// one, which is safe for concurrent use.
+type Hub struct {
+	connections *connection.Resolver
+	drivers     map[string]database.Driver
+	locks       locks
+	kept        sharing.Path
+	// placement is nil on a single machine.
+	placement Placement
+}
+
+// NewHub returns a hub with a driver for each conn_type. It opens nothing.
+func NewHub(connections *connection.Resolver, drivers map[string]database.Driver) *Hub {
+	return &Hub{
+		connections: connections,
+		drivers:     drivers,
+		locks:       locks{held: map[lockKey]*lock{}},
+	}
+}
+
+// A Request says which database a session is for.
+type Request struct {
+	// ConnID is DefaultConnID if empty.
+	ConnID string
+	// Connection, if set, is used with no look-up. ConnID only names it in errors.
+	Connection *connection.Connection
+	// HookParams override the connection's extras.
+	HookParams *dag.Object
+	// Scratch is a folder for the run's files, made if it is needed.
+	Scratch string
+	// Notify, if set, tells the user what the session is waiting for.
+	Notify func(message string)
+}
+
+// Open starts a session, which the caller must close. Sessions may have to
+// take turns, so close one before using the next.
+func (h *Hub) Open(ctx context.Context, request Request) (*Session, error) {
+	request.ConnID = cmp.Or(request.ConnID, DefaultConnID)
+	if request.HookParams.Len() > 0 {
+		h.connections.Mask("hook_params", request.HookParams)
+	}
+	conn, driver, err := h.find(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return h.open(driver, conn, request)
+}
+
+// openMemory starts a session on a DuckDB database of its own.
+func (h *Hub) openMemory(like Request) (*Session, error) {
+	const kind = "duckdb"
+	driver, found := h.drivers[kind]
+	if !found {
+		return nil, errors.New("files are read and written by DuckDB, which has no driver here")
+	}
+	like.ConnID, like.HookParams = kind, new(dag.Object).Set("database", database.InMemory)
+	return h.open(driver, connection.Connection{Type: kind}, like)
+}
+
+func (h *Hub) open(driver database.Driver, conn connection.Connection, request Request) (*Session, error) {
+	if request.Notify == nil {
+		request.Notify = func(string) {}
+	}
+	source, err := driver.Resolve(conn, request.HookParams)
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", request.ConnID, err)
+	}
+	return &Session{hub: h, request: request, source: source, dialect: driver.Dialect(), names: map[dag.Table]sqltext.Name{}}, nil
+}
+
+func (h *Hub) find(ctx context.Context, request Request) (conn connection.Connection, _ database.Driver, err error) {
+	if request.Connection != nil {
+		conn = *request.Connection
+		h.connections.Mask("password", conn.Password)
+		h.connections.Mask("extra", conn.Extra)
+	} else if conn, err = h.connections.Get(ctx, request.ConnID); err != nil {
+		return conn, nil, err
+	}
+	driver, found := h.drivers[conn.Type]
+	if !found {
+		return conn, nil, fmt.Errorf("connection %s has conn_type %q, which is not a database that Pintail can open%s",
+			request.ConnID, conn.Type, suggest.Hint(conn.Type, slices.Sorted(maps.Keys(h.drivers))))
+	}
+	return conn, driver, nil
+}
+
+// CheckSyntax parses SQL for a connection. It runs nothing, and opens none of
+// the user's files. If the connection is not defined, the error matches
+// connection.ErrNotFound.
+func (h *Hub) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.SQL) error {
+	_, driver, err := h.find(ctx, Request{ConnID: cmp.Or(connID, DefaultConnID)})
+	if err != nil {
+		return err
+	}
+	if _, isTable := sql.TableIn(driver.Dialect().Syntax()); isTable {
+		return nil
+	}
+	statements, err := sqlbuild.Offline(driver.Dialect()).Compile(sqlbuild.Script{SQL: sql})
+	if err != nil {
+		return err
+	}
+	for _, statement := range statements {
+		if err := driver.CheckSyntax(ctx, statement.Text); err != nil {
+			return statement.Locate(err)
+		}
+	}
+	_, err = checkTransactions(statements)
+	return err
+}
+
+// Test opens a connection, and runs a query on it. It does not wait long for a lock.
+func (h *Hub) Test(ctx context.Context, conn connection.Connection) error {
+	request := Request{ConnID: conn.ID, Connection: &conn}
+	if holder, err := h.holder(ctx, request); err != nil {
+		return err
+	} else if holder != nil {
+		return holder.Test(ctx, conn)
+	}
+	session, err := h.Open(ctx, request)
+	if err != nil {
+		return err
+	}
+	if err = session.connectSoon(ctx, database.Access{}); err == nil {
+		err = session.exec(ctx, "SELECT 1")
+	}
+	return errors.Join(err, session.Close())
+}
+
+// Close closes at once the databases that no session is using.
+func (h *Hub) Close() error {
+	var err error
+	for _, driver := range h.drivers {
+		err = errors.Join(err, driver.Close())
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database/sqltext"
+	sharing "github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/lib/fsync"
+	"github.com/pintail-data/pintail/storage"
+)
+
+// KeepIn has the tables of in-memory databases kept below root, in a folder with
+// the name of each session's scratch folder. Call it before the hub is used.
+func (h *Hub) KeepIn(root dag.Path, files *storage.Client) {
+	h.kept = sharing.Path{Path: root, Files: files}
+}
+
+// IsKept reports whether a file has the name of a kept table.
+func IsKept(file dag.Path) bool {
+	return strings.HasPrefix(file.Name(), temporaryPrefix) && file.Suffix() == ".parquet"
+}
+
+// locateFile finds a kept table from this machine, where the shared path may
+// have another name than it had for the table's maker.
+func (h *Hub) locateFile(file string) sharing.Path {
+	path := dag.Path{URL: file}
+	if h.kept.URL == "" || !IsKept(path) {
+		return sharing.Path{Path: path, Files: h.kept.Files}
+	}
+	return h.kept.Join(path.Parent().Name(), path.Name())
+}
+
+func (h *Hub) fileExists(ctx context.Context, file string) (bool, error) {
+	at := h.locateFile(file)
+	if !at.IsLocal() {
+		return at.Files.Exists(ctx, at.Path)
+	}
+	_, err := os.Stat(at.URL)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// importKept makes a kept table readable. One in a bucket is copied here first,
+// since this session's own credentials may be for another.
+func (s *Session) importKept(ctx context.Context, table dag.Table) (sqltext.Name, error) {
+	at := s.hub.locateFile(table.File)
+	if at.IsLocal() || s.glances {
+		return s.importFile(ctx, table.Name, at.URL)
+	}
+	if err := s.makeTransit(); err != nil {
+		return nil, err
+	}
+	local := filepath.Join(s.transit, shortHash(at.URL)+".parquet")
+	err := sharing.Persist(ctx, func() error {
+		_, err := at.Files.Copy(ctx, at.Path, dag.Path{URL: local}, nil)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.importFile(ctx, table.Name, local)
+}
+
+// keep saves a table of an in-memory database as a file, which is whole and
+// durable, or not there.
+func (s *Session) keep(ctx context.Context, name sqltext.Name, by Writer) (string, error) {
+	if s.request.Scratch == "" {
+		return "", errors.New("a table of an in-memory database needs a scratch folder to be kept in")
+	}
+	if err := s.makeTransit(); err != nil {
+		return "", err
+	}
+	draft := filepath.Join(s.transit, "result.parquet")
+	if err := s.export(ctx, sqlbuild.Statement{Text: selectAll(name)}, draft); err != nil {
+		return "", err
+	}
+	beside := filepath.Join(s.request.Scratch, by.temporaryName()+"_"+shortHash(name.String())+".parquet")
+	file := s.hub.locateFile(beside)
+	if file.URL != beside {
+		return file.URL, send(ctx, draft, file)
+	}
+	if err := fsync.Path(draft); err != nil {
+		return "", err
+	}
+	if err := os.Rename(draft, beside); err != nil {
+		return "", err
+	}
+	// The scratch folder may itself be new.
+	return beside, errors.Join(fsync.Path(s.request.Scratch), fsync.Path(filepath.Dir(s.request.Scratch)))
+}
+
+func send(ctx context.Context, draft string, to sharing.Path) error {
+	write := func() error {
+		content, err := os.Open(draft)
+		if err != nil {
+			return err
+		}
+		return errors.Join(to.Files.Write(ctx, to.Path, content), content.Close())
+	}
+	if !to.IsLocal() {
+		return sharing.Persist(ctx, write)
+	}
+	if err := os.MkdirAll(to.Parent().URL, 0o700); err != nil {
+		return err
+	}
+	return write()
+}

@@ -1,0 +1,285 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/storage"
+)
+
+// A Session is one task's use of a database, from one goroutine at a time. It
+// connects when it first has to. Temporary tables last from one call to the
+// next, unless a call brings a new table over, changes settings or is Execute.
+type Session struct {
+	hub     *Hub
+	request Request
+	source  database.Source
+	dialect database.Dialect
+	conn    database.Conn
+	// inspects says that the session only reads tables.
+	inspects bool
+	// glances says that it reads so little of a kept table that a copy is not worth making.
+	glances bool
+	// pinned says that the connection must stay open, as an Inspector is using it.
+	pinned bool
+	// workbench is nil until Workbench has made it.
+	workbench *Session
+
+	// names remembers how to read each table that a query has referred to.
+	names map[dag.Table]sqltext.Name
+	// imports make tables from elsewhere readable on each new connection.
+	imports []func(context.Context) error
+	// transit is the folder for tables on their way here, once there is one.
+	transit string
+}
+
+// Query runs helper statements that change no table, such as DESCRIBE or
+// COPY … TO, with no lock and no transaction. It returns the last one's rows,
+// up to dag.MaxResultBytes of them.
+func (s *Session) Query(ctx context.Context, sql sqlbuild.SQL) (*dag.Rows, error) {
+	result := &collector{limit: model.MaxResultBytes}
+	if err := s.queryInto(ctx, sql, result); err != nil {
+		return nil, err
+	}
+	return &result.Rows, nil
+}
+
+func (s *Session) queryInto(ctx context.Context, sql sqlbuild.SQL, result database.RowSink) error {
+	statements, err := s.compile(ctx, sqlbuild.Script{SQL: sql})
+	if err != nil {
+		return err
+	}
+	return s.patiently(ctx, statements, func() error {
+		for i, statement := range statements {
+			if err := s.run(ctx, statement, sinkOfLast(result, i, len(statements))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Syntax says which kind of database the session is on.
+func (s *Session) Syntax() sqltext.Syntax { return s.dialect.Syntax() }
+
+// Workbench returns a DuckDB session for reading and writing files: this one if
+// it is on DuckDB, and else one in memory that is closed with it.
+func (s *Session) Workbench(context.Context) (workbench *Session, err error) {
+	if s.Syntax() == sqltext.DuckDB {
+		return s, nil
+	}
+	if s.workbench == nil {
+		s.workbench, err = s.hub.openMemory(s.request)
+	}
+	return s.workbench, err
+}
+
+// Files returns the client that serves the paths in this session's SQL.
+func (s *Session) Files(ctx context.Context) (*storage.Client, error) {
+	files, err := s.source.Files(ctx, s.request.Notify)
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", s.request.ConnID, err)
+	}
+	return files, nil
+}
+
+// Close ends the session.
+func (s *Session) Close() error {
+	err := errors.Join(s.disconnect(), s.removeTransit())
+	if s.workbench != nil {
+		err = errors.Join(err, s.workbench.Close())
+	}
+	return err
+}
+
+func (s *Session) compile(ctx context.Context, script sqlbuild.Script) ([]sqlbuild.Statement, error) {
+	return sqlbuild.Renderer{
+		ValueDialect: s.dialect,
+		Name:         func(table dag.Table) (sqltext.Name, error) { return s.reach(ctx, table) },
+		Describe: func(query string) ([]dag.Column, error) {
+			if err := s.connect(ctx, database.Access{}); err != nil {
+				return nil, err
+			}
+			return s.conn.Describe(ctx, query, nil)
+		},
+	}.Compile(script)
+}
+
+// compileQuery compiles SQL that must be one query or table.
+func (s *Session) compileQuery(ctx context.Context, sql sqlbuild.SQL, parameters any) (sqlbuild.Statement, error) {
+	query, err := sql.QueryIn(s.Syntax())
+	if err != nil {
+		return sqlbuild.Statement{}, err
+	}
+	statements, err := s.compile(ctx, sqlbuild.Script{SQL: query, Parameters: parameters})
+	if err != nil {
+		return sqlbuild.Statement{}, err
+	}
+	return statements[0], nil
+}
+
+// storedName returns the name of a table of this session's database.
+func (s *Session) storedName(table dag.Table) (sqltext.Name, error) {
+	name, err := sqlbuild.OwnName(table)
+	if err != nil {
+		return nil, err
+	}
+	return s.dialect.Stored(name), nil
+}
+
+// patiently is connected, but starts again if the work meets a locked file.
+func (s *Session) patiently(ctx context.Context, statements []sqlbuild.Statement, work func() error) error {
+	for {
+		if err := s.connected(ctx, statements, work); !errors.Is(err, database.ErrBusy) {
+			return err
+		}
+	}
+}
+
+// connected does work with a connection that is fit for the statements.
+func (s *Session) connected(ctx context.Context, statements []sqlbuild.Statement, work func() error) error {
+	tokens := make([]sqltext.Tokens, len(statements))
+	for i, statement := range statements {
+		tokens[i] = statement.Tokens
+	}
+	if err := s.admitAttached(ctx, tokens); err != nil {
+		return err
+	}
+	access := database.Access{Inspect: s.inspects}
+	if s.source.Isolates(tokens) {
+		access.Isolated = tokens
+		if err := s.disconnect(); err != nil {
+			return err
+		}
+	}
+	err := s.connect(ctx, access)
+	if err == nil {
+		err = work()
+	}
+	if access.Isolated != nil || errors.Is(err, database.ErrBusy) {
+		if closeErr := s.disconnect(); err == nil {
+			return closeErr
+		}
+	}
+	return err
+}
+
+func (s *Session) connect(ctx context.Context, access database.Access) error {
+	if s.conn != nil {
+		return nil
+	}
+	if err := s.admit(ctx, access); err != nil {
+		return fmt.Errorf("connection %s: %w", s.request.ConnID, err)
+	}
+	access.Notify = s.request.Notify
+	conn, err := s.source.Connect(ctx, access)
+	if err != nil {
+		return fmt.Errorf("connection %s: %w", s.request.ConnID, err)
+	}
+	s.conn = conn
+	for _, load := range s.imports {
+		if err := load(ctx); err != nil {
+			return errors.Join(err, s.disconnect())
+		}
+	}
+	return nil
+}
+
+func (s *Session) disconnect() error {
+	conn := s.conn
+	if conn == nil {
+		return nil
+	}
+	s.conn = nil
+	return conn.Close()
+}
+
+// locked does work with a connection and then a claim. Nothing that holds a
+// claim ever waits for a connection, so the two cannot deadlock.
+func (s *Session) locked(ctx context.Context, statements []sqlbuild.Statement, wanted claim, work func() error) error {
+	return s.connected(ctx, statements, func() error {
+		return s.hub.locks.with(ctx, s.source.Location(), wanted, work)
+	})
+}
+
+// persist repeats an attempt that meets a conflict or a locked file. After a
+// few conflicts it runs alone, where nothing can conflict with it.
+func persist(ctx context.Context, attempt func(alone bool) error) error {
+	const sharedAttempts, pause = 3, 4 * time.Millisecond
+	for conflicts := 0; ; {
+		alone := conflicts == sharedAttempts
+		err := attempt(alone)
+		var final finalError
+		switch {
+		case errors.As(err, &final):
+			return final.error
+		case errors.Is(err, database.ErrConflict) && !alone:
+			conflicts++
+		case !errors.Is(err, database.ErrBusy):
+			return err
+		}
+		if !retry.Sleep(ctx, rand.N(pause<<conflicts)) {
+			return ctx.Err()
+		}
+	}
+}
+
+// A finalError is the failure of an attempt that must not be repeated.
+type finalError struct{ error }
+
+// transact does work in one transaction, which has the table, if any, to itself.
+func (s *Session) transact(ctx context.Context, table sqltext.Name, work func() error) error {
+	err := s.conn.Begin(ctx, table)
+	if err == nil {
+		err = work()
+	}
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		s.rollBack(ctx)
+		return err
+	}
+	// A commit is seen through, so that its outcome is never in doubt.
+	if err = s.exec(context.WithoutCancel(ctx), "COMMIT"); err != nil {
+		s.rollBack(ctx) // SQLite keeps a transaction open when it fails to commit.
+	}
+	return err
+}
+
+func (s *Session) rollBack(ctx context.Context) {
+	_ = s.exec(context.WithoutCancel(ctx), "ROLLBACK") // It fails if the transaction has already ended.
+}
+
+func (s *Session) exec(ctx context.Context, text string, args ...any) error {
+	return s.conn.Run(ctx, text, args, nil)
+}
+
+// fetch returns the rows of one of our own statements.
+func (s *Session) fetch(ctx context.Context, text string, args ...any) (*dag.Rows, error) {
+	result := &collector{}
+	return &result.Rows, s.conn.Run(ctx, text, args, result)
+}
+
+func (s *Session) count(ctx context.Context, from string, args ...any) (int64, error) {
+	rows, err := s.fetch(ctx, "SELECT count(*) FROM "+from, args...)
+	if err != nil {
+		return 0, err
+	}
+	count, _ := rows.Values[0][0].(int64)
+	return count, nil
+}
+
+// run runs a statement, and gives an error its line in the script.
+func (s *Session) run(ctx context.Context, next sqlbuild.Statement, sink database.RowSink) error {
+	return next.Locate(s.conn.Run(ctx, next.Text, next.Args, sink))
+}

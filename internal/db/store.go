@@ -1,0 +1,100 @@
+package db
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
+)
+
+// storeAndVerify is all that a write does in its transaction.
+func (j *writeJob) storeAndVerify(ctx context.Context, from input) (err error) {
+	if err := j.checkWatch(ctx, j.table); err != nil {
+		return err
+	}
+	j.changes = schemaChanges{} // An attempt before this one may have found some.
+	var info database.TableInfo
+	if j.amends || j.lasts() {
+		if info, err = j.conn.Stat(ctx, j.table); err != nil {
+			return err
+		}
+	}
+	if j.result.Rows, err = j.store(ctx, from, info); err != nil {
+		return err
+	}
+	isMade := j.lasts() && (!j.amends || !info.Exists)
+	if provisional := j.result.Rows == 0 && (isMade || info.Provisional); provisional != info.Provisional || provisional && isMade {
+		if err := j.conn.SetProvisional(ctx, j.table, provisional); err != nil {
+			return err
+		}
+	}
+	if j.write.Verify == nil {
+		return nil
+	}
+	return j.show(ctx, j.table, j.write.Verify)
+}
+
+// store does the write unless it has been done, and counts the table's rows.
+func (j *writeJob) store(ctx context.Context, from input, info database.TableInfo) (_ int64, err error) {
+	isFirst := true
+	if j.result.Marked {
+		isFirst, err = j.mark(ctx, j.write.By, j.table)
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case !info.Exists:
+		return j.create(ctx, from)
+	case !j.amends:
+		return j.replace(ctx, from)
+	case isFirst:
+		if err := j.amend(ctx, from, info); err != nil {
+			return 0, err
+		}
+	case j.write.Log != nil:
+		fmt.Fprintln(j.write.Log, "An earlier try had committed this write, so it is not repeated")
+	}
+	return j.count(ctx, j.table.String())
+}
+
+// create makes the table afresh, from rows that must be fit for the mode all the same.
+func (j *writeJob) create(ctx context.Context, from input) (int64, error) {
+	rows, err := j.fill(ctx, j.table, from)
+	if err != nil || len(j.write.Key) == 0 && j.where == "" {
+		return rows, err
+	}
+	stored, err := j.conn.Columns(ctx, j.table)
+	if err != nil {
+		return 0, err
+	}
+	stored, omits := withoutOmitted(stored)
+	if omits {
+		if err := j.exec(ctx, "ALTER TABLE "+j.table.String()+" DROP COLUMN "+sqltext.QuoteName(OmittedColumn)); err != nil {
+			return 0, err
+		}
+	}
+	key, err := j.vet(ctx, j.table.String(), plainColumns(stored))
+	if key != nil {
+		j.result.Inserted = rows
+	}
+	return rows, err
+}
+
+// replace fills a table that exists afresh, and notes how its columns change.
+func (j *writeJob) replace(ctx context.Context, from input) (int64, error) {
+	before, err := j.conn.Columns(ctx, j.table)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := j.fill(ctx, j.table, from)
+	if err != nil {
+		return 0, err
+	}
+	after, err := j.conn.Columns(ctx, j.table)
+	if err != nil {
+		return 0, err
+	}
+	j.changes = compareColumns(plainColumns(before), plainColumns(after))
+	return rows, j.allowChanges()
+}
