@@ -66,7 +66,7 @@ func TestValuesPassBetweenTasksUnchanged(t *testing.T) {
 	path := pintail.Task(d, "path", func(context.Context) (pintail.Path, error) { return pintail.Path{URL: "s3://second@b/k"}, nil })
 	echo := pintail.Add[string](d, "echo", &shell.Bash{Script: shell.Script("printf '%s' " + notes.String())})
 	pintail.Task3(d, "all", func(_ context.Context, path pintail.Path, echo string, ratio float64) ([]string, error) {
-		return []string{path.Place().ConnID, echo, fmt.Sprint(ratio)}, nil
+		return []string{path.Location().ConnID, echo, fmt.Sprint(ratio)}, nil
 	}, path, echo, pintail.Param(d, "ratio", 1.0))
 	none := pintail.Task(d, "none", func(context.Context) ([]string, error) { return nil, nil })
 	pintail.Map(d, "nothing", func(context.Context, string) (int, error) { return 0, errors.New("ran") }, none)

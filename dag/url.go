@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// A Place is a path taken apart. Nothing in it is percent-decoded, so a key
+// A Location is a path taken apart. Nothing in it is percent-decoded, so a key
 // may hold any character.
-type Place struct {
+type Location struct {
 	// Scheme is empty for a plain local path.
 	Scheme, ConnID string
 	// Bucket is a bucket, a container or a web host. It is empty on a local disk.
@@ -19,13 +19,13 @@ type Place struct {
 	Key string
 }
 
-// Place takes the path apart.
-func (p Path) Place() Place {
+// Location takes the path apart.
+func (p Path) Location() Location {
 	scheme, rest, found := strings.Cut(p.URL, "://")
 	if !found || scheme == "" || strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789+-") != "" {
-		return Place{Key: p.URL}
+		return Location{Key: p.URL}
 	}
-	place := Place{Scheme: strings.ToLower(scheme)}
+	place := Location{Scheme: strings.ToLower(scheme)}
 	place.Bucket, place.Key, _ = strings.Cut(rest, "/")
 	if at := strings.LastIndexByte(place.Bucket, '@'); at >= 0 && isAzureHost(place.Bucket[at+1:]) && !place.IsWeb() {
 		place.Bucket, place.Host = place.Bucket[:at], place.Bucket[at+1:]
@@ -44,13 +44,13 @@ func isAzureHost(host string) bool {
 }
 
 // IsLocal reports whether the place is on this machine's disk.
-func (p Place) IsLocal() bool { return p.Scheme == "" || p.Scheme == "file" || p.Scheme == "local" }
+func (p Location) IsLocal() bool { return p.Scheme == "" || p.Scheme == "file" || p.Scheme == "local" }
 
 // IsWeb reports whether the place is an HTTP URL.
-func (p Place) IsWeb() bool { return p.Scheme == "http" || p.Scheme == "https" }
+func (p Location) IsWeb() bool { return p.Scheme == "http" || p.Scheme == "https" }
 
 // Path puts the place back together.
-func (p Place) Path() Path {
+func (p Location) Path() Path {
 	if p.Scheme == "" {
 		return Path{URL: p.Key}
 	}
@@ -69,7 +69,7 @@ func (p Place) Path() Path {
 }
 
 // WithKey returns the path of another key in the same bucket.
-func (p Place) WithKey(key string) Path {
+func (p Location) WithKey(key string) Path {
 	p.Key = key
 	return p.Path()
 }
@@ -77,7 +77,7 @@ func (p Place) WithKey(key string) Path {
 // Clean drops trailing slashes. Steps such as ".." and "//" stay, since an
 // object's key may have them.
 func (p Path) Clean() Path {
-	place := p.Place()
+	place := p.Location()
 	key := strings.TrimRight(place.Key, "/")
 	if key == "" && place.IsLocal() && place.Key != "" {
 		key = "/"
@@ -89,7 +89,7 @@ func (p Path) Clean() Path {
 func (p Path) Join(steps ...string) Path {
 	for _, step := range steps {
 		step = strings.Join(slices.DeleteFunc(strings.Split(step, "/"), func(name string) bool { return name == "." }), "/")
-		place := p.Clean().Place()
+		place := p.Clean().Location()
 		if place.Key != "" && place.Key != "/" {
 			step = "/" + step
 		}
@@ -100,7 +100,7 @@ func (p Path) Join(steps ...string) Path {
 
 // Parent is the folder that holds the path. A bucket is its own parent.
 func (p Path) Parent() Path {
-	place := p.Clean().Place()
+	place := p.Clean().Location()
 	folder := place.Key[:strings.LastIndexByte(place.Key, '/')+1]
 	if folder == "" && place.IsLocal() {
 		folder = "."
@@ -110,7 +110,7 @@ func (p Path) Parent() Path {
 
 // Name is the path's last step.
 func (p Path) Name() string {
-	key := p.Clean().Place().Key
+	key := p.Clean().Location().Key
 	return key[strings.LastIndexByte(key, '/')+1:]
 }
 
@@ -134,7 +134,7 @@ func (p Path) WithName(name string) (Path, error) {
 	if name == "" || strings.Contains(name, "/") {
 		return p, fmt.Errorf("%q is not a file's name", name)
 	}
-	place := p.Clean().Place()
+	place := p.Clean().Location()
 	return place.WithKey(strings.TrimSuffix(place.Key, p.Name()) + name), nil
 }
 

@@ -14,8 +14,8 @@ func FuzzPath(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, url, step string) {
 		p := dag.Path{URL: url}
-		place := p.Place()
-		if again := place.Path().Place(); again != place {
+		place := p.Location()
+		if again := place.Path().Location(); again != place {
 			t.Fatalf("%+v is read back as %+v", place, again)
 		}
 		if p.Stem()+p.Suffix() != p.Name() || p.Clean().Clean() != p.Clean() {
@@ -26,11 +26,11 @@ func FuzzPath(f *testing.F) {
 		}
 		child := p.Join(step)
 		for _, relative := range []dag.Path{child, p.Parent()} {
-			if there := relative.Place(); there.WithKey("") != place.WithKey("") {
+			if there := relative.Location(); there.WithKey("") != place.WithKey("") {
 				t.Fatalf("%q is not in the store of %q", relative, p)
 			}
 		}
-		if place.IsLocal() && place.Key != "" && path.Clean(child.Place().Key) != path.Join(place.Key, step) {
+		if place.IsLocal() && place.Key != "" && path.Clean(child.Location().Key) != path.Join(place.Key, step) {
 			t.Fatalf("%q / %q is %q", p, step, child)
 		}
 		if !strings.Contains(step, "/") && step != "." && child.Name() != step {

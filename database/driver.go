@@ -50,8 +50,8 @@ type Source interface {
 	Connect(ctx context.Context, access Access) (Conn, error)
 }
 
-// A Lender is a Source whose file another program may be given.
-type Lender interface {
+// A FileLender is a Source whose file another program may be given.
+type FileLender interface {
 	// Lend waits until nothing has the file open, and keeps sessions from it
 	// until use returns. They say that they wait for the borrower. If there is no
 	// file, the path is empty.

@@ -11,8 +11,8 @@ type File struct {
 	ReadOnly bool
 }
 
-// A Filer is a Source that may open files.
-type Filer interface {
+// A FileSource is a Source that may open files.
+type FileSource interface {
 	// File returns the database's own file, if it is one.
 	File() (File, bool)
 	// Attached returns the other files that a statement opens.

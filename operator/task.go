@@ -57,11 +57,11 @@ type Task struct {
 
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *db.Hub
+	Databases   *db.Manager
 	Processes   *process.Supervisor
 	Runs        Runs
 
-	kept *keepings
+	resources *resources
 }
 
 // Runs lets a task start runs of other DAGs.

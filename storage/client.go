@@ -81,7 +81,7 @@ func (c *Client) WithDefault(conn connection.Connection) *Client {
 
 // locate finds the store that holds a path.
 func (c *Client) locate(ctx context.Context, p dag.Path) (location, error) {
-	place := p.Place()
+	place := p.Location()
 	switch {
 	case place.IsLocal() && place.Key == "":
 		return location{}, errors.New("the path is empty")
@@ -90,7 +90,7 @@ func (c *Client) locate(ctx context.Context, p dag.Path) (location, error) {
 		if strings.HasSuffix(place.Key, "/") && key != "/" {
 			key += "/"
 		}
-		return location{Place: dag.Place{Key: key}, store: disk{}}, nil
+		return location{Location: dag.Location{Key: key}, store: disk{}}, nil
 	}
 	at, err := c.locateRemote(ctx, place)
 	if err != nil {
@@ -99,8 +99,8 @@ func (c *Client) locate(ctx context.Context, p dag.Path) (location, error) {
 	return at, nil
 }
 
-func (c *Client) locateRemote(ctx context.Context, place dag.Place) (location, error) {
-	at := location{Place: place}
+func (c *Client) locateRemote(ctx context.Context, place dag.Location) (location, error) {
+	at := location{Location: place}
 	s, err := serviceOf(place.Scheme)
 	if err != nil {
 		return at, err
@@ -123,7 +123,7 @@ func (c *Client) locateRemote(ctx context.Context, place dag.Place) (location, e
 	return at, err
 }
 
-func (c *Client) connectionFor(ctx context.Context, s service, place dag.Place) (connection.Connection, error) {
+func (c *Client) connectionFor(ctx context.Context, s service, place dag.Location) (connection.Connection, error) {
 	if login, password, found := strings.Cut(place.ConnID, ":"); found {
 		return c.webLogin(place, login, password)
 	}
@@ -144,7 +144,7 @@ func (c *Client) connectionFor(ctx context.Context, s service, place dag.Place) 
 }
 
 // webLogin makes a connection of the user:password@ in a URL.
-func (c *Client) webLogin(place dag.Place, login, password string) (connection.Connection, error) {
+func (c *Client) webLogin(place dag.Location, login, password string) (connection.Connection, error) {
 	c.connections.Mask("password", password)
 	if !place.IsWeb() {
 		return connection.Connection{}, errors.New("what stands before @ must be a connection's id; put the keys in a connection")
@@ -167,7 +167,7 @@ type storeCache struct {
 
 type storeKey struct{ scheme, host, connection string }
 
-func (c *storeCache) get(ctx context.Context, s service, conn connection.Connection, place dag.Place) (object.Store, error) {
+func (c *storeCache) get(ctx context.Context, s service, conn connection.Connection, place dag.Location) (object.Store, error) {
 	key := storeKey{place.Scheme, place.Host, conn.JSON()}
 	if place.IsWeb() {
 		key.host = place.Bucket

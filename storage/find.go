@@ -80,7 +80,7 @@ func (l location) match(ctx context.Context) (matches []object.Info, err error) 
 }
 
 // IsGlob reports whether a path has wildcards.
-func IsGlob(p dag.Path) bool { return location{Place: p.Place()}.hasWildcards() }
+func IsGlob(p dag.Path) bool { return location{Location: p.Location()}.hasWildcards() }
 
 func (l location) hasWildcards() bool {
 	return !l.IsWeb() && strings.ContainsAny(replacePlainBrackets(l.Key, ""), wildcards)

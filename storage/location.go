@@ -15,7 +15,7 @@ import (
 
 // A location is a path, and the store that holds it.
 type location struct {
-	dag.Place
+	dag.Location
 	store object.Store
 	// service is the main scheme of a remote store, and connection the id that reaches it.
 	service, connection string
@@ -24,12 +24,12 @@ type location struct {
 // Redact returns a path without the parts of a URL that may be secret: a login
 // with a password and, on the web, the query.
 func Redact(p dag.Path) dag.Path {
-	place := p.Place()
+	place := p.Location()
 	if place.IsLocal() {
 		return p
 	}
 	if end := strings.IndexAny(p.URL, "?#"); end >= 0 && place.IsWeb() {
-		place = dag.Path{URL: p.URL[:end]}.Place()
+		place = dag.Path{URL: p.URL[:end]}.Location()
 	}
 	if strings.Contains(place.ConnID, ":") {
 		place.ConnID = ""

@@ -33,7 +33,7 @@ type Info struct {
 
 // Abs returns a path that means the same from any working folder.
 func Abs(p dag.Path) (dag.Path, error) {
-	place := p.Place()
+	place := p.Location()
 	if !place.IsLocal() {
 		return p, nil
 	}

@@ -119,7 +119,7 @@ func (c *Client) ReplaceFolders(ctx context.Context, root dag.Path, scratch stri
 func (l location) removeStale(ctx context.Context, written []dag.Path) error {
 	fresh, folders := map[string]bool{}, map[object.Info]bool{}
 	for _, p := range written {
-		key := p.Place().Key
+		key := p.Location().Key
 		folder, _ := path.Split(key)
 		fresh[key], folders[object.Info{Key: folder}] = true, true
 	}

@@ -48,7 +48,7 @@ func (l localSite) Preview(ctx context.Context, _ *model.Run, task *model.Instan
 
 func (l localSite) Query(ctx context.Context, request db.Request, sql string, sink database.RowSink) error {
 	l.LearnSecrets(ctx)
-	return l.Databases.Ask(ctx, db.Question{ConnID: request.ConnID, SQL: sql, Notify: request.Notify}, sink)
+	return l.Databases.Query(ctx, db.QueryRequest{ConnID: request.ConnID, SQL: sql, Notify: request.Notify}, sink)
 }
 
 func (l localSite) Entries(ctx context.Context, kind connection.Kind) ([]connection.Entry, error) {

@@ -70,7 +70,7 @@ func (s *shift) attempt(ctx context.Context, id int64) {
 	}
 	ending := engine.Ending{Returned: true} // After an error, the claim may stand all the same.
 	if err == nil {
-		defer time.AfterFunc(announceAfter, func() { _ = s.Store.Tell(ctx, store.AttemptsTopic, claimed[id].RunKey) }).Stop()
+		defer time.AfterFunc(announceAfter, func() { _ = s.Store.Publish(ctx, store.AttemptsTopic, claimed[id].RunKey) }).Stop()
 		ending = s.run(ctx, claimed[id])
 	}
 	go s.report(&store.Attempt{ID: id, Instance: model.Instance{Ended: model.Now()}, Outcome: valueOf(ending)})

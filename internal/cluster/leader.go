@@ -64,10 +64,10 @@ func (s Server) serveTerm(ctx context.Context) (err error) {
 		return err
 	}
 	s.Log.Info("leading: this server now schedules")
-	var duties sync.WaitGroup
-	defer duties.Wait()
-	duties.Go(func() { s.Store.Listen(ctx, store.AttemptsTopic, t.signal) })
-	duties.Go(func() {
+	var backgroundJobs sync.WaitGroup
+	defer backgroundJobs.Wait()
+	backgroundJobs.Go(func() { s.Store.Listen(ctx, store.AttemptsTopic, t.signal) })
+	backgroundJobs.Go(func() {
 		for retry.Sleep(ctx, store.Heartbeat) {
 			if err := t.tidy(ctx); err != nil && ctx.Err() == nil {
 				s.Log.Warn("looking for lost work", "error", err)

@@ -52,8 +52,8 @@ type Worker struct {
 	Belongs func(context.Context, execute.Attempt) (bool, error)
 	// MoreQueues, if set, gives the queues that the worker has beside those that it was asked to take.
 	MoreQueues func(context.Context) []string
-	// Errands are answered at each of its queues.
-	Errands rpc.Handlers
+	// RPCHandlers are answered at each of its queues.
+	RPCHandlers rpc.Handlers
 }
 
 // Run works until ctx ends, and then drains.
@@ -105,9 +105,9 @@ func (w Worker) workShift(ctx context.Context, membership *store.Membership) err
 	if err != nil {
 		return err
 	}
-	var duties sync.WaitGroup
-	duties.Go(func() { w.Store.Listen(tasks, store.StopsTopic, func(string) { s.stopAttempts() }) })
-	duties.Go(func() { rpc.Answer(tasks, w.Store, s.takenQueues, w.Errands) })
+	var backgroundJobs sync.WaitGroup
+	backgroundJobs.Go(func() { w.Store.Listen(tasks, store.StopsTopic, func(string) { s.stopAttempts() }) })
+	backgroundJobs.Go(func() { rpc.Serve(tasks, w.Store, s.takenQueues, w.RPCHandlers) })
 	w.Log.Info("working", "queues", w.Queues, "concurrency", w.Concurrency)
 	for retry.Sleep(taking, queuesInterval) {
 		s.takeQueues()
@@ -122,7 +122,7 @@ func (w Worker) workShift(ctx context.Context, membership *store.Membership) err
 	closeRiver()
 	s.awaitReports(ctx)
 	stopTasks(nil)
-	duties.Wait()
+	backgroundJobs.Wait()
 	return nil
 }
 

@@ -50,8 +50,8 @@ var errEnoughTables = errors.New("enough tables")
 // Catalog lists up to limit of a connection's tables and views, and reports
 // whether there are more. It takes no lock, does not wait long for one, and
 // makes no database.
-func (h *Hub) Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error) {
-	if holder, err := h.holder(ctx, Request{ConnID: connID}); err != nil {
+func (h *Manager) Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error) {
+	if holder, err := h.remote(ctx, Request{ConnID: connID}); err != nil {
 		return nil, false, err
 	} else if holder != nil {
 		return holder.Catalog(ctx, connID, limit)

@@ -10,8 +10,8 @@ import (
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
-// A feed is a column of the table, and the SQL for its values in the staged rows.
-type feed struct {
+// A mapping is a column of the table, and the SQL for its values in the staged rows.
+type mapping struct {
 	dag.Column
 	value string
 }
@@ -19,8 +19,8 @@ type feed struct {
 // A retyping is a new type for a column, and SQL for its values in that type.
 type retyping struct{ column, native, using string }
 
-// fit makes the table able to hold the staged rows, by adding and widening columns.
-func (j *writeJob) fit(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) ([]feed, error) {
+// evolveSchema makes the table able to hold the staged rows, by adding and widening columns.
+func (j *writeJob) evolveSchema(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) ([]mapping, error) {
 	added, retypings, err := j.planColumns(ctx, staged, incoming, layout)
 	if err == nil {
 		err = j.allowChanges()
@@ -44,15 +44,15 @@ func (j *writeJob) fit(ctx context.Context, staged sqltext.Name, incoming []data
 			return nil, err
 		}
 	}
-	feeds, existing := make([]feed, len(incoming)), plainColumns(stored)
+	mappings, existing := make([]mapping, len(incoming)), plainColumns(stored)
 	for i, column := range incoming {
-		feeds[i] = feed{column.Column, sqltext.QuoteName(column.Name)}
+		mappings[i] = mapping{column.Column, sqltext.QuoteName(column.Name)}
 		if at := sqlbuild.FindColumn(existing, column.Name); at >= 0 {
-			feeds[i].Column = existing[at]
-			feeds[i].value, _ = j.dialect.Convert(feeds[i].value, column.Type, stored[at])
+			mappings[i].Column = existing[at]
+			mappings[i].value, _ = j.dialect.Convert(mappings[i].value, column.Type, stored[at])
 		}
 	}
-	return feeds, nil
+	return mappings, nil
 }
 
 // planColumns finds how the table must change, and notes it. It changes nothing.

@@ -8,14 +8,14 @@ import (
 )
 
 // Count returns how many rows a table has at present. It does not wait long for a lock.
-func (h *Hub) Count(ctx context.Context, table dag.Table) (rows int64, err error) {
-	if holder, err := h.holderOf(ctx, table); err != nil {
+func (h *Manager) Count(ctx context.Context, table dag.Table) (rows int64, err error) {
+	if holder, err := h.remoteOf(ctx, table); err != nil {
 		return 0, err
 	} else if holder != nil {
 		return holder.Count(ctx, table)
 	}
 	err = h.visit(ctx, table, func(session *Session) error {
-		session.glances = true
+		session.previewOnly = true
 		name, err := session.reach(ctx, table)
 		if err == nil {
 			err = session.connectSoon(ctx, database.Access{Inspect: true})

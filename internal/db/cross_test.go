@@ -22,7 +22,7 @@ import (
 // databases has a connection to each kind of database.
 type databases struct {
 	*testing.T
-	hub     *db.Hub
+	manager *db.Manager
 	scratch string
 }
 
@@ -35,19 +35,19 @@ func startDatabases(t *testing.T) databases {
 		`AIRFLOW_CONN_FLEETING={"conn_type": "sqlite", "host": ":memory:"}`,
 		"AIRFLOW_CONN_PG=" + server,
 	}))
-	hub := db.NewHub(connections, map[string]database.Driver{
+	manager := db.NewManager(connections, map[string]database.Driver{
 		"duckdb": duckdb.NewDriver(duckdb.Options{Home: "."}), "sqlite": sqlite.NewDriver(), "postgres": postgres.NewDriver(),
 	})
 	t.Cleanup(func() {
-		if err := hub.Close(); err != nil {
+		if err := manager.Close(); err != nil {
 			t.Error(err)
 		}
 	})
-	return databases{t, hub, t.TempDir()}
+	return databases{t, manager, t.TempDir()}
 }
 
 func (d databases) in(connID string, work func(*db.Session) error) error {
-	session, err := d.hub.Open(d.Context(), db.Request{ConnID: connID, Scratch: d.scratch})
+	session, err := d.manager.Open(d.Context(), db.Request{ConnID: connID, Scratch: d.scratch})
 	if err != nil {
 		return err
 	}

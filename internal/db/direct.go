@@ -28,7 +28,7 @@ func (d Direct) Fetch(ctx context.Context, statement string, args ...any) ([][]a
 // Transact does work in one transaction, in its turn to write some tables, of
 // which there is at least one. The work is repeated if it meets a conflict.
 func (s *Session) Transact(ctx context.Context, tables []sqltext.Name, work func(Direct) error) error {
-	return persist(ctx, func(alone bool) error {
+	return retryConflicts(ctx, func(alone bool) error {
 		return s.locked(ctx, nil, claim{tables: tables, alone: alone}, func() error {
 			return s.transact(ctx, tables[0], func() error { return work(Direct{s.conn, s.dialect}) })
 		})

@@ -51,7 +51,7 @@ func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink da
 		wanted.tables = append(wanted.tables, statement.Targets()...)
 	}
 	onlyReads := !run.asWritten && len(statements) == 1 && statements[0].OnlyReads()
-	return persist(ctx, func(alone bool) error {
+	return retryConflicts(ctx, func(alone bool) error {
 		wanted.alone = alone || once && !onlyReads
 		err := s.locked(ctx, statements, wanted, func() error { return run.all(ctx) })
 		switch {

@@ -14,7 +14,7 @@ const PathVariable = "PINTAIL_DUCKDB_PATH"
 // HandOver calls use while a connection's file is closed and every session is
 // kept from it, so that the borrower's program can open it. For a connection
 // with nothing to hand over, the path is empty and nothing waits.
-func (h *Hub) HandOver(ctx context.Context, request Request, borrower string, use func(path string) error) error {
+func (h *Manager) HandOver(ctx context.Context, request Request, borrower string, use func(path string) error) error {
 	conn, err := h.connections.Get(ctx, request.ConnID)
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func (h *Hub) HandOver(ctx context.Context, request Request, borrower string, us
 	if err != nil {
 		return err
 	}
-	if lender, lends := session.source.(database.Lender); lends {
+	if lender, lends := session.source.(database.FileLender); lends {
 		if err := session.admit(ctx, database.Access{}); err != nil {
 			return fmt.Errorf("connection %s: %w", request.ConnID, err)
 		}

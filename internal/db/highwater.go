@@ -30,7 +30,7 @@ type Watch struct {
 	// Table is the table, without its rows.
 	Table dag.Table
 
-	hub      *Hub
+	manager  *Manager
 	request  Request
 	location string
 	name     sqltext.Name
@@ -39,21 +39,21 @@ type Watch struct {
 }
 
 // Watch starts a watch on a table. It opens nothing.
-func (h *Hub) Watch(ctx context.Context, request Request, table string) (*Watch, error) {
+func (h *Manager) Watch(ctx context.Context, request Request, table string) (*Watch, error) {
 	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
 	if err != nil {
 		return nil, err
 	}
 	w := &Watch{
-		Table: dag.Table{ConnID: session.request.ConnID, Name: table, Database: session.home().database},
-		hub:   h, request: request, location: session.source.Location(), seen: map[string]HighWater{},
+		Table:   dag.Table{ConnID: session.request.ConnID, Name: table, Database: session.home().database},
+		manager: h, request: request, location: session.source.Location(), seen: map[string]HighWater{},
 	}
 	w.name, err = session.storedName(w.Table)
 	return w, err
 }
 
 // Location names the database that a request is for. It opens nothing.
-func (h *Hub) Location(ctx context.Context, request Request) (string, error) {
+func (h *Manager) Location(ctx context.Context, request Request) (string, error) {
 	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
 	if err != nil {
 		return "", err
@@ -73,12 +73,12 @@ func (w *Watch) HighWater(ctx context.Context, column string) (HighWater, error)
 	if known {
 		return found, nil
 	}
-	session, err := w.hub.Open(ctx, w.request)
+	session, err := w.manager.Open(ctx, w.request)
 	if err != nil {
 		return found, err
 	}
 	session.inspects = true
-	err = session.patiently(ctx, nil, func() (err error) {
+	err = session.retrying(ctx, nil, func() (err error) {
 		found, err = session.highWater(ctx, w.name, column)
 		return err
 	})

@@ -24,7 +24,7 @@ func (s *Session) Inspect(ctx context.Context, query sqlbuild.SQL, look func(con
 	if err != nil {
 		return err
 	}
-	return s.patiently(ctx, []sqlbuild.Statement{compiled}, func() error {
+	return s.retrying(ctx, []sqlbuild.Statement{compiled}, func() error {
 		if table, isTable := query.TableIn(s.dialect.Syntax()); isTable {
 			name, err := s.reach(ctx, table)
 			if err != nil {

@@ -51,7 +51,7 @@ func (s *Session) Layout(ctx context.Context, write Write) (*Layout, error) {
 // no say. Stored text that is nothing but blanks counts as no values.
 func (l *Layout) TypeFor(ctx context.Context, column dag.Column, blanks []string) (kind string, err error) {
 	kind = NoType
-	err = l.session.patiently(ctx, nil, func() error {
+	err = l.session.retrying(ctx, nil, func() error {
 		err := l.read(ctx)
 		if at := sqlbuild.FindColumn(plainColumns(l.columns), column.Name); err == nil && at >= 0 {
 			l.blanks[l.columns[at].Name] = blanks

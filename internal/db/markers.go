@@ -25,7 +25,7 @@ func (s *Session) markerTables(ctx context.Context) (usable []sqltext.Name, toMa
 }
 
 func (s *Session) makeMarkers(ctx context.Context) error {
-	return s.hub.locks.hold(ctx, []lockKey{{s.source.Location(), "markers"}}, exclusive, func() error {
+	return s.manager.locks.hold(ctx, []lockKey{{s.source.Location(), "markers"}}, exclusive, func() error {
 		_, toMake, err := s.markerTables(ctx)
 		if toMake == nil || err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 // merge adds the staged rows whose key is new, updates the others unless the mode is Ignore, and counts both.
 func (j *writeJob) merge(ctx context.Context, rows stagedRows, key []string) (err error) {
 	if rows.omits {
-		if err := j.feedDefaults(ctx, rows.feeds, key); err != nil {
+		if err := j.feedDefaults(ctx, rows.mappings, key); err != nil {
 			return err
 		}
 	}
@@ -35,11 +35,11 @@ func (j *writeJob) merge(ctx context.Context, rows stagedRows, key []string) (er
 // assignments returns what is set in a row whose key is known, if anything.
 func (r stagedRows) assignments(key []string) string {
 	var set []string
-	for i, feed := range r.feeds {
-		if slices.Contains(key, feed.Name) {
+	for i, mapping := range r.mappings {
+		if slices.Contains(key, mapping.Name) {
 			continue
 		}
-		name := sqltext.QuoteName(feed.Name)
+		name := sqltext.QuoteName(mapping.Name)
 		value := "new_rows." + name
 		if r.omits {
 			value = ifOmitted("new_rows."+OmittedColumn, i, "old_rows."+name, value)
@@ -89,7 +89,7 @@ func (j *writeJob) growth(ctx context.Context, statement string) (int64, error) 
 func (j *writeJob) mergeBySteps(ctx context.Context, rows stagedRows, key []string, set string) (inserted int64, err error) {
 	values := make([]string, len(key))
 	for i, name := range key {
-		values[i] = rows.feeds[slices.Index(rows.names(), name)].value
+		values[i] = rows.mappings[slices.Index(rows.names(), name)].value
 	}
 	oldKey, newKey := forNames(key, "%s", ", "), strings.Join(values, ", ")
 	var statements []string

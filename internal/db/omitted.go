@@ -53,7 +53,7 @@ func ifOmitted(marks string, place int, then, otherwise string) string {
 }
 
 // feedDefaults gives an omitted value its column's default, as if every row had omitted it.
-func (j *writeJob) feedDefaults(ctx context.Context, feeds []feed, key []string) error {
+func (j *writeJob) feedDefaults(ctx context.Context, mappings []mapping, key []string) error {
 	query := `SELECT column_name, "default" FROM (DESCRIBE ` + j.table.String() + ")"
 	switch j.Syntax() {
 	case sqltext.SQLite:
@@ -67,9 +67,9 @@ func (j *writeJob) feedDefaults(ctx context.Context, feeds []feed, key []string)
 		return err
 	}
 	for _, row := range defaults.Values {
-		at := slices.IndexFunc(feeds, func(f feed) bool { return f.Name == row[0] })
-		if value, found := row[1].(string); found && at >= 0 && !slices.Contains(key, feeds[at].Name) {
-			feeds[at].value = ifOmitted(OmittedColumn, at, "("+value+")", feeds[at].value)
+		at := slices.IndexFunc(mappings, func(f mapping) bool { return f.Name == row[0] })
+		if value, found := row[1].(string); found && at >= 0 && !slices.Contains(key, mappings[at].Name) {
+			mappings[at].value = ifOmitted(OmittedColumn, at, "("+value+")", mappings[at].value)
 		}
 	}
 	return nil

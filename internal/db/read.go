@@ -16,8 +16,8 @@ import (
 
 // Read gives a table's rows to sink, in order. It reads from a copy, so the
 // sink may take its time and use any database, that of the table too.
-func (h *Hub) Read(ctx context.Context, table dag.Table, sink database.RowSink) error {
-	holder, err := h.holderOf(ctx, table)
+func (h *Manager) Read(ctx context.Context, table dag.Table, sink database.RowSink) error {
+	holder, err := h.remoteOf(ctx, table)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (s *Session) reading(ctx context.Context, table dag.Table, work func(query 
 	if err != nil {
 		return err
 	}
-	return s.patiently(ctx, nil, func() error { return work(sqlbuild.Statement{Text: selectAll(name)}) })
+	return s.retrying(ctx, nil, func() error { return work(sqlbuild.Statement{Text: selectAll(name)}) })
 }
 
 // Replay gives a result to a sink.
@@ -100,7 +100,7 @@ func (s *Session) AddRows(ctx context.Context, write Write, columns []dag.Column
 	if err != nil {
 		return dag.Table{}, err
 	}
-	job.amends = true
+	job.keepsRows = true
 	return job.finish(ctx, func(alone bool) error {
 		if err := job.attempt(ctx, input{columns: columns, rows: rows}, alone); err != nil {
 			return finalError{err}

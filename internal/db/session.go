@@ -20,19 +20,19 @@ import (
 // connects when it first has to. Temporary tables last from one call to the
 // next, unless a call brings a new table over, changes settings or is Execute.
 type Session struct {
-	hub     *Hub
+	manager *Manager
 	request Request
 	source  database.Source
 	dialect database.Dialect
 	conn    database.Conn
 	// inspects says that the session only reads tables.
 	inspects bool
-	// glances says that it reads so little of a kept table that a copy is not worth making.
-	glances bool
+	// previewOnly says that it reads so little of a kept table that a copy is not worth making.
+	previewOnly bool
 	// pinned says that the connection must stay open, as an Inspector is using it.
 	pinned bool
-	// workbench is nil until Workbench has made it.
-	workbench *Session
+	// duckDB is nil until Workbench has made it.
+	duckDB *Session
 
 	// names remembers how to read each table that a query has referred to.
 	names map[dag.Table]sqltext.Name
@@ -58,7 +58,7 @@ func (s *Session) queryInto(ctx context.Context, sql sqlbuild.SQL, result databa
 	if err != nil {
 		return err
 	}
-	return s.patiently(ctx, statements, func() error {
+	return s.retrying(ctx, statements, func() error {
 		for i, statement := range statements {
 			if err := s.run(ctx, statement, sinkOfLast(result, i, len(statements))); err != nil {
 				return err
@@ -71,16 +71,16 @@ func (s *Session) queryInto(ctx context.Context, sql sqlbuild.SQL, result databa
 // Syntax says which kind of database the session is on.
 func (s *Session) Syntax() sqltext.Syntax { return s.dialect.Syntax() }
 
-// Workbench returns a DuckDB session for reading and writing files: this one if
+// DuckDBSession returns a DuckDB session for reading and writing files: this one if
 // it is on DuckDB, and else one in memory that is closed with it.
-func (s *Session) Workbench(context.Context) (workbench *Session, err error) {
+func (s *Session) DuckDBSession(context.Context) (duckDB *Session, err error) {
 	if s.Syntax() == sqltext.DuckDB {
 		return s, nil
 	}
-	if s.workbench == nil {
-		s.workbench, err = s.hub.openMemory(s.request)
+	if s.duckDB == nil {
+		s.duckDB, err = s.manager.openMemory(s.request)
 	}
-	return s.workbench, err
+	return s.duckDB, err
 }
 
 // Files returns the client that serves the paths in this session's SQL.
@@ -95,8 +95,8 @@ func (s *Session) Files(ctx context.Context) (*storage.Client, error) {
 // Close ends the session.
 func (s *Session) Close() error {
 	err := errors.Join(s.disconnect(), s.removeTransit())
-	if s.workbench != nil {
-		err = errors.Join(err, s.workbench.Close())
+	if s.duckDB != nil {
+		err = errors.Join(err, s.duckDB.Close())
 	}
 	return err
 }
@@ -136,8 +136,8 @@ func (s *Session) storedName(table dag.Table) (sqltext.Name, error) {
 	return s.dialect.Stored(name), nil
 }
 
-// patiently is connected, but starts again if the work meets a locked file.
-func (s *Session) patiently(ctx context.Context, statements []sqlbuild.Statement, work func() error) error {
+// retrying is connected, but starts again if the work meets a locked file.
+func (s *Session) retrying(ctx context.Context, statements []sqlbuild.Statement, work func() error) error {
 	for {
 		if err := s.connected(ctx, statements, work); !errors.Is(err, database.ErrBusy) {
 			return err
@@ -207,13 +207,13 @@ func (s *Session) disconnect() error {
 // claim ever waits for a connection, so the two cannot deadlock.
 func (s *Session) locked(ctx context.Context, statements []sqlbuild.Statement, wanted claim, work func() error) error {
 	return s.connected(ctx, statements, func() error {
-		return s.hub.locks.with(ctx, s.source.Location(), wanted, work)
+		return s.manager.locks.with(ctx, s.source.Location(), wanted, work)
 	})
 }
 
-// persist repeats an attempt that meets a conflict or a locked file. After a
+// retryConflicts repeats an attempt that meets a conflict or a locked file. After a
 // few conflicts it runs alone, where nothing can conflict with it.
-func persist(ctx context.Context, attempt func(alone bool) error) error {
+func retryConflicts(ctx context.Context, attempt func(alone bool) error) error {
 	const sharedAttempts, pause = 3, 4 * time.Millisecond
 	for conflicts := 0; ; {
 		alone := conflicts == sharedAttempts

@@ -15,7 +15,7 @@ func (j *writeJob) storeAndVerify(ctx context.Context, from input) (err error) {
 	}
 	j.changes = schemaChanges{} // An attempt before this one may have found some.
 	var info database.TableInfo
-	if j.amends || j.lasts() {
+	if j.keepsRows || j.lasts() {
 		if info, err = j.conn.Stat(ctx, j.table); err != nil {
 			return err
 		}
@@ -23,7 +23,7 @@ func (j *writeJob) storeAndVerify(ctx context.Context, from input) (err error) {
 	if j.result.Rows, err = j.store(ctx, from, info); err != nil {
 		return err
 	}
-	isMade := j.lasts() && (!j.amends || !info.Exists)
+	isMade := j.lasts() && (!j.keepsRows || !info.Exists)
 	if provisional := j.result.Rows == 0 && (isMade || info.Provisional); provisional != info.Provisional || provisional && isMade {
 		if err := j.conn.SetProvisional(ctx, j.table, provisional); err != nil {
 			return err
@@ -46,10 +46,10 @@ func (j *writeJob) store(ctx context.Context, from input, info database.TableInf
 		return 0, err
 	case !info.Exists:
 		return j.create(ctx, from)
-	case !j.amends:
+	case !j.keepsRows:
 		return j.replace(ctx, from)
 	case isFirst:
-		if err := j.amend(ctx, from, info); err != nil {
+		if err := j.writeExisting(ctx, from, info); err != nil {
 			return 0, err
 		}
 	case j.write.Log != nil:
@@ -74,7 +74,7 @@ func (j *writeJob) create(ctx context.Context, from input) (int64, error) {
 			return 0, err
 		}
 	}
-	key, err := j.vet(ctx, j.table.String(), plainColumns(stored))
+	key, err := j.validateRows(ctx, j.table.String(), plainColumns(stored))
 	if key != nil {
 		j.result.Inserted = rows
 	}

@@ -28,7 +28,7 @@ func (h home) request() Request {
 
 // visit does work in a session on a table's database. That of a table which is
 // a file is in memory.
-func (h *Hub) visit(ctx context.Context, table dag.Table, work func(*Session) error) (err error) {
+func (h *Manager) visit(ctx context.Context, table dag.Table, work func(*Session) error) (err error) {
 	var session *Session
 	if table.File != "" {
 		session, err = h.openMemory(Request{})
@@ -42,14 +42,14 @@ func (h *Hub) visit(ctx context.Context, table dag.Table, work func(*Session) er
 }
 
 // Preview returns a table's first rows, and fewer if they are large. It does not wait long for a lock.
-func (h *Hub) Preview(ctx context.Context, table dag.Table, limit int) (rows *dag.Rows, err error) {
-	if holder, err := h.holderOf(ctx, table); err != nil {
+func (h *Manager) Preview(ctx context.Context, table dag.Table, limit int) (rows *dag.Rows, err error) {
+	if holder, err := h.remoteOf(ctx, table); err != nil {
 		return nil, err
 	} else if holder != nil {
 		return holder.Preview(ctx, table, limit)
 	}
 	err = h.visit(ctx, table, func(session *Session) error {
-		session.glances = true
+		session.previewOnly = true
 		name, err := session.reach(ctx, table)
 		if err != nil {
 			return err
@@ -57,7 +57,7 @@ func (h *Hub) Preview(ctx context.Context, table dag.Table, limit int) (rows *da
 		if err := session.connectSoon(ctx, database.Access{Inspect: true}); err != nil {
 			return err
 		}
-		var g glimpse
+		var g limitedRows
 		rows, err = g.result(session.conn.Run(ctx, fmt.Sprintf("SELECT * FROM %s LIMIT %d", name, limit), nil, &g))
 		return err
 	})
@@ -80,8 +80,8 @@ func (s *Session) connectSoon(ctx context.Context, access database.Access) error
 }
 
 // Exists reports whether a table is still there.
-func (h *Hub) Exists(ctx context.Context, table dag.Table) (found bool, err error) {
-	if holder, err := h.holderOf(ctx, table); err != nil {
+func (h *Manager) Exists(ctx context.Context, table dag.Table) (found bool, err error) {
+	if holder, err := h.remoteOf(ctx, table); err != nil {
 		return false, err
 	} else if holder != nil {
 		return holder.Exists(ctx, table)
@@ -107,7 +107,7 @@ func (h *Hub) Exists(ctx context.Context, table dag.Table) (found bool, err erro
 }
 
 // Locate names, for people, the file or database that a table is in.
-func (h *Hub) Locate(ctx context.Context, table dag.Table) string {
+func (h *Manager) Locate(ctx context.Context, table dag.Table) string {
 	if known := cmp.Or(table.File, table.Database); known != "" {
 		return known
 	}
@@ -121,7 +121,7 @@ func (h *Hub) Locate(ctx context.Context, table dag.Table) string {
 // Release tidies up after a run that has succeeded, given its table results.
 // It drops the temporary ones, and the markers that the run's writes left.
 // Tables that are files go when the run's scratch folder does.
-func (h *Hub) Release(ctx context.Context, runKey string, tables []dag.Table) error {
+func (h *Manager) Release(ctx context.Context, runKey string, tables []dag.Table) error {
 	untidy := map[home][]dag.Table{}
 	for _, table := range tables {
 		if isUntidy(table) {
@@ -136,14 +136,14 @@ func (h *Hub) Release(ctx context.Context, runKey string, tables []dag.Table) er
 }
 
 // releaseTogether is Release for tables of one database.
-func (h *Hub) releaseTogether(ctx context.Context, runKey string, tables []dag.Table) error {
-	if holder, err := h.holderOf(ctx, tables[0]); err != nil {
+func (h *Manager) releaseTogether(ctx context.Context, runKey string, tables []dag.Table) error {
+	if holder, err := h.remoteOf(ctx, tables[0]); err != nil {
 		return err
 	} else if holder != nil {
 		return holder.Discard(ctx, runKey, tables)
 	}
 	return h.visit(ctx, tables[0], func(session *Session) error {
-		return persist(ctx, func(alone bool) error {
+		return retryConflicts(ctx, func(alone bool) error {
 			return session.locked(ctx, nil, claim{alone: alone}, func() error { return session.release(ctx, runKey, tables) })
 		})
 	})
@@ -151,7 +151,7 @@ func (h *Hub) releaseTogether(ctx context.Context, runKey string, tables []dag.T
 
 // Discard is Release for a run of long ago, whose databases may have been
 // removed since. It does not bring them back.
-func (h *Hub) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
+func (h *Manager) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
 	removed := map[home]bool{}
 	return h.Release(ctx, runKey, slices.DeleteFunc(slices.Clone(tables), func(table dag.Table) bool {
 		if _, known := removed[homeOf(table)]; !known && isUntidy(table) {

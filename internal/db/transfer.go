@@ -20,7 +20,7 @@ func (s *Session) reach(ctx context.Context, table dag.Table) (name sqltext.Name
 	}
 	switch {
 	case table.File != "" && s.Syntax() == sqltext.DuckDB:
-		name, err = s.importKept(ctx, table)
+		name, err = s.importSpilled(ctx, table)
 	case table.File != "" || table.ConnID != "" && homeOf(table) != s.home() && table.Database != s.source.Location():
 		name, err = s.fetchTable(ctx, table)
 	default:
@@ -43,13 +43,13 @@ func (s *Session) home() home {
 
 // fetchTable brings a table over, unless its database turns out to be this session's.
 func (s *Session) fetchTable(ctx context.Context, table dag.Table) (name sqltext.Name, err error) {
-	if holder, err := s.hub.holderOf(ctx, table); err != nil {
+	if holder, err := s.manager.remoteOf(ctx, table); err != nil {
 		return nil, err
 	} else if holder != nil {
-		return s.bringFromHolder(ctx, holder, table)
+		return s.bringFromRemote(ctx, holder, table)
 	}
 	visit := func(ctx context.Context, work func(other *Session, query sqlbuild.Statement) error) error {
-		err := s.hub.visit(ctx, table, func(other *Session) error {
+		err := s.manager.visit(ctx, table, func(other *Session) error {
 			other.request.Notify, other.inspects = s.request.Notify, true
 			query, err := other.compileQuery(ctx, sqlbuild.Value(table), nil)
 			if err != nil {
@@ -114,7 +114,7 @@ func (s *Session) addImport(ctx context.Context, label string, load func(context
 
 // copyFrom streams the rows of another session's query into a table here.
 func (s *Session) copyFrom(ctx context.Context, other *Session, query sqlbuild.Statement, table sqltext.Name) error {
-	return other.patiently(ctx, []sqlbuild.Statement{query}, func() error {
+	return other.retrying(ctx, []sqlbuild.Statement{query}, func() error {
 		rows, err := other.unload(ctx, query)
 		if err == nil {
 			_, err = s.fill(ctx, table, rows)
@@ -148,7 +148,7 @@ func (s *Session) bringByFile(ctx context.Context, label string, other *Session,
 		}
 	}
 	file := filepath.Join(s.transit, fmt.Sprintf("%d.parquet", len(s.imports)))
-	if err := other.patiently(ctx, []sqlbuild.Statement{query}, func() error { return other.export(ctx, query, file) }); err != nil {
+	if err := other.retrying(ctx, []sqlbuild.Statement{query}, func() error { return other.export(ctx, query, file) }); err != nil {
 		return nil, err
 	}
 	return s.importFile(ctx, label, file)
@@ -165,16 +165,16 @@ func (s *Session) export(ctx context.Context, query sqlbuild.Statement, file str
 	if archiver, ok := s.conn.(database.Archiver); ok {
 		return query.Locate(archiver.Export(ctx, query.Text, query.Args, file))
 	}
-	workbench, err := s.Workbench(ctx)
+	duckDB, err := s.DuckDBSession(ctx)
 	if err != nil {
 		return err
 	}
-	return workbench.connected(ctx, nil, func() error {
-		name := workbench.dialect.Temporary("_pintail_kept")
-		if err := workbench.copyFrom(ctx, s, query, name); err != nil {
+	return duckDB.connected(ctx, nil, func() error {
+		name := duckDB.dialect.Temporary("_pintail_kept")
+		if err := duckDB.copyFrom(ctx, s, query, name); err != nil {
 			return err
 		}
-		return workbench.export(ctx, sqlbuild.Statement{Text: selectAll(name)}, file)
+		return duckDB.export(ctx, sqlbuild.Statement{Text: selectAll(name)}, file)
 	})
 }
 

@@ -165,9 +165,9 @@ type writeJob struct {
 	result dag.Table
 	// where is the condition of ReplaceWhere, in parentheses.
 	where string
-	// amends says that a table which exists is not simply replaced.
-	amends  bool
-	changes schemaChanges
+	// keepsRows says that a table which exists is not simply replaced.
+	keepsRows bool
+	changes   schemaChanges
 }
 
 // lasts reports whether the table outlives its run. If not, nothing but an earlier attempt can have made it.
@@ -188,8 +188,8 @@ func (s *Session) planWrite(ctx context.Context, write Write) (*writeJob, error)
 		return nil, fmt.Errorf(`the table name %q has too many dots; write table or schema.table, with "…" around a part that holds dots`, write.Table)
 	}
 	job.table, job.result.Database = s.dialect.Stored(name), s.home().database
-	job.amends = cmp.Or(write.IfExists, database.Replace) != database.Replace && job.lasts()
-	job.result.Marked = job.amends && write.By.RunKey != ""
+	job.keepsRows = cmp.Or(write.IfExists, database.Replace) != database.Replace && job.lasts()
+	job.result.Marked = job.keepsRows && write.By.RunKey != ""
 	if write.IfExists == database.ReplaceWhere {
 		conditions, err := s.compile(ctx, sqlbuild.Script{SQL: write.Where})
 		if err != nil {
@@ -205,7 +205,7 @@ func (s *Session) planWrite(ctx context.Context, write Write) (*writeJob, error)
 
 // finish makes attempts until one is final, and returns the table.
 func (j *writeJob) finish(ctx context.Context, attempt func(alone bool) error) (dag.Table, error) {
-	if err := persist(ctx, attempt); err != nil {
+	if err := retryConflicts(ctx, attempt); err != nil {
 		return dag.Table{}, err
 	}
 	j.report()
@@ -222,7 +222,7 @@ func (j *writeJob) attempt(ctx context.Context, from input, alone bool) error {
 			err = j.transact(ctx, j.table, func() error { return j.storeAndVerify(ctx, from) })
 		}
 		if err == nil && j.source.Location() == database.InMemory {
-			j.result.File, err = j.keep(ctx, j.table, j.write.By)
+			j.result.File, err = j.spill(ctx, j.table, j.write.By)
 		}
 		return j.explainDenial(ctx, err, j.table, cmp.Or(j.write.IfExists, database.Replace))
 	})

@@ -15,7 +15,7 @@ func TableAsset(table dag.Table) string {
 // CanonicalAsset gives the one spelling of a URI. A local path becomes an absolute
 // file:// URL, and a bucket's path loses its connection. A bare word stays a word.
 func CanonicalAsset(uri string) string {
-	place := dag.Path{URL: uri}.Clean().Place()
+	place := dag.Path{URL: uri}.Clean().Location()
 	switch {
 	case place.Scheme == "table":
 		place.Key = strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(place.Key, `"`, "")), "main.")

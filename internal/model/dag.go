@@ -43,8 +43,8 @@ type DAG struct {
 	Tasks []*Task
 	// CountsItems has trigger rules count each item of an upstream task, not the task.
 	CountsItems bool
-	// Epilogue, if set, runs once a run's state is decided, and cannot change it.
-	Epilogue *Task
+	// Callback, if set, runs once a run's state is decided, and cannot change it.
+	Callback *Task
 	// Source is the text that the DAG was read from.
 	Source Source
 	// Foreign is what the reader of a Python file knows beyond this, for its operator.

@@ -39,8 +39,8 @@ type Task struct {
 	// tasks that it needs beside those in Upstream, and Teardowns undo them.
 	IsSetup           bool
 	Setups, Teardowns []string
-	// Incidental says that its failure does not fail the run.
-	Incidental bool
+	// IgnoreFailure says that its failure does not fail the run.
+	IgnoreFailure bool
 	// MappedGroup, if set, makes each item depend only on the same item of that group's other tasks.
 	MappedGroup string
 	// IgnoresFirstPast lets the task's first instance pass depends_on_past, though the run before lacked it.

@@ -93,7 +93,7 @@ func Open(dir string) (*Project, error) {
 		p.Home = filepath.Join(dir, p.Home)
 	}
 	p.Shared = dag.Path{URL: cmp.Or(p.Settings().SharedPath, p.Home)}.Clean()
-	if place := p.Shared.Place(); place.IsLocal() {
+	if place := p.Shared.Location(); place.IsLocal() {
 		if p.Shared.URL = place.Key; !filepath.IsAbs(place.Key) {
 			p.Shared.URL = filepath.Join(dir, place.Key)
 		}

@@ -112,7 +112,7 @@ func (r *configReader) retention(value scalar) time.Duration {
 }
 
 func (r *configReader) sharedPath(value scalar) string {
-	if place := (dag.Path{URL: value.text}).Place(); place.IsWeb() || strings.Contains(place.ConnID, ":") {
+	if place := (dag.Path{URL: value.text}).Location(); place.IsWeb() || strings.Contains(place.ConnID, ":") {
 		r.report(value.at, "%s must be a folder, or start with s3://, gs:// or abfs://, and hold no password", value.name)
 	} else if !place.IsLocal() && strings.ContainsAny(place.Key, "*?[") {
 		r.report(value.at, "%s cannot have wildcards", value.name)

@@ -73,19 +73,19 @@ func (s *Store) PausedDAGs(ctx context.Context) ([]string, error) {
 	return column[string](ctx, s, "SELECT dag_id FROM dags WHERE paused")
 }
 
-// A Lane is the runs of one DAG that share a limit: those of one backfill, or
+// A ConcurrencyGroup is the runs of one DAG that share a limit: those of one backfill, or
 // with Backfill 0, all the others.
-type Lane struct {
+type ConcurrencyGroup struct {
 	DagID    string
 	Backfill int64
 }
 
 const openRuns = "runs INDEXED BY runs_open WHERE served AND state IN ('queued', 'running')"
 
-// OpenLanes counts the server's runs whose time has come and that have not ended.
-func (s *Store) OpenLanes(ctx context.Context) (map[Lane]int, error) {
-	counts := map[Lane]int{}
-	_, err := list(ctx, s, func(rows *sql.Rows) (lane Lane, err error) {
+// OpenGroups counts the server's runs whose time has come and that have not ended.
+func (s *Store) OpenGroups(ctx context.Context) (map[ConcurrencyGroup]int, error) {
+	counts := map[ConcurrencyGroup]int{}
+	_, err := list(ctx, s, func(rows *sql.Rows) (lane ConcurrencyGroup, err error) {
 		var count int
 		err = rows.Scan(&lane.DagID, &lane.Backfill, &count)
 		counts[lane] = count
@@ -103,7 +103,7 @@ func (s *Store) NextRunAfter(ctx context.Context) (next time.Time, err error) {
 
 // UnownedRuns lists the open runs of a lane that no process has, in the order
 // in which to take them up.
-func (s *Store) UnownedRuns(ctx context.Context, lane Lane, backwards bool, limit int) ([]*model.Run, error) {
+func (s *Store) UnownedRuns(ctx context.Context, lane ConcurrencyGroup, backwards bool, limit int) ([]*model.Run, error) {
 	order := "logical_date"
 	if backwards {
 		order += " DESC"

@@ -10,43 +10,43 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// An Errand is a request from one process to whichever answers at an address.
+// An RPCRequest is a request from one process to whichever answers at an address.
 // Requests and replies may hold users' data, so both are always encrypted.
-type Errand struct {
+type RPCRequest struct {
 	ID, Kind string
 	Request  []byte
 }
 
-// AddErrand leaves a request, and gives its id.
-func (s *Store) AddErrand(ctx context.Context, address, kind string, request []byte) (id string, err error) {
+// AddRPC leaves a request, and gives its id.
+func (s *Store) AddRPC(ctx context.Context, address, kind string, request []byte) (id string, err error) {
 	sealed, err := s.cipher.Seal(request)
 	if err != nil {
 		return "", err
 	}
 	id = rand.Text()
 	_, err = column[int](ctx, s, `WITH added AS (INSERT INTO errands VALUES ($1, $2, $3, $4, $5, 0, NULL) ON CONFLICT DO NOTHING)
-		SELECT count(pg_notify($6, $2))`, id, address, kind, instant(model.Now()), sealed, s.channel(ErrandsTopic))
+		SELECT count(pg_notify($6, $2))`, id, address, kind, instant(model.Now()), sealed, s.channel(RPCTopic))
 	return id, err
 }
 
-// ErrandProgress gives an errand's beats, which are 0 until it is taken, and its reply if it has one.
-func (s *Store) ErrandProgress(ctx context.Context, id string) (beats int, reply []byte, err error) {
+// RPCProgress gives an errand's beats, which are 0 until it is taken, and its reply if it has one.
+func (s *Store) RPCProgress(ctx context.Context, id string) (beats int, reply []byte, err error) {
 	if err = s.row(ctx, "SELECT beats, reply FROM errands WHERE id = $1", id).Scan(&beats, &reply); err == nil && reply != nil {
 		reply, err = s.cipher.Open(reply)
 	}
 	return beats, reply, s.explain(err)
 }
 
-// RemoveErrand ends an errand, and drops any that their askers have left behind.
-func (s *Store) RemoveErrand(ctx context.Context, id string) error {
+// RemoveRPC ends an errand, and drops any that their askers have left behind.
+func (s *Store) RemoveRPC(ctx context.Context, id string) error {
 	_, err := s.db.ExecContext(ctx, "DELETE FROM errands WHERE id = $1 OR made_at < $2", id, instant(time.Now().AddDate(0, 0, -1)))
 	return s.explain(err)
 }
 
-// TakeErrands takes the errands for some addresses that nobody has. One that is
+// TakeRPCs takes the errands for some addresses that nobody has. One that is
 // much older than an asker would wait has lost its asker.
-func (s *Store) TakeErrands(ctx context.Context, addresses []string) ([]Errand, error) {
-	return list(ctx, s, func(rows *sql.Rows) (e Errand, err error) {
+func (s *Store) TakeRPCs(ctx context.Context, addresses []string) ([]RPCRequest, error) {
+	return list(ctx, s, func(rows *sql.Rows) (e RPCRequest, err error) {
 		if err = rows.Scan(&e.ID, &e.Kind, &e.Request); err == nil {
 			e.Request, err = s.cipher.Open(e.Request)
 		}
@@ -55,13 +55,13 @@ func (s *Store) TakeErrands(ctx context.Context, addresses []string) ([]Errand, 
 		addresses, instant(time.Now().Add(-time.Minute)))
 }
 
-// BeatErrand shows that an errand is being worked on, and reports whether it is still wanted.
-func (s *Store) BeatErrand(ctx context.Context, id string) (wanted bool) {
+// HeartbeatRPC shows that an errand is being worked on, and reports whether it is still wanted.
+func (s *Store) HeartbeatRPC(ctx context.Context, id string) (wanted bool) {
 	return !errors.Is(s.row(ctx, "UPDATE errands SET beats = beats + 1 WHERE id = $1 RETURNING TRUE", id).Scan(&wanted), sql.ErrNoRows)
 }
 
-// ReplyToErrand gives an errand its reply, if it is still wanted.
-func (s *Store) ReplyToErrand(ctx context.Context, id string, reply []byte) error {
+// ReplyToRPC gives an errand its reply, if it is still wanted.
+func (s *Store) ReplyToRPC(ctx context.Context, id string, reply []byte) error {
 	sealed, err := s.cipher.Seal(reply)
 	if err == nil {
 		_, err = column[bool](ctx, s, "UPDATE errands SET reply = $2 WHERE id = $1 RETURNING TRUE", id, sealed)

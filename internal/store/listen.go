@@ -25,8 +25,8 @@ const (
 	AttemptsTopic Topic = "attempts"
 	// StopsTopic says that some attempt has been asked to stop.
 	StopsTopic Topic = "stops"
-	// ErrandsTopic has the address of a new errand.
-	ErrandsTopic Topic = "errands"
+	// RPCTopic has the address of a new errand.
+	RPCTopic Topic = "errands"
 	// EventsTopic has what one server has seen, for the others to show.
 	EventsTopic Topic = "events"
 )
@@ -36,8 +36,8 @@ const MaxMessageBytes = 7999
 
 func (s *Store) channel(topic Topic) string { return fmt.Sprintf("pintail_%d_%s", s.server.id, topic) }
 
-// Tell sends a message to whoever is listening now.
-func (s *Store) Tell(ctx context.Context, topic Topic, message string) error {
+// Publish sends a message to whoever is listening now.
+func (s *Store) Publish(ctx context.Context, topic Topic, message string) error {
 	_, err := s.db.ExecContext(ctx, "SELECT pg_notify($1, $2)", s.channel(topic), message)
 	return s.explain(err)
 }
@@ -78,11 +78,11 @@ func (s *Store) listen(ctx context.Context, topic Topic, hear func(string)) erro
 // bell is the file that the server of a SQLite store watches.
 func (s *Store) bell() string { return filepath.Join(s.home, "bell") }
 
-// Ring tells the server, if there is one, to look at the store again. A failure
+// NotifyChange tells the server, if there is one, to look at the store again. A failure
 // is no loss, since it also looks whenever it starts or reconnects.
-func (s *Store) Ring(ctx context.Context) {
+func (s *Store) NotifyChange(ctx context.Context) {
 	if s.IsShared() {
-		_ = s.Tell(ctx, newsTopic, "")
+		_ = s.Publish(ctx, newsTopic, "")
 	} else if bell, err := os.OpenFile(s.bell(), os.O_WRONLY, 0); err == nil {
 		_, _ = bell.Write([]byte{'!'})
 		_ = bell.Close()

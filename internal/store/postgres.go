@@ -26,8 +26,8 @@ const URLVariable = secret.DatabaseVariable
 // ErrUnavailable says that PostgreSQL could not be reached. A change may or may not have been made.
 var ErrUnavailable = errors.New("PostgreSQL cannot be reached")
 
-// outagePatience is how long a read, or the start of a change, waits for PostgreSQL to come back.
-const outagePatience = 20 * time.Second
+// outageTimeout is how long a read, or the start of a change, waits for PostgreSQL to come back.
+const outageTimeout = 20 * time.Second
 
 // ReadCommitted overrides a database's stricter default, under which a
 // transaction would read the store as it was before it got its turn.
@@ -114,7 +114,7 @@ func (s *Store) isOutage(err error) bool {
 
 // patiently repeats work, which must be safe to repeat, through a short outage.
 func (s *Store) patiently(ctx context.Context, work func() error) error {
-	deadline := time.Now().Add(outagePatience)
+	deadline := time.Now().Add(outageTimeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		err := work()
 		if ctx.Err() != nil || !s.isOutage(err) || time.Now().After(deadline) {

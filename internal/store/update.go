@@ -64,7 +64,7 @@ func (s *Store) commit(ctx context.Context, batch []*update) error {
 		return err
 	}
 	if err = tx.sql.Commit(); err == nil && tx.news && !s.IsShared() {
-		s.Ring(ctx)
+		s.NotifyChange(ctx)
 	}
 	return err
 }

@@ -32,7 +32,7 @@ func (m *Mkdir) Run(ctx context.Context, task *operator.Task) (any, error) {
 // a bucket, so that '{{ ref(…) }}/name' is right in SQL and scripts too.
 func asResult(path dag.Path) (dag.Path, error) {
 	path, err := storage.Abs(path.Clean())
-	if !path.Place().IsLocal() {
+	if !path.Location().IsLocal() {
 		path.URL = strings.TrimSuffix(path.URL, "/")
 	}
 	return path, err

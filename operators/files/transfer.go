@@ -76,7 +76,7 @@ func (d Destination) transfer(ctx context.Context, task *operator.Task, from dag
 		return nil, err
 	case storage.IsGlob(from) && len(dag.AppendJSON(nil, paths)) <= model.MaxResultBytes:
 		return paths, nil
-	case len(written) == 1 && (written[0].Name() == from.Name() || from.Place().IsWeb()):
+	case len(written) == 1 && (written[0].Name() == from.Name() || from.Location().IsWeb()):
 		return paths[0], nil
 	}
 	return to, nil

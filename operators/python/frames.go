@@ -78,7 +78,7 @@ func (in *input) describe() *dag.Object {
 }
 
 func (in *input) fetch(ctx context.Context, session *db.Session, relation any) error {
-	workbench, err := session.Workbench(ctx)
+	workbench, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (e *Export) from(ctx context.Context, task *operator.Task, session *db.Sess
 	if err != nil {
 		return nil, err
 	}
-	workbench, err := session.Workbench(ctx)
+	workbench, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 // A fileProject runs operators in a folder of its own.
 type fileProject struct {
 	*testing.T
-	hub   *db.Hub
+	hub   *db.Manager
 	tasks int
 }
 
@@ -31,7 +31,7 @@ func newFileProject(t *testing.T) *fileProject {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment([]string{
 		"AIRFLOW_CONN_DUCKDB_DEFAULT=duckdb:///default.duckdb", "AIRFLOW_CONN_OTHER=duckdb:///other.duckdb",
 	}))
-	hub := db.NewHub(resolver, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{})})
+	hub := db.NewManager(resolver, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{})})
 	t.Cleanup(func() { _ = hub.Close() })
 	return &fileProject{T: t, hub: hub}
 }

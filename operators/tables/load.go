@@ -91,7 +91,7 @@ func (l *Load) Declared(table any) database.SQL {
 func (l *Load) read(ctx context.Context, task *operator.Task, session *db.Session, into tabular.Destination,
 	store func(context.Context, *db.Session, database.SQL) error,
 ) error {
-	workbench, err := session.Workbench(ctx)
+	workbench, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return err
 	}

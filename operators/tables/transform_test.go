@@ -18,7 +18,7 @@ import (
 func TestTransformHandsItsTableToSQL(t *testing.T) {
 	t.Chdir(t.TempDir())
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DUCKDB_DEFAULT=duckdb:///w.db"}))
-	hub := db.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: "."})})
+	hub := db.NewManager(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: "."})})
 	task := &operator.Task{TaskID: "make", RunKey: "run", MapIndex: -1, Scratch: "scratch", Databases: hub}
 
 	transform := &Transform{Query: sqlbuild.Text("FROM range(?) t(n)"), Parameters: []any{int64(3)}}

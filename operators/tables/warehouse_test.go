@@ -26,7 +26,7 @@ import (
 type warehouse struct {
 	*testing.T
 	kind string
-	hub  *db.Hub
+	hub  *db.Manager
 }
 
 func onEachDatabase(t *testing.T, test func(warehouse)) {
@@ -39,7 +39,7 @@ func onEachDatabase(t *testing.T, test func(warehouse)) {
 				conn = postgrestest.Start(t)
 			}
 			resolver := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DB=" + conn}))
-			hub := db.NewHub(resolver, map[string]database.Driver{
+			hub := db.NewManager(resolver, map[string]database.Driver{
 				"duckdb": duckdb.NewDriver(duckdb.Options{Home: t.TempDir()}), "sqlite": sqlite.NewDriver(), "postgres": postgres.NewDriver(),
 			})
 			t.Cleanup(func() { _ = hub.Close() })

@@ -61,7 +61,7 @@ func (t *task) textOf(segment jinja.Segment) string {
 // takes a path is guarded against ".." when it runs; SQL and scripts are not.
 func (t *task) hazardInPath(segments []jinja.Segment, guarded bool) *hazard {
 	before, inputs := t.start(segments)
-	place := dag.Path{URL: before}.Place()
+	place := dag.Path{URL: before}.Location()
 	_, afterScheme, _ := strings.Cut(before, "://")
 	switch {
 	case !place.IsLocal() && !strings.Contains(afterScheme, "/"):
@@ -75,7 +75,7 @@ func (t *task) hazardInPath(segments []jinja.Segment, guarded bool) *hazard {
 // isConfined reports whether no local path that starts so can be a protected one.
 func (g Guard) isConfined(start string) bool {
 	scheme := strings.TrimSuffix(strings.TrimSuffix(start, ":/"), ":")
-	if (dag.Path{URL: scheme + "://"}).Place().Scheme != "" || start == "" || start[0] == '~' && strings.Count(start, "/") < 2 {
+	if (dag.Path{URL: scheme + "://"}).Location().Scheme != "" || start == "" || start[0] == '~' && strings.Count(start, "/") < 2 {
 		return false
 	}
 	folder, name := filepath.Split(start)

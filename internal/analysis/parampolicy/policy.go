@@ -20,7 +20,7 @@ var ErrRefused = errors.New("only an admin may set")
 
 // A Guard vets the runs of one project.
 type Guard struct {
-	Catalog *registry.Catalog
+	Catalog *registry.Registry
 	// FindDAG finds the DAGs that tasks trigger.
 	FindDAG func(id string) (*model.DAG, error)
 	// Dir is the project's folder, and Protected the files and folders that no

@@ -109,7 +109,7 @@ func (res *resources) listBackfills(ctx context.Context, in *struct {
 func (res *resources) startBackfill(ctx context.Context, in *struct{ Body BackfillPostBody }) (*route.Reply[backfillResponse], error) {
 	res.changing.Lock()
 	defer res.changing.Unlock()
-	lanes, err := res.scheduler.Store.OpenLanes(ctx)
+	lanes, err := res.scheduler.Store.OpenGroups(ctx)
 	if err != nil {
 		return nil, err
 	}

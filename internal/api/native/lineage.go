@@ -129,7 +129,7 @@ func (x *lineageServer) show(index *lineage.Index, a store.Asset, users int) ass
 	makers, readers := index.Of(a.URI, lineage.Use{DagID: a.Last.DagID, TaskID: a.Last.TaskID})
 	uri := x.workspace.Masker.Mask(a.URI)
 	shown := assetLineage{ID: a.ID, URI: uri, Name: uri, Kind: "path", Changed: a.Last.At, Makers: byDAG(makers, users), Readers: byDAG(readers, users)}
-	switch place := (dag.Path{URL: uri}).Place(); place.Scheme {
+	switch place := (dag.Path{URL: uri}).Location(); place.Scheme {
 	case "":
 		shown.Kind = "other"
 	case "table":

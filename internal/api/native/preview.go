@@ -166,7 +166,7 @@ func (f resultFile) query(ctx context.Context, columns string, limit int) (rows 
 		return f.session.Query(ctx, sqlbuild.Text(sql))
 	}
 	err = tabular.Read(ctx, f.source, run, func(ctx context.Context, sql string) (err error) {
-		rows, err = f.session.Glimpse(ctx, sqlbuild.Format("SELECT {} FROM ({}) LIMIT {}", sqlbuild.Text(columns), sqlbuild.Text(sql), int64(limit)))
+		rows, err = f.session.QueryLimited(ctx, sqlbuild.Format("SELECT {} FROM ({}) LIMIT {}", sqlbuild.Text(columns), sqlbuild.Text(sql), int64(limit)))
 		return err
 	})
 	if errors.Is(err, tabular.ErrNoColumns) {

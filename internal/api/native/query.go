@@ -41,12 +41,12 @@ func (x *server) query(_ context.Context, in *struct{ Body queryBody }) (*huma.S
 
 func (x *server) stream(ctx context.Context, body queryBody, out *answer) error {
 	x.workspace.LearnSecrets(ctx)
-	question := db.Question{ConnID: body.ConnID, SQL: body.SQL, MustFinish: out.mustFinish}
+	question := db.QueryRequest{ConnID: body.ConnID, SQL: body.SQL, MustFinish: out.mustFinish}
 	if body.Progress {
 		question.Notify, question.Connected = out.wait, func() { out.wait("") }
 	}
 	if out.limit > 0 {
 		question.Rows = out.limit + 1 // One more shows whether there are more.
 	}
-	return x.workspace.Databases.Ask(ctx, question, out)
+	return x.workspace.Databases.Query(ctx, question, out)
 }

@@ -83,7 +83,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	defer time.AfterFunc(retention.FirstPass+time.Second/2, shed).Stop()
 
 	group, ctx := errgroup.WithContext(ctx)
-	duties := []func(context.Context){
+	backgroundJobs := []func(context.Context){
 		func(ctx context.Context) { notify.Serve(ctx, w, s, cmp.Or(w.Settings().BaseURL, url), log) },
 		func(ctx context.Context) { retention.Serve(ctx, w, s, log) },
 	}
@@ -101,7 +101,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	})
 	group.Go(func() error {
 		defer stopRest()
-		return s.Serve(scheduling, scheduler.Options{Version: options.Version, Duties: duties})
+		return s.Serve(scheduling, scheduler.Options{Version: options.Version, BackgroundJobs: backgroundJobs})
 	})
 	group.Go(func() error { return answer(rest, listener, handler, log) })
 	return group.Wait()

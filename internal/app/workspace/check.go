@@ -72,7 +72,7 @@ func (w *Workspace) checkTasks(ctx context.Context, d *model.DAG) model.Problems
 	}
 	run := model.NewRun(d.ID, model.ManualRun, model.Now())
 	run.Params = params
-	r := w.rehearse(ctx, d, run)
+	r := w.dryRunOf(ctx, d, run)
 	for _, task := range d.Tasks {
 		if err := r.check(task, required); err != nil {
 			problem := w.executor.Failure(r.attempt(task), err).Error
@@ -86,7 +86,7 @@ func (w *Workspace) checkTasks(ctx context.Context, d *model.DAG) model.Problems
 
 // check forgives what may be the fault of a placeholder, or of a connection or
 // variable that only the machine that runs the DAG has.
-func (r *rehearsal) check(task *model.Task, paramsUnknown bool) error {
+func (r *dryRun) check(task *model.Task, paramsUnknown bool) error {
 	r.unknown = nil
 	attempts, err := r.attempts(r.attempt(task))
 	rendered := false
@@ -100,7 +100,7 @@ func (r *rehearsal) check(task *model.Task, paramsUnknown bool) error {
 		return nil
 	}
 	// A fault that changes with the placeholder is the placeholder's.
-	attempts[0].Retouch = render.GuessNumbers
+	attempts[0].AfterRender = render.GuessNumbers
 	if _, again := r.checkAttempt(attempts[0]); again == nil || again.Error() != err.Error() {
 		return nil
 	}
@@ -112,7 +112,7 @@ func isCertain(err error) bool {
 	return isProblem && problem.IsCertain
 }
 
-func (r *rehearsal) checkAttempt(attempt execute.Attempt) (rendered bool, err error) {
+func (r *dryRun) checkAttempt(attempt execute.Attempt) (rendered bool, err error) {
 	executor := r.workspace.executor
 	op, err := executor.Build(r.ctx, attempt)
 	if err != nil {

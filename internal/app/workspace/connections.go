@@ -32,7 +32,7 @@ func (w *Workspace) reach(ctx context.Context, conn connection.Connection, path 
 	if test := w.testers[conn.Type]; test != nil {
 		return test(ctx, conn)
 	}
-	if place := (dag.Path{URL: path}).Place(); !place.IsLocal() {
+	if place := (dag.Path{URL: path}).Location(); !place.IsLocal() {
 		place.ConnID = conn.ID
 		_, err := storage.NewClient(connection.NewResolver(masker, loneSource{conn})).Stat(ctx, place.Path())
 		return err

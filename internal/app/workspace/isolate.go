@@ -42,8 +42,8 @@ type report struct {
 	Result        []byte
 }
 
-// stopPatience is longer than the process itself gives a task to stop.
-const stopPatience = 7 * time.Second
+// stopTimeout is longer than the process itself gives a task to stop.
+const stopTimeout = 7 * time.Second
 
 // isolator is nil in a program that cannot be started again.
 func (w *Workspace) isolator() engine.Isolator {
@@ -83,7 +83,7 @@ func (w *Workspace) isolate(ctx context.Context, a execute.Attempt, output *firs
 		_ = json.NewEncoder(program.Ours).Encode(first) // The process's end says more.
 		defer context.AfterFunc(ctx, func() {
 			_ = json.NewEncoder(program.Ours).Encode(order{Stop: context.Cause(ctx).Error()})
-			time.AfterFunc(stopPatience, kill)
+			time.AfterFunc(stopTimeout, kill)
 		})()
 		last = relayReports(ctx, a, json.NewDecoder(program.Ours), func(o order) { _ = json.NewEncoder(program.Ours).Encode(o) })
 	})

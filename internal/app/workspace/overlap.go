@@ -16,7 +16,7 @@ func (w *Workspace) readsBackSharedData(ctx context.Context, d *model.DAG, run *
 	const farApart = 400*24*time.Hour + time.Hour + time.Minute + time.Second
 	later := model.NewRun(d.ID, run.Type, run.LogicalDate.Add(farApart))
 	later.Params = run.Params
-	first, second := w.rehearse(ctx, d, run), w.rehearse(ctx, d, later)
+	first, second := w.dryRunOf(ctx, d, run), w.dryRunOf(ctx, d, later)
 	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool {
 		this, another := first.attempt(task), second.attempt(task)
 		hasReaders := len(first.graph.Downstream(task.ID)) > 0

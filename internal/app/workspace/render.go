@@ -32,7 +32,7 @@ func (w *Workspace) Render(ctx context.Context, d *model.DAG, taskID string, req
 	}
 	w.learnSecretsOf(ctx, run)
 	w.Masker.Add(load.Secrets(d)...)
-	r := w.rehearse(ctx, d, run)
+	r := w.dryRunOf(ctx, d, run)
 	r.history = true
 	task, err := r.graph.Resolve("", taskID)
 	if err != nil {
@@ -56,7 +56,7 @@ func (w *Workspace) Render(ctx context.Context, d *model.DAG, taskID string, req
 }
 
 // attempts gives a task's first attempt, or one for each item that can be known.
-func (r *rehearsal) attempts(attempt execute.Attempt) ([]execute.Attempt, error) {
+func (r *dryRun) attempts(attempt execute.Attempt) ([]execute.Attempt, error) {
 	if attempt.Task.Expand == nil {
 		return []execute.Attempt{attempt}, nil
 	}

@@ -51,7 +51,7 @@ type Workspace struct {
 	Masker      *secret.Masker
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *db.Hub
+	Databases   *db.Manager
 	// Placement is nil unless the workspace is clustered.
 	Placement *placement.Placement
 
@@ -110,7 +110,7 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 		environmentSource{}, w.Source(), storedSource{w}, defaultSource{w.Home})
 	w.Loader.Python = airflow.NewParser(python, w.Project, w.Connections)
 	w.Files = storage.NewClient(w.Connections)
-	w.Databases = db.NewHub(w.Connections, parts.Drivers(w))
+	w.Databases = db.NewManager(w.Connections, parts.Drivers(w))
 	// A child may open a DuckDB file that the task before it has only just left.
 	processes := &process.Supervisor{BeforeStart: func() { _ = w.Databases.Close() }}
 	w.executor = &execute.Executor{
@@ -119,10 +119,10 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 		Connections: w.Connections, Files: w.Files, Databases: w.Databases, Processes: processes,
 	}
 	*python = airflow.Runtime{Dir: w.Dir, Python: w.Settings().AirflowPython, Executor: w.executor, Host: w}
-	w.Databases.KeepIn(w.executor.ScratchTables().Path, w.Files)
+	w.Databases.SpillTo(w.executor.ScratchTables().Path, w.Files)
 	if w.IsClustered() {
 		w.Placement = w.placementIn(w.Store)
-		w.Databases.Place(w.Placement)
+		w.Databases.SetPlacement(w.Placement)
 	}
 	w.executor.Runs = taskRuns{w}
 	w.FindDAG = func(id string) (*model.DAG, error) { return w.Loader.Find(context.Background(), id) }
@@ -132,7 +132,7 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 // LoneTask gives an operator what it needs to run outside any DAG, all but a
 // log. The caller removes its scratch folder.
 func (w *Workspace) LoneTask() *operator.Task {
-	task := w.executor.Surroundings()
+	task := w.executor.Env()
 	task.RunKey = strings.ToLower(rand.Text())
 	task.Scratch = w.executor.Scratch(&model.Run{Key: task.RunKey})
 	return task

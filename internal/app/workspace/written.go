@@ -11,7 +11,7 @@ import (
 
 // SourceOf says how to read the file that is an instance's result, by what its task says of it.
 func (w *Workspace) SourceOf(ctx context.Context, d *model.DAG, run *model.Run, task *model.Task, instance *model.Instance) (tabular.Source, error) {
-	r := w.rehearse(ctx, d, run)
+	r := w.dryRunOf(ctx, d, run)
 	r.history = true
 	attempt := r.attempt(task)
 	attempt.Instance = *instance

@@ -14,11 +14,11 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// ErrNoAnswer says that no process took an errand, or that the one which did has gone silent.
-var ErrNoAnswer = errors.New("no process answers")
+// ErrNoResponse says that no process took an errand, or that the one which did has gone silent.
+var ErrNoResponse = errors.New("no process answers")
 
-// errandPatience is how long an asker waits for a sign of life.
-const errandPatience = 5 * time.Second
+// silenceTimeout is how long an asker waits for a sign of life.
+const silenceTimeout = 5 * time.Second
 
 // Handlers do errands, by their kind.
 type Handlers map[string]Handler
@@ -37,85 +37,85 @@ func Handle[Request, Reply any](do func(context.Context, Request) (Reply, error)
 	}
 }
 
-// An answer is a reply, or an error that still matches the store's own.
-type answer[Reply any] struct {
+// An response is a reply, or an error that still matches the store's own.
+type response[Reply any] struct {
 	Reply              Reply
 	Failure            string
 	Conflict, NotFound bool
 }
 
-func (a answer[Reply]) Error() string { return a.Failure }
+func (a response[Reply]) Error() string { return a.Failure }
 
-func (a answer[Reply]) Is(target error) bool {
+func (a response[Reply]) Is(target error) bool {
 	return a.Conflict && target == store.ErrConflict || a.NotFound && target == store.ErrNotFound
 }
 
-// Ask has whichever process answers at an address do an errand. Ending ctx stops it there too.
-func Ask[Reply any](ctx context.Context, s *store.Store, address, kind string, request any) (none Reply, _ error) {
+// Call has whichever process answers at an address do an errand. Ending ctx stops it there too.
+func Call[Reply any](ctx context.Context, s *store.Store, address, kind string, request any) (none Reply, _ error) {
 	text, err := json.Marshal(request)
 	if err != nil {
 		return none, err
 	}
-	id, err := s.AddErrand(ctx, address, kind, text)
+	id, err := s.AddRPC(ctx, address, kind, text)
 	if err != nil {
 		return none, err
 	}
-	defer func() { _ = s.RemoveErrand(context.WithoutCancel(ctx), id) }() // A later one sweeps it up.
-	heard, lastBeats := time.Now(), 0
+	defer func() { _ = s.RemoveRPC(context.WithoutCancel(ctx), id) }() // A later one sweeps it up.
+	heard, lastHeartbeats := time.Now(), 0
 	for wait := time.Millisecond; retry.Sleep(ctx, wait); wait = min(wait+wait/2, 100*time.Millisecond) {
-		beats, reply, err := s.ErrandProgress(ctx, id)
+		heartbeats, reply, err := s.RPCProgress(ctx, id)
 		switch {
 		case err != nil:
 			return none, err
 		case reply != nil:
-			var a answer[Reply]
+			var a response[Reply]
 			if err := json.Unmarshal(reply, &a); err != nil || a.Failure == "" {
 				return a.Reply, err
 			}
 			return none, a
-		case beats != lastBeats:
-			heard, lastBeats = time.Now(), beats
-		case time.Since(heard) > errandPatience:
-			return none, ErrNoAnswer
+		case heartbeats != lastHeartbeats:
+			heard, lastHeartbeats = time.Now(), heartbeats
+		case time.Since(heard) > silenceTimeout:
+			return none, ErrNoResponse
 		}
 	}
 	return none, context.Cause(ctx)
 }
 
-// Answer does the errands for some addresses until ctx ends.
-func Answer(ctx context.Context, s *store.Store, addresses func() []string, handlers Handlers) {
+// Serve does the errands for some addresses until ctx ends.
+func Serve(ctx context.Context, s *store.Store, addresses func() []string, handlers Handlers) {
 	var doing sync.WaitGroup
 	defer doing.Wait()
-	s.Listen(ctx, store.ErrandsTopic, func(address string) {
+	s.Listen(ctx, store.RPCTopic, func(address string) {
 		if mine := addresses(); address == "" || slices.Contains(mine, address) {
-			errands, _ := s.TakeErrands(ctx, mine) // The asker says that nobody answers.
-			for _, errand := range errands {
-				doing.Go(func() { handlers.do(ctx, s, errand) })
+			errands, _ := s.TakeRPCs(ctx, mine) // The asker says that nobody answers.
+			for _, request := range errands {
+				doing.Go(func() { handlers.do(ctx, s, request) })
 			}
 		}
 	})
 }
 
-func (h Handlers) do(ctx context.Context, s *store.Store, errand store.Errand) {
+func (h Handlers) do(ctx context.Context, s *store.Store, request store.RPCRequest) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		defer cancel()
 		for wanted := true; wanted && retry.Sleep(ctx, store.Heartbeat/4); {
-			wanted = s.BeatErrand(ctx, errand.ID)
+			wanted = s.HeartbeatRPC(ctx, request.ID)
 		}
 	}()
-	var a answer[any]
-	err := fmt.Errorf("the process that was asked has no errand %q; give every machine the same version", errand.Kind)
-	if handler := h[errand.Kind]; handler != nil {
-		a.Reply, err = handler(ctx, errand.Request)
+	var a response[any]
+	err := fmt.Errorf("the process that was asked has no errand %q; give every machine the same version", request.Kind)
+	if handler := h[request.Kind]; handler != nil {
+		a.Reply, err = handler(ctx, request.Request)
 	}
 	var reply []byte
 	if err == nil {
 		reply, err = json.Marshal(a)
 	}
 	if err != nil {
-		reply, _ = json.Marshal(answer[any]{Failure: err.Error(), Conflict: errors.Is(err, store.ErrConflict), NotFound: errors.Is(err, store.ErrNotFound)})
+		reply, _ = json.Marshal(response[any]{Failure: err.Error(), Conflict: errors.Is(err, store.ErrConflict), NotFound: errors.Is(err, store.ErrNotFound)})
 	}
-	_ = s.ReplyToErrand(context.WithoutCancel(ctx), errand.ID, reply) // The asker says that nobody answers.
+	_ = s.ReplyToRPC(context.WithoutCancel(ctx), request.ID, reply) // The asker says that nobody answers.
 }

@@ -20,7 +20,7 @@ import (
 // A Host is what a sync needs from the program that runs it.
 type Host struct {
 	Files     *storage.Client
-	Databases *db.Hub
+	Databases *db.Manager
 	Processes *process.Supervisor
 	// Scratch is a folder for temporary files.
 	Scratch string

@@ -48,7 +48,7 @@ func newFixture(t testing.TB) fixture {
 		`AIRFLOW_CONN_DUCKDB={"conn_type": "duckdb", "host": "out.duckdb"}`,
 	}))
 	files, processes := storage.NewClient(connections), new(process.Supervisor)
-	hub := db.NewHub(connections, map[string]database.Driver{
+	hub := db.NewManager(connections, map[string]database.Driver{
 		"sqlite": sqlite.NewDriver(), "duckdb": duckdb.NewDriver(duckdb.Options{Home: ".", Connections: connections, Files: files}),
 	})
 	f := fixture{t, cloudquery.Host{Files: files, Databases: hub, Processes: processes, Scratch: t.TempDir(), Log: io.Discard}}

@@ -19,7 +19,7 @@ var ErrChanged = errors.New("it changed while it was being read")
 // An Opener makes a Store from a connection, and sends no request. A zero
 // connection means ambient credentials. Only the place's Scheme, Host and, on
 // the web, Bucket matter.
-type Opener func(ctx context.Context, conn connection.Connection, place dag.Place) (Store, error)
+type Opener func(ctx context.Context, conn connection.Connection, place dag.Location) (Store, error)
 
 // A Store is one service under one set of credentials, safe for concurrent use.
 // It retries what is safe to retry. An error matches fs.ErrNotExist for a

@@ -14,8 +14,8 @@ import (
 	"github.com/pintail-data/pintail/storage"
 )
 
-// Patience is the longest outage of a bucket that is waited out.
-const Patience = time.Minute
+// OutageTimeout is the longest outage of a bucket that is waited out.
+const OutageTimeout = time.Minute
 
 // A Path is the shared path or something in it, with the means to reach it.
 type Path struct {
@@ -27,7 +27,7 @@ type Path struct {
 func (p Path) Join(steps ...string) Path { return Path{p.Path.Join(steps...), p.Files} }
 
 // IsLocal reports whether URL is a path on this machine's disk.
-func (p Path) IsLocal() bool { return p.Place().IsLocal() }
+func (p Path) IsLocal() bool { return p.Location().IsLocal() }
 
 // Remove deletes a folder with all that it holds. Nothing there is no error.
 func (p Path) Remove(ctx context.Context) error {
@@ -43,9 +43,9 @@ func IsRefusal(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }
 
-// Persist repeats a request through a short outage.
-func Persist(ctx context.Context, request func() error) error {
-	for deadline := time.Now().Add(Patience); ; {
+// Retry repeats a request through a short outage.
+func Retry(ctx context.Context, request func() error) error {
+	for deadline := time.Now().Add(OutageTimeout); ; {
 		err := request()
 		if err == nil || IsRefusal(err) || time.Now().After(deadline) {
 			return err

@@ -30,7 +30,7 @@ func (f file) name() string { return shown(cmp.Or(f.original, f.path)) }
 // shown returns a path without a web address's password and query.
 func shown(path string) string { return storage.Redact(dag.Path{URL: path}).URL }
 
-func placeOf(path string) dag.Place { return dag.Path{URL: path}.Place() }
+func placeOf(path string) dag.Location { return dag.Path{URL: path}.Location() }
 
 func (f *file) moveTo(copied string) {
 	f.original, f.path, f.compression, f.rewritten = f.name(), copied, uncompressed, true

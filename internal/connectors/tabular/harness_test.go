@@ -31,7 +31,7 @@ type bench struct {
 func newBench(tb testing.TB, environ ...string) *bench {
 	environ = append(environ, `AIRFLOW_CONN_MEMORY={"conn_type": "duckdb"}`)
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment(environ))
-	hub := db.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: tb.TempDir(), Files: storage.NewClient(connections)})})
+	hub := db.NewManager(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: tb.TempDir(), Files: storage.NewClient(connections)})})
 	session, err := hub.Open(tb.Context(), db.Request{ConnID: "memory", Scratch: tb.TempDir()})
 	if err != nil {
 		tb.Fatal(err)

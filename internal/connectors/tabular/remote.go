@@ -44,7 +44,7 @@ func (r *reader) fetch(ctx context.Context, f *file) error {
 // for the rest only when that is needed.
 func (r *reader) open(ctx context.Context, f file, likely extent) (io.ReadCloser, error) {
 	path := dag.Path{URL: f.path}
-	if likely == allOfIt || path.Place().IsLocal() {
+	if likely == allOfIt || path.Location().IsLocal() {
 		return r.Files.Open(ctx, path)
 	}
 	head, whole, err := r.Files.ReadRange(ctx, path, object.Range{Length: headSize})

@@ -35,10 +35,10 @@ func Run(t *testing.T, driver database.Driver, connectionJSON string) {
 		"parameters": parameters, "values": values, "unions": unions, "round trip": roundTrip, "temporary tables": temporaryTables,
 	} {
 		t.Run(name, func(t *testing.T) {
-			test(fixture{t, db.NewHub(connections, drivers), db.NewHub(connections, drivers), t.TempDir()})
+			test(fixture{t, db.NewManager(connections, drivers), db.NewManager(connections, drivers), t.TempDir()})
 		})
 	}
-	if err := db.NewHub(connections, drivers).Close(); err != nil {
+	if err := db.NewManager(connections, drivers).Close(); err != nil {
 		t.Error(err)
 	}
 }
@@ -52,7 +52,7 @@ const (
 type fixture struct {
 	*testing.T
 	// stranger shares no locks or memories with hub, as if it were another process's.
-	hub, stranger *db.Hub
+	hub, stranger *db.Manager
 	scratch       string
 }
 
@@ -117,7 +117,7 @@ func (f fixture) write(connID string, write db.Write) (table dag.Table, err erro
 // load does a write whose query runs on DuckDB, as that of a load task does.
 func (f fixture) load(write db.Write) (table dag.Table, err error) {
 	err = f.in(tested, func(session *db.Session) error {
-		if write.On, err = session.Workbench(f.Context()); err == nil {
+		if write.On, err = session.DuckDBSession(f.Context()); err == nil {
 			table, err = session.Write(f.Context(), write)
 		}
 		return err

@@ -95,7 +95,7 @@ func roundTrip(f fixture) {
 		}
 	}
 	f.ok(f.in(tested, func(session *db.Session) error {
-		workbench, err := session.Workbench(f.Context())
+		workbench, err := session.DuckDBSession(f.Context())
 		if err != nil {
 			return err
 		}

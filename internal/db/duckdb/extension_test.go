@@ -27,7 +27,7 @@ import (
 // A site is a hub with its own home and connections.
 type site struct {
 	*testing.T
-	hub     *db.Hub
+	hub     *db.Manager
 	home    string
 	notices []string
 }
@@ -40,7 +40,7 @@ func newSite(t *testing.T, connections ...string) *site {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment(connections))
 	s := &site{T: t, home: t.TempDir()}
 	driver := NewDriver(Options{Home: s.home, Connections: resolver, Files: storage.NewClient(resolver)})
-	s.hub = db.NewHub(resolver, map[string]database.Driver{"duckdb": driver, awsType: driver})
+	s.hub = db.NewManager(resolver, map[string]database.Driver{"duckdb": driver, awsType: driver})
 	t.Cleanup(func() {
 		if err := s.hub.Close(); err != nil {
 			t.Error(err)

@@ -41,19 +41,19 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func newHub(home string) *db.Hub {
+func newHub(home string) *db.Manager {
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment([]string{
 		"AIRFLOW_CONN_A=duckdb:///data/a.duckdb",
 		"AIRFLOW_CONN_B=duckdb://./b.duckdb",
 		"AIRFLOW_CONN_LINK=duckdb:///link.duckdb",
 		`AIRFLOW_CONN_MEMORY={"conn_type": "duckdb"}`,
 	}))
-	return db.NewHub(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: home})})
+	return db.NewManager(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: home})})
 }
 
 type fixture struct {
 	*testing.T
-	hub     *db.Hub
+	hub     *db.Manager
 	scratch string
 }
 

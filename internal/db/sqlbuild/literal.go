@@ -53,7 +53,7 @@ func withoutWildcards(value any) any {
 		}
 		return list
 	case dag.Path:
-		if place := value.Place(); place.IsLocal() && strings.ContainsAny(place.Key, "[*?") {
+		if place := value.Location(); place.IsLocal() && strings.ContainsAny(place.Key, "[*?") {
 			if _, err := os.Stat(place.Key); err == nil {
 				return dag.Path{URL: strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(place.Key)}
 			}

@@ -36,7 +36,7 @@ func (*Parser) Rebuild(source model.Source) (*model.DAG, model.Problems) {
 		b.byID[task.ID], d.Tasks = definition, append(d.Tasks, task)
 	}
 	if b.HasSuccessCallback || b.HasFailureCallback {
-		d.Epilogue = b.task(&TaskDefinition{ID: EpilogueID, Line: b.Line, TriggerRule: dag.Always, PoolSlots: 1})
+		d.Callback = b.task(&TaskDefinition{ID: CallbackID, Line: b.Line, TriggerRule: dag.Always, PoolSlots: 1})
 	}
 	var problems model.Problems
 	for _, refusal := range b.Refusals {
@@ -115,7 +115,7 @@ func (b builder) task(t *TaskDefinition) *model.Task {
 		Retries: t.Retries, RetryDelay: t.RetryDelay.duration(),
 		ExponentialBackoff: t.ExponentialBackoff, MaxRetryDelay: t.MaxRetryDelay.duration(),
 		PoolSlots: t.PoolSlots, PriorityWeight: t.PriorityWeight, DocMD: t.DocMD,
-		IsSetup: t.IsSetup, Setups: t.Setups, Teardowns: t.Teardowns, Incidental: t.Incidental, MappedGroup: t.MappedGroup,
+		IsSetup: t.IsSetup, Setups: t.Setups, Teardowns: t.Teardowns, IgnoreFailure: t.IgnoreFailure, MappedGroup: t.MappedGroup,
 		IgnoresFirstPast: t.IgnoresFirstPast,
 	}
 	if t.Pool != model.DefaultPool {

@@ -11,8 +11,8 @@ import (
 const (
 	// OperatorName is the operator of every task that needs Python.
 	OperatorName = "airflow"
-	// EpilogueID is the id, and the first Arg, of the task that runs a DAG's callbacks.
-	EpilogueID = "<dag callbacks>"
+	// CallbackID is the id, and the first Arg, of the task that runs a DAG's callbacks.
+	CallbackID = "<dag callbacks>"
 	// aliasPrefix makes an asset's URI of an alias's name.
 	aliasPrefix = "alias:"
 )
@@ -106,11 +106,11 @@ type TaskDefinition struct {
 	Queue          string `json:"queue"`
 	DocMD          string `json:"doc_md"`
 
-	IsSetup    bool     `json:"is_setup"`
-	IsTeardown bool     `json:"is_teardown"`
-	Incidental bool     `json:"incidental"`
-	Setups     []string `json:"setups"`
-	Teardowns  []string `json:"teardowns"`
+	IsSetup       bool     `json:"is_setup"`
+	IsTeardown    bool     `json:"is_teardown"`
+	IgnoreFailure bool     `json:"incidental"`
+	Setups        []string `json:"setups"`
+	Teardowns     []string `json:"teardowns"`
 
 	// Expand is set if the task itself is mapped, and MappedGroup if a group
 	// around it is. Never both: such a DAG is refused.

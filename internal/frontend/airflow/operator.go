@@ -23,7 +23,7 @@ func (o *Operator) Run(ctx context.Context, task *operator.Task) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.TaskID == EpilogueID {
+	if o.TaskID == CallbackID {
 		return nil, a.runCallbacks(ctx)
 	}
 	return a.run(ctx)

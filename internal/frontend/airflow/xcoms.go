@@ -91,7 +91,7 @@ func (a *attempt) spill(ctx context.Context, xcom store.XCom) error {
 		return err
 	}
 	file := a.runtime.Executor.ScratchTables().Join(xcom.File)
-	return shared.Persist(ctx, func() error { return file.Files.WriteFile(ctx, file.Path, data) })
+	return shared.Retry(ctx, func() error { return file.Files.WriteFile(ctx, file.Path, data) })
 }
 
 // values reads XComs, from scratch space if need be.
@@ -113,7 +113,7 @@ func (a *attempt) values(ctx context.Context, query store.XComQuery) ([]any, err
 func (a *attempt) unspill(ctx context.Context, name string) (any, error) {
 	var data []byte
 	file := a.runtime.Executor.ScratchTables().Join(name)
-	err := shared.Persist(ctx, func() (err error) {
+	err := shared.Retry(ctx, func() (err error) {
 		data, err = file.Files.ReadFile(ctx, file.Path)
 		return err
 	})

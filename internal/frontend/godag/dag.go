@@ -60,7 +60,7 @@ func (d *DAG) Fail(format string, args ...any) {
 }
 
 func (d *DAG) spell(filled any, keepFirst bool) *dag.Object {
-	keys, err := registry.Spell(filled, keepFirst)
+	keys, err := registry.Encode(filled, keepFirst)
 	if err != nil {
 		d.Fail("%v", err)
 		return &dag.Object{}

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// ExitPatience is how long a service whose supervisor has just been killed may
+// ExitTimeout is how long a service whose supervisor has just been killed may
 // take to let go of its port and its locks.
-const ExitPatience = 2 * time.Second
+const ExitTimeout = 2 * time.Second
 
 var (
 	pinging sync.Mutex
@@ -76,7 +76,7 @@ func Listen(address string) (net.Listener, error) {
 		return net.FileListener(inherited)
 	}
 	listener, err := net.Listen("tcp", address)
-	for began := time.Now(); errors.Is(err, syscall.EADDRINUSE) && time.Since(began) < ExitPatience; {
+	for began := time.Now(); errors.Is(err, syscall.EADDRINUSE) && time.Since(began) < ExitTimeout; {
 		time.Sleep(10 * time.Millisecond)
 		listener, err = net.Listen("tcp", address)
 	}

@@ -14,7 +14,7 @@ type BrokenDAG struct {
 }
 
 // findBroken lists the DAGs that files with mistakes had or name, and that no other file gives.
-func (l *Library) findBroken(paths []string, loaded map[string]*Entry) map[string]BrokenDAG {
+func (l *Index) findBroken(paths []string, loaded map[string]*Entry) map[string]BrokenDAG {
 	previous, broken := l.Snapshot(), map[string]BrokenDAG{}
 	for _, path := range paths {
 		f := l.files[path]

@@ -22,8 +22,8 @@ import (
 	"github.com/pintail-data/pintail/internal/project/load"
 )
 
-// A Library holds every DAG of a project.
-type Library struct {
+// A Index holds every DAG of a project.
+type Index struct {
 	loader   load.Loader
 	project  *project.Project
 	snapshot atomic.Pointer[Snapshot]
@@ -90,18 +90,18 @@ type file struct {
 }
 
 // Open loads all the DAGs of a project that need no Python started.
-func Open(loader load.Loader, p *project.Project) *Library {
-	l := &Library{loader: loader, project: p, parsed: make(chan struct{}, 1)}
+func Open(loader load.Loader, p *project.Project) *Index {
+	l := &Index{loader: loader, project: p, parsed: make(chan struct{}, 1)}
 	l.snapshot.Store(&Snapshot{})
 	l.refresh(context.Background())
 	return l
 }
 
 // Snapshot returns the DAGs as they now are. It is safe for concurrent use.
-func (l *Library) Snapshot() *Snapshot { return l.snapshot.Load() }
+func (l *Index) Snapshot() *Snapshot { return l.snapshot.Load() }
 
 // refresh loads whatever has changed, and reports whether that made a difference.
-func (l *Library) refresh(ctx context.Context) bool {
+func (l *Index) refresh(ctx context.Context) bool {
 	reloaded := l.refreshConfig()
 	listing := load.List(l.loader.Folder(), l.project.Home)
 	slices.Sort(listing.Files)
@@ -130,7 +130,7 @@ func (l *Library) refresh(ctx context.Context) bool {
 	return true
 }
 
-func (l *Library) refreshConfig() (reloaded bool) {
+func (l *Index) refreshConfig() (reloaded bool) {
 	if l.config.inputs != nil && l.config.inputs.unchanged() {
 		return false
 	}
@@ -143,7 +143,7 @@ func (l *Library) refreshConfig() (reloaded bool) {
 	return err == nil
 }
 
-func (l *Library) refreshFiles(ctx context.Context, paths []string) map[string]*file {
+func (l *Index) refreshFiles(ctx context.Context, paths []string) map[string]*file {
 	loaded := make([]*file, len(paths))
 	var taken atomic.Int64
 	var workers sync.WaitGroup
@@ -162,7 +162,7 @@ func (l *Library) refreshFiles(ctx context.Context, paths []string) map[string]*
 	return files
 }
 
-func (l *Library) refreshFile(ctx context.Context, path string) *file {
+func (l *Index) refreshFile(ctx context.Context, path string) *file {
 	if _, isBuilt := l.loader.Built[path]; !isBuilt && load.IsPython(path) {
 		return l.refreshPython(ctx, path, l.files[path])
 	}
@@ -185,7 +185,7 @@ func (l *Library) refreshFile(ctx context.Context, path string) *file {
 }
 
 // assemble gives each id to the file that had it, or else to the first that asks.
-func (l *Library) assemble(paths []string) *Snapshot {
+func (l *Index) assemble(paths []string) *Snapshot {
 	owners := make(map[string]string, len(paths))
 	for id, path := range l.owners {
 		if f := l.files[path]; f != nil && slices.Contains(f.ids, id) {
@@ -224,7 +224,7 @@ func takenID(d *model.DAG, owner string) *model.Problem {
 	return problem
 }
 
-func (l *Library) nameOf(path string) string {
+func (l *Index) nameOf(path string) string {
 	if name, err := filepath.Rel(l.loader.Dir, path); err == nil {
 		return filepath.ToSlash(name)
 	}

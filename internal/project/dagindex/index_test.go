@@ -38,7 +38,7 @@ func shell(t testing.TB, dir, script string) {
 	}
 }
 
-func open(t testing.TB, script string) *Library {
+func open(t testing.TB, script string) *Index {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "project")
 	if err := os.Mkdir(dir, 0o700); err != nil {
@@ -54,7 +54,7 @@ func open(t testing.TB, script string) *Library {
 }
 
 // describe gives id=description+script for each DAG, !file:line for each error, and any pool p.
-func describe(l *Library) string {
+func describe(l *Index) string {
 	var parts []string
 	snapshot := l.Snapshot()
 	for id, entry := range snapshot.DAGs {
@@ -78,7 +78,7 @@ func describe(l *Library) string {
 
 // follow makes each change in turn, and waits for the state that comes after
 // it. The first change is made before watching starts.
-func follow(t *testing.T, watch func(*Library, context.Context, func()), setup string, steps ...string) {
+func follow(t *testing.T, watch func(*Index, context.Context, func()), setup string, steps ...string) {
 	t.Parallel()
 	l := open(t, setup)
 	shell(t, l.project.Dir, steps[0])
@@ -149,7 +149,7 @@ func TestWatch(t *testing.T) {
 			"rm .env pintail.yaml", "a=1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			follow(t, func(l *Library, ctx context.Context, changed func()) {
+			follow(t, func(l *Index, ctx context.Context, changed func()) {
 				if err := l.Watch(ctx, changed); err != nil {
 					t.Error(err)
 				}
@@ -159,7 +159,7 @@ func TestWatch(t *testing.T) {
 }
 
 func TestPolling(t *testing.T) {
-	follow(t, (*Library).poll, "true", "dag dags/a.yaml 1", "a=1", "dag dags/a.yaml 2", "a=2")
+	follow(t, (*Index).poll, "true", "dag dags/a.yaml 1", "a=1", "dag dags/a.yaml 2", "a=2")
 }
 
 func TestOnlyWhatChangedIsLoaded(t *testing.T) {

@@ -37,7 +37,7 @@ func (p *parse) isDone() bool {
 
 // refreshPython never waits for Python. Until a file has been parsed again,
 // it keeps the DAGs that it had.
-func (l *Library) refreshPython(ctx context.Context, path string, previous *file) *file {
+func (l *Index) refreshPython(ctx context.Context, path string, previous *file) *file {
 	name, next := l.nameOf(path), &file{}
 	text, err := next.inputs.read(path, name)
 	if err != nil {
@@ -73,7 +73,7 @@ func (l *Library) refreshPython(ctx context.Context, path string, previous *file
 	return next
 }
 
-func (l *Library) adopt(f *file, parsed *load.Parsed) {
+func (l *Index) adopt(f *file, parsed *load.Parsed) {
 	if parsed.Failure == nil {
 		f.ids = nil
 	}
@@ -88,7 +88,7 @@ func (l *Library) adopt(f *file, parsed *load.Parsed) {
 	}
 }
 
-func (l *Library) startParse(ctx context.Context, name, text string) *parse {
+func (l *Index) startParse(ctx context.Context, name, text string) *parse {
 	ctx, cancel := context.WithCancel(ctx)
 	p := &parse{text: text, cancel: cancel, done: make(chan struct{})}
 	l.parses.Go(func() {
@@ -106,7 +106,7 @@ func (l *Library) startParse(ctx context.Context, name, text string) *parse {
 }
 
 // dropStrays stops the parses that nothing waits for, and forgets files that are gone.
-func (l *Library) dropStrays(next map[string]*file) {
+func (l *Index) dropStrays(next map[string]*file) {
 	for path, old := range l.files {
 		now := next[path]
 		if old.parse != nil && (now == nil || now.parse != old.parse) {
@@ -120,7 +120,7 @@ func (l *Library) dropStrays(next map[string]*file) {
 
 // Settle parses the Python files that need it, and waits for them. It is for
 // a library that nobody watches.
-func (l *Library) Settle(ctx context.Context) {
+func (l *Index) Settle(ctx context.Context) {
 	if !l.Snapshot().Parsing {
 		return
 	}
@@ -132,7 +132,7 @@ func (l *Library) Settle(ctx context.Context) {
 }
 
 // recheck fires when it is time to look again with no file changed, or never.
-func (l *Library) recheck() <-chan time.Time {
+func (l *Index) recheck() <-chan time.Time {
 	for _, f := range l.files {
 		if f.parsed != nil {
 			return time.After(recheckInterval)

@@ -22,7 +22,7 @@ type scope struct {
 	paths map[string]bool
 }
 
-func (l *Library) scope() scope {
+func (l *Index) scope() scope {
 	t := tracer{scope: scope{map[string]bool{}, map[string]bool{}}, resolved: map[string]string{}}
 	t.root, _ = filepath.EvalSymlinks(l.project.Dir)
 	t.trace(filepath.Join(l.project.Dir, "dags"))

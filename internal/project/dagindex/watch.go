@@ -24,7 +24,7 @@ const (
 // Watch keeps the library and its project in step with their files until ctx
 // ends, and then returns nil. It calls changed after each new snapshot, which
 // a reload of the project also makes. Only one Watch may run at a time.
-func (l *Library) Watch(ctx context.Context, changed func()) error {
+func (l *Index) Watch(ctx context.Context, changed func()) error {
 	l.parsing, l.watching = true, true
 	defer l.parses.Wait()
 	for watched := l.scope(); ctx.Err() == nil; {
@@ -70,7 +70,7 @@ func subscribe(s scope) (*fsnotify.Watcher, error) {
 
 // awaitSave returns once something in scope has changed and come to rest, or
 // Python files are due another look.
-func (l *Library) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s scope) {
+func (l *Index) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s scope) {
 	var quiet, overdue <-chan time.Time
 	recheck := l.recheck()
 	for {
@@ -96,7 +96,7 @@ func (l *Library) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s sc
 	}
 }
 
-func (l *Library) poll(ctx context.Context, changed func()) {
+func (l *Index) poll(ctx context.Context, changed func()) {
 	for {
 		if l.refresh(ctx) {
 			changed()

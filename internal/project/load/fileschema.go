@@ -11,7 +11,7 @@ var keyed = registry.Keyed
 // FileSchema gives the JSON Schema of DAG files that use the given operators.
 // It is draft 7, which editors know best. It accepts every file that loads, and
 // leaves to the loader what takes more than one key to see, such as cycles.
-func FileSchema(operators *registry.Catalog) *dag.Object {
+func FileSchema(operators *registry.Registry) *dag.Object {
 	definitions := &dag.Object{}
 	plain := registry.Schemer{Definitions: definitions}
 	defineTasks(operators, definitions)
@@ -40,7 +40,7 @@ func FileSchema(operators *registry.Catalog) *dag.Object {
 
 // defineTasks defines what stands under tasks and default_args. Its names have
 // a hyphen, which no operator's has.
-func defineTasks(operators *registry.Catalog, definitions *dag.Object) {
+func defineTasks(operators *registry.Registry, definitions *dag.Object) {
 	plain, templated := registry.Schemer{Definitions: definitions}, registry.Schemer{Definitions: definitions, Templates: true}
 	common := commonKeys(plain)
 	definitions.Set("every-task", keyed("properties", common))

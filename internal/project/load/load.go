@@ -19,7 +19,7 @@ import (
 
 // A Loader reads the DAG files of one project. It is safe for concurrent use.
 type Loader struct {
-	Catalog *registry.Catalog
+	Catalog *registry.Registry
 	// Dir is the project's folder.
 	Dir string
 	// Built has the DAGs that the program defines in Go, by their BuiltName.
@@ -94,7 +94,7 @@ func (l Loader) load(source model.Source, readFile func(string) (string, error))
 type builder struct {
 	reporter
 	graph
-	catalog  *registry.Catalog
+	catalog  *registry.Registry
 	readFile func(name string) (string, error)
 	dag      *model.DAG
 	// scripts holds what each file that a main argument names refers to.

@@ -11,8 +11,8 @@ import (
 	"github.com/pintail-data/pintail/operator"
 )
 
-// A Catalog is the set of operators that DAG files may use.
-type Catalog struct {
+// A Registry is the set of operators that DAG files may use.
+type Registry struct {
 	kinds  []*Kind
 	byName map[string]*Kind
 }
@@ -37,8 +37,8 @@ func CommonKeys() []string {
 }
 
 // New describes the prototypes, which are pointers to structs.
-func New(prototypes ...operator.Operator) (*Catalog, error) {
-	c := &Catalog{byName: map[string]*Kind{}}
+func New(prototypes ...operator.Operator) (*Registry, error) {
+	c := &Registry{byName: map[string]*Kind{}}
 	for _, prototype := range prototypes {
 		kind, err := describeKind(prototype)
 		if err != nil {
@@ -80,17 +80,17 @@ func describeKind(prototype operator.Operator) (*Kind, error) {
 }
 
 // Kind returns the operator with the given name, or nil.
-func (c *Catalog) Kind(name string) *Kind { return c.byName[name] }
+func (c *Registry) Kind(name string) *Kind { return c.byName[name] }
 
 // Without returns a catalog of all the other operators.
-func (c *Catalog) Without(name string) *Catalog {
-	others := &Catalog{kinds: slices.DeleteFunc(c.Kinds(), func(kind *Kind) bool { return kind.Name == name }), byName: maps.Clone(c.byName)}
+func (c *Registry) Without(name string) *Registry {
+	others := &Registry{kinds: slices.DeleteFunc(c.Kinds(), func(kind *Kind) bool { return kind.Name == name }), byName: maps.Clone(c.byName)}
 	delete(others.byName, name)
 	return others
 }
 
 // Kinds returns the operators in the order that they were given.
-func (c *Catalog) Kinds() []*Kind { return slices.Clone(c.kinds) }
+func (c *Registry) Kinds() []*Kind { return slices.Clone(c.kinds) }
 
 // Key returns the operator's key with the given name, or nil.
 func (k *Kind) Key(name string) *Key { return findKey(k.Keys, name) }

@@ -67,7 +67,7 @@ func (r *runner) conclude(ctx context.Context) error {
 	if isMarked {
 		r.Run.State = dag.State(marked)
 	}
-	if err := r.runEpilogue(ctx); err != nil {
+	if err := r.runCallback(ctx); err != nil {
 		return err
 	}
 	if r.Run.State == dag.Success && !isMarked && len(results) > 0 && !r.KeepTemporary {
@@ -82,9 +82,9 @@ func (r *runner) conclude(ctx context.Context) error {
 	return r.commit(ctx, nil, func(tx *store.Tx) error { return End(tx, r.DAG, r.Run) })
 }
 
-// runEpilogue comes before the run's end is recorded, so that a crash repeats it rather than loses it.
-func (r *runner) runEpilogue(ctx context.Context) error {
-	task := r.DAG.Epilogue
+// runCallback comes before the run's end is recorded, so that a crash repeats it rather than loses it.
+func (r *runner) runCallback(ctx context.Context) error {
+	task := r.DAG.Callback
 	if task == nil {
 		return nil
 	}

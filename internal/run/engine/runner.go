@@ -58,7 +58,7 @@ type runner struct {
 	running, resting, unfinished int
 	// edited says that states have changed behind the tallies' back.
 	edited bool
-	hindrance
+	waitState
 	isolation
 	remote
 }

@@ -15,8 +15,8 @@ const (
 	servedPollInterval = 250 * time.Millisecond
 )
 
-// A hindrance is what a run waits for, besides its own tasks.
-type hindrance struct {
+// A waitState is what a run waits for, besides its own tasks.
+type waitState struct {
 	// blocked says that another run is in the way.
 	blocked bool
 	// linedUp has the pools in whose lines the run waits, and with what priority.

@@ -146,8 +146,8 @@ func (e *Executor) rendererFor(ctx context.Context, a Attempt) registry.Render {
 		withTable := *scope
 		withTable.OwnTable = func() (*render.OwnTable, error) { return e.ownTable(ctx, a, template, plain) }
 		pieces, err := e.renderer.Render(ctx, template, &withTable)
-		if a.Retouch != nil {
-			a.Retouch(pieces)
+		if a.AfterRender != nil {
+			a.AfterRender(pieces)
 		}
 		return pieces, err
 	}

@@ -9,7 +9,7 @@ import (
 
 // Describe gives what an operator may know of the attempt, all but its log.
 func (e *Executor) Describe(a Attempt) *operator.Task {
-	task := e.Surroundings()
+	task := e.Env()
 	if scoped, ok := a.Others.(scopedOthers); ok {
 		task.Connections, task.Runs = e.Connections.Within(scoped.masker), scopedRuns{e.Runs, scoped.masker}
 	}
@@ -25,8 +25,8 @@ func (e *Executor) Describe(a Attempt) *operator.Task {
 	return task
 }
 
-// Surroundings gives the part of a task that is the same for all.
-func (e *Executor) Surroundings() *operator.Task {
+// Env gives the part of a task that is the same for all.
+func (e *Executor) Env() *operator.Task {
 	return &operator.Task{
 		Home: e.Home, CloudQueryURL: e.CloudQueryURL,
 		Connections: e.Connections, Files: e.Files, Databases: e.Databases, Processes: e.Processes, Runs: e.Runs,

@@ -29,10 +29,10 @@ type Executor struct {
 	Home string
 	// Shared holds logs and scratch tables.
 	Shared      shared.Path
-	Catalog     *registry.Catalog
+	Catalog     *registry.Registry
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *db.Hub
+	Databases   *db.Manager
 	Processes   *process.Supervisor
 	Masker      *secret.Masker
 	// CloudQueryURL is the setting cloudquery_download_url.
@@ -52,8 +52,8 @@ type Attempt struct {
 	Others   Others
 	// Notify, if set, hears what the task is waiting for.
 	Notify func(message string)
-	// Retouch, if set, may change what each template renders to.
-	Retouch func([]dag.Piece)
+	// AfterRender, if set, may change what each template renders to.
+	AfterRender func([]dag.Piece)
 
 	// screen is the Screen of the attempt's templates.
 	screen func(any) any

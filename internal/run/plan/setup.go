@@ -49,6 +49,6 @@ func (g *Graph) Around(id string) []string {
 
 // Decides reports whether a task's failure fails its run: it is one of the last, teardowns aside.
 func (g *Graph) Decides(task *model.Task, inRun func(id string) bool) bool {
-	counts := func(task *model.Task) bool { return !task.Incidental && !task.IsTeardown }
+	counts := func(task *model.Task) bool { return !task.IgnoreFailure && !task.IsTeardown }
 	return counts(task) && !slices.ContainsFunc(g.downstream[task.ID], func(id string) bool { return inRun(id) && counts(g.tasks[id]) })
 }

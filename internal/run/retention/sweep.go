@@ -83,7 +83,7 @@ func (p *pruner) removeIfAbandoned(ctx context.Context, folder shared.Path) erro
 	for file, err := range folder.Files.List(ctx, folder.Path, true) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if err != nil || !db.IsKept(file.Path) || time.Since(file.Modified) < abandonedAfter {
+		} else if err != nil || !db.IsSpilled(file.Path) || time.Since(file.Modified) < abandonedAfter {
 			return err
 		}
 		empty = false

@@ -61,7 +61,7 @@ func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Back
 	if err = planner.planSlots(ctx, slots); err != nil || request.DryRun {
 		return b, &planner.plan, err
 	}
-	defer s.nudge()
+	defer s.wake()
 	return b, &planner.plan, s.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, d, b, planner.plan.Runs) })
 }
 
@@ -158,6 +158,6 @@ func (s *Scheduler) ResumeBackfill(ctx context.Context, id int64) error {
 	if b.State() != store.Cancelled {
 		return fmt.Errorf("%w: backfill %d has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", store.ErrConflict, id)
 	}
-	defer s.nudge()
+	defer s.wake()
 	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.ResumeBackfill(id) })
 }

@@ -31,7 +31,7 @@ func (s *Scheduler) serveCluster(ctx context.Context, options Options) error {
 		Lead: func(ctx context.Context, workers engine.Workers) {
 			s.takeOffice(workers)
 			defer s.takeOffice(nil)
-			defer beside(ctx, append(options.Duties, s.answerFollowers))()
+			defer beside(ctx, append(options.BackgroundJobs, s.answerFollowers))()
 			s.repeat(ctx, func() (next time.Time, err error) { return s.pass(context.WithoutCancel(ctx)) })
 			s.drivers.Wait()
 		},
@@ -42,9 +42,9 @@ func (s *Scheduler) serveCluster(ctx context.Context, options Options) error {
 func (s *Scheduler) takeOffice(workers engine.Workers) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.workers, s.driven = workers, map[string]*driven{}
+	s.workers, s.active = workers, map[string]*active{}
 	s.follows.Store(workers == nil)
-	s.snapshot, s.tended = nil, map[string]*tended{}
+	s.snapshot, s.scheduled = nil, map[string]*scheduled{}
 }
 
 // A change is something that only the server which drives the runs can do.
@@ -55,8 +55,8 @@ type change struct {
 }
 
 func askLeader[Reply any](ctx context.Context, s *Scheduler, kind string, c change) (Reply, error) {
-	reply, err := rpc.Ask[Reply](ctx, s.Store, leaderAddress, kind, c)
-	if errors.Is(err, rpc.ErrNoAnswer) {
+	reply, err := rpc.Call[Reply](ctx, s.Store, leaderAddress, kind, c)
+	if errors.Is(err, rpc.ErrNoResponse) {
 		err = fmt.Errorf("%w: the server that schedules does not answer; another takes over within 15 seconds, so try again", store.ErrConflict)
 	}
 	return reply, err
@@ -77,7 +77,7 @@ func (s *Scheduler) answerFollowers(ctx context.Context) {
 			return do(ctx, run, c)
 		})
 	}
-	rpc.Answer(ctx, s.Store, func() []string { return []string{leaderAddress} }, rpc.Handlers{
+	rpc.Serve(ctx, s.Store, func() []string { return []string{leaderAddress} }, rpc.Handlers{
 		"edit tasks": onRun(func(ctx context.Context, run *model.Run, c change) (any, error) { return s.Edit(ctx, run, c.Edit) }),
 		"mark": onRun(func(ctx context.Context, run *model.Run, c change) (any, error) {
 			return nil, s.SetRunState(ctx, run, c.State)
@@ -89,7 +89,7 @@ func (s *Scheduler) answerFollowers(ctx context.Context) {
 // followProgress takes in how far the leader has got with each DAG.
 func (s *Scheduler) followProgress(ctx context.Context) error {
 	progress, err := s.Store.Progress(ctx)
-	for id, t := range s.tended {
+	for id, t := range s.scheduled {
 		if now := progress[id]; now != nil && *now != t.progress {
 			t.progress = *now
 			t.plan(model.Now())

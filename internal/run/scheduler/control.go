@@ -55,7 +55,7 @@ func (s *Scheduler) Trigger(ctx context.Context, t Trigger) (*model.Run, error) 
 		run.DataIntervalStart, run.DataIntervalEnd = t.DataIntervalStart, t.DataIntervalEnd
 	}
 	s.workspace.Protect(d, params)
-	defer s.nudge()
+	defer s.wake()
 	return run, s.Store.Update(ctx, func(tx *store.Tx) error {
 		if state, err := tx.StateOn(d.ID, run.LogicalDate); err != nil {
 			return err
@@ -115,14 +115,14 @@ func (s *Scheduler) SetRunState(ctx context.Context, run *model.Run, state dag.S
 func (s *Scheduler) markRun(ctx context.Context, run *model.Run, cause engine.Marked) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for d := s.driven[run.Key]; d != nil && !d.parked && !d.lost; d = s.driven[run.Key] {
+	for d := s.active[run.Key]; d != nil && !d.parked && !d.lost; d = s.active[run.Key] {
 		d.stop(cause)
 		s.mu.Unlock()
 		<-d.ended
 		s.mu.Lock()
 	}
 	s.unpark(run.DagID)
-	defer s.nudge()
+	defer s.wake()
 	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.MarkRun(run, dag.State(cause), cause.Error()) })
 }
 
@@ -146,7 +146,7 @@ func (s *Scheduler) DeleteRun(ctx context.Context, run *model.Run) error {
 	if err := s.Store.Update(ctx, func(tx *store.Tx) error { return tx.DeleteRun(run) }); err != nil {
 		return err
 	}
-	s.Store.Ring(ctx) // Another run may have been waiting for this one.
+	s.Store.NotifyChange(ctx) // Another run may have been waiting for this one.
 	s.feed.publish(Event{Kind: RunChanged, DagID: run.DagID, RunID: run.ID})
 	return s.engine.Executor.RemoveFiles(context.WithoutCancel(ctx), run)
 }
@@ -175,7 +175,7 @@ func (s *Scheduler) DeleteDAG(ctx context.Context, dagID string) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.tended, dagID)
+	delete(s.scheduled, dagID)
 	s.snapshot = nil
 	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.ForgetDAG(dagID) })
 }

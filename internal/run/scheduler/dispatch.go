@@ -14,8 +14,8 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A driven run is one that this process has taken up.
-type driven struct {
+// A active run is one that this process has taken up.
+type active struct {
 	run *model.Run
 	// stop ends the run, and ended is closed once it has let go.
 	stop  context.CancelCauseFunc
@@ -29,26 +29,28 @@ type driven struct {
 	lost bool
 }
 
-func laneOf(run *model.Run) store.Lane { return store.Lane{DagID: run.DagID, Backfill: run.Backfill} }
+func groupOf(run *model.Run) store.ConcurrencyGroup {
+	return store.ConcurrencyGroup{DagID: run.DagID, Backfill: run.Backfill}
+}
 
 // dispatch takes up the open runs that their lanes have room for.
-func (s *Scheduler) dispatch(ctx context.Context, open map[store.Lane]int) error {
-	taken := map[store.Lane][]*driven{}
-	for key, d := range s.driven {
+func (s *Scheduler) dispatch(ctx context.Context, open map[store.ConcurrencyGroup]int) error {
+	taken := map[store.ConcurrencyGroup][]*active{}
+	for key, d := range s.active {
 		if d.lost {
 			if err := s.Store.Update(ctx, func(tx *store.Tx) error { return tx.DisownRun(d.run) }); err != nil {
 				return err
 			}
 		}
 		if d.lost || d.parked && d.stale {
-			delete(s.driven, key)
+			delete(s.active, key)
 		} else {
-			taken[laneOf(d.run)] = append(taken[laneOf(d.run)], d)
+			taken[groupOf(d.run)] = append(taken[groupOf(d.run)], d)
 		}
 	}
-	for lane, count := range open {
-		if count > len(taken[lane]) {
-			if err := s.fill(ctx, lane, taken[lane]); err != nil {
+	for group, count := range open {
+		if count > len(taken[group]) {
+			if err := s.fill(ctx, group, taken[group]); err != nil {
 				return err
 			}
 		}
@@ -56,14 +58,14 @@ func (s *Scheduler) dispatch(ctx context.Context, open map[store.Lane]int) error
 	return nil
 }
 
-func (s *Scheduler) fill(ctx context.Context, lane store.Lane, taken []*driven) error {
-	current, _ := s.definitionOf(lane.DagID) // Without its file, a run still has its own definition.
+func (s *Scheduler) fill(ctx context.Context, group store.ConcurrencyGroup, taken []*active) error {
+	current, _ := s.definitionOf(group.DagID) // Without its file, a run still has its own definition.
 	limit, backwards := 1, false
 	if current != nil {
 		limit = current.MaxActiveRuns
 	}
-	if lane.Backfill != 0 {
-		backfill, err := s.Store.Backfill(ctx, lane.Backfill)
+	if group.Backfill != 0 {
+		backfill, err := s.Store.Backfill(ctx, group.Backfill)
 		if err != nil {
 			return err
 		}
@@ -75,16 +77,16 @@ func (s *Scheduler) fill(ctx context.Context, lane store.Lane, taken []*driven) 
 		}
 	}
 	room := limit - len(taken)
-	if slices.ContainsFunc(taken, func(d *driven) bool { return d.alone }) {
+	if slices.ContainsFunc(taken, func(d *active) bool { return d.alone }) {
 		room = 0
 	}
-	waiting, err := s.Store.UnownedRuns(ctx, lane, backwards, limit+len(taken))
-	paused := lane.Backfill == 0 && s.tended[lane.DagID] != nil && s.tended[lane.DagID].progress.Paused
+	waiting, err := s.Store.UnownedRuns(ctx, group, backwards, limit+len(taken))
+	paused := group.Backfill == 0 && s.scheduled[group.DagID] != nil && s.scheduled[group.DagID].progress.Paused
 	for _, run := range waiting {
 		// A parked run must not keep out the one that it waits for.
-		awaited := slices.ContainsFunc(taken, func(d *driven) bool { return d.parked && run.LogicalDate.Before(d.run.LogicalDate) })
+		awaited := slices.ContainsFunc(taken, func(d *active) bool { return d.parked && run.LogicalDate.Before(d.run.LogicalDate) })
 		switch {
-		case s.driven[run.Key] != nil, paused && run.State == dag.Queued, room <= 0 && !awaited, run.RunAfter.After(time.Now()):
+		case s.active[run.Key] != nil, paused && run.State == dag.Queued, room <= 0 && !awaited, run.RunAfter.After(time.Now()):
 		default:
 			room--
 			s.start(ctx, run, current, limit)
@@ -96,8 +98,8 @@ func (s *Scheduler) fill(ctx context.Context, lane store.Lane, taken []*driven) 
 func (s *Scheduler) start(ctx context.Context, run *model.Run, current *model.DAG, limit int) {
 	ctx, stop := context.WithCancelCause(ctx)
 	named := *run // The engine changes the run itself.
-	d := &driven{run: &named, stop: stop, ended: make(chan struct{})}
-	s.driven[run.Key] = d
+	d := &active{run: &named, stop: stop, ended: make(chan struct{})}
+	s.active[run.Key] = d
 	workers := s.workers
 	s.drivers.Go(func() {
 		defer stop(nil)
@@ -111,32 +113,32 @@ func (s *Scheduler) start(ctx context.Context, run *model.Run, current *model.DA
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if d.parked, d.lost = setAside, lost; !setAside && !lost {
-			delete(s.driven, run.Key)
+			delete(s.active, run.Key)
 			s.unpark(run.DagID)
 		}
 		close(d.ended)
-		s.nudge()
+		s.wake()
 	})
 }
 
 // unpark has a DAG's parked runs, and any that are about to park, look again.
 func (s *Scheduler) unpark(dagID string) {
-	for _, d := range s.driven {
+	for _, d := range s.active {
 		d.stale = d.stale || d.run.DagID == dagID
 	}
 }
 
 // isStuck reports whether every run that was taken up waits for one that was not.
 func (s *Scheduler) isStuck() bool {
-	for _, d := range s.driven {
+	for _, d := range s.active {
 		if !d.parked || d.stale {
 			return false
 		}
 	}
-	return len(s.driven) > 0
+	return len(s.active) > 0
 }
 
-func (s *Scheduler) drive(ctx context.Context, d *driven, run *model.Run, current *model.DAG, limit int, workers engine.Workers) error {
+func (s *Scheduler) drive(ctx context.Context, d *active, run *model.Run, current *model.DAG, limit int, workers engine.Workers) error {
 	prepared, err := s.workspace.PrepareAdoption(context.WithoutCancel(ctx), run, current, limit)
 	if errors.Is(err, store.ErrUnavailable) {
 		return err

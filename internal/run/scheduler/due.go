@@ -15,8 +15,8 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A tended DAG is one that the scheduler makes runs of.
-type tended struct {
+// A scheduled DAG is one that the scheduler makes runs of.
+type scheduled struct {
 	entry    *dagindex.Entry
 	times    *timetable.Timetable
 	progress store.Progress
@@ -26,9 +26,9 @@ type tended struct {
 	eventsSeen int64
 }
 
-func (t *tended) status() Status { return Status{t.entry, t.progress.Paused, t.next} }
+func (t *scheduled) status() Status { return Status{t.entry, t.progress.Paused, t.next} }
 
-func (t *tended) plan(now time.Time) {
+func (t *scheduled) plan(now time.Time) {
 	t.next = nil
 	if slot, found := t.times.Next(t.progress.Last, now); found {
 		t.next = &slot
@@ -50,11 +50,11 @@ func (s *Scheduler) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, t := range s.tended {
+	for _, t := range s.scheduled {
 		t.progress.Paused = false
 	}
 	for _, id := range paused {
-		if t := s.tended[id]; t != nil {
+		if t := s.scheduled[id]; t != nil {
 			t.progress.Paused = true
 		}
 	}
@@ -62,11 +62,11 @@ func (s *Scheduler) refresh(ctx context.Context) error {
 }
 
 func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) error {
-	maps.DeleteFunc(s.tended, func(id string, t *tended) bool { return snapshot.DAGs[id] != t.entry })
+	maps.DeleteFunc(s.scheduled, func(id string, t *scheduled) bool { return snapshot.DAGs[id] != t.entry })
 	var fresh []*dagindex.Entry
 	err := s.Store.Update(ctx, func(tx *store.Tx) (err error) {
 		for id, entry := range snapshot.DAGs {
-			if s.tended[id] == nil && err == nil {
+			if s.scheduled[id] == nil && err == nil {
 				fresh = append(fresh, entry)
 				err = declare(tx, entry.DAG)
 			}
@@ -85,9 +85,9 @@ func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) e
 		if err != nil || progress[entry.DAG.ID] == nil {
 			return errors.Join(err, errors.New("cannot schedule "+entry.DAG.ID))
 		}
-		t := &tended{entry: entry, times: times, progress: *progress[entry.DAG.ID]}
+		t := &scheduled{entry: entry, times: times, progress: *progress[entry.DAG.ID]}
 		t.plan(model.Now())
-		s.tended[entry.DAG.ID] = t
+		s.scheduled[entry.DAG.ID] = t
 	}
 	for _, broken := range snapshot.Errors {
 		s.log.Warn("a file does not load", "error", s.workspace.Masker.Mask(broken.Problems[0].Summary()))
@@ -120,19 +120,19 @@ type step struct {
 
 // makeDueRuns makes runs for the slots that have come and the assets that have
 // changed, as far as max_active_runs allows. It returns when the next slot is due.
-func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.Lane]int) (next time.Time, err error) {
+func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.ConcurrencyGroup]int) (next time.Time, err error) {
 	now := model.Now()
 	latest, err := s.Store.LatestEvent(ctx)
 	if err != nil {
 		return next, err
 	}
 	var steps []step
-	for id, t := range s.tended {
+	for id, t := range s.scheduled {
 		if s.snapshot.Outdated[id] {
 			continue // Its runs are made from the file as it is now, once that is parsed.
 		}
-		lane := store.Lane{DagID: id}
-		for !t.progress.Paused && open[lane] < t.entry.DAG.MaxActiveRuns && err == nil {
+		group := store.ConcurrencyGroup{DagID: id}
+		for !t.progress.Paused && open[group] < t.entry.DAG.MaxActiveRuns && err == nil {
 			run := t.dueSlot(now)
 			if run == nil {
 				run, err = s.dueOnAssets(ctx, t, latest)
@@ -144,7 +144,7 @@ func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.Lane]int) (n
 				break
 			}
 			steps = append(steps, step{t.entry.DAG, run, t.progress})
-			open[lane]++
+			open[group]++
 		}
 	}
 	if len(steps) > 0 && err == nil {
@@ -154,16 +154,16 @@ func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.Lane]int) (n
 			}
 			return err
 		})
-		s.nudge() // A slot that was passed over leaves room for another.
+		s.wake() // A slot that was passed over leaves room for another.
 	}
 	if err != nil {
-		s.snapshot, s.tended = nil, map[string]*tended{} // Memory has got ahead of the store.
+		s.snapshot, s.scheduled = nil, map[string]*scheduled{} // Memory has got ahead of the store.
 	}
 	return next, err
 }
 
 // dueSlot gives the run for a slot that has come, and moves past it.
-func (t *tended) dueSlot(now time.Time) *model.Run {
+func (t *scheduled) dueSlot(now time.Time) *model.Run {
 	if t.next == nil || t.next.RunAfter.After(now) {
 		return nil
 	}
@@ -185,7 +185,7 @@ func runFor(dagID, runType string, slot timetable.Slot) *model.Run {
 
 // dueOnAssets gives a run if the assets that the DAG waits for have changed
 // since its last one. Changes that pile up meanwhile share that run.
-func (s *Scheduler) dueOnAssets(ctx context.Context, t *tended, latest int64) (*model.Run, error) {
+func (s *Scheduler) dueOnAssets(ctx context.Context, t *scheduled, latest int64) (*model.Run, error) {
 	d := t.entry.DAG
 	if len(d.Schedule.Assets) == 0 || t.eventsSeen == latest {
 		return nil, nil

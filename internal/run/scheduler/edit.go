@@ -55,7 +55,7 @@ func (s *Scheduler) Edit(ctx context.Context, run *model.Run, edit Edit) ([]engi
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unpark(run.DagID)
-	s.nudge()
+	s.wake()
 	return steps, nil
 }
 

@@ -28,10 +28,10 @@ func (s *Scheduler) relay(ctx context.Context, relays *sync.WaitGroup) {
 		s.Store.Listen(ctx, store.EventsTopic, func(message string) {
 			sender, lines, _ := strings.Cut(message, "\n")
 			if sender == "" {
-				_ = s.Store.Tell(ctx, store.EventsTopic, self+"\n"+greeting) // After an outage it greets again.
+				_ = s.Store.Publish(ctx, store.EventsTopic, self+"\n"+greeting) // After an outage it greets again.
 			} else if sender != self {
 				if company.Store(true); lines == greeting {
-					_ = s.Store.Tell(ctx, store.EventsTopic, self)
+					_ = s.Store.Publish(ctx, store.EventsTopic, self)
 				}
 				s.publishRelayed(lines)
 			}
@@ -40,7 +40,7 @@ func (s *Scheduler) relay(ctx context.Context, relays *sync.WaitGroup) {
 	relays.Go(func() {
 		for ctx.Err() == nil {
 			s.passOn(ctx, self, &company, s.Subscribe(ctx))
-			s.Store.Ring(ctx) // Events were missed, so everyone should look again.
+			s.Store.NotifyChange(ctx) // Events were missed, so everyone should look again.
 		}
 	})
 }
@@ -56,7 +56,7 @@ func (s *Scheduler) publishRelayed(lines string) {
 func (s *Scheduler) passOn(ctx context.Context, self string, company *atomic.Bool, events <-chan Event) {
 	var lines []byte
 	send := func() {
-		_ = s.Store.Tell(ctx, store.EventsTopic, self+"\n"+string(lines)) // Readers look again after an outage.
+		_ = s.Store.Publish(ctx, store.EventsTopic, self+"\n"+string(lines)) // Readers look again after an outage.
 		lines = lines[:0]
 	}
 	for event := range events {

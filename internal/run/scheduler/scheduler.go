@@ -26,23 +26,23 @@ import (
 // store.ErrConflict or workspace.InvalidError where the asker is at fault.
 type Scheduler struct {
 	Store   *store.Store
-	Library *dagindex.Library
+	Library *dagindex.Index
 
 	workspace *workspace.Workspace
 	engine    *engine.Engine
 	log       *slog.Logger
 	// wake asks for another pass.
-	wake chan struct{}
-	feed feed
+	woken chan struct{}
+	feed  feed
 	// follows says that this is a server, and that another one leads.
 	follows atomic.Bool
 
 	// mu guards the rest. A pass holds it throughout.
-	mu       sync.Mutex
-	snapshot *dagindex.Snapshot
-	tended   map[string]*tended
-	driven   map[string]*driven
-	drivers  sync.WaitGroup
+	mu        sync.Mutex
+	snapshot  *dagindex.Snapshot
+	scheduled map[string]*scheduled
+	active    map[string]*active
+	drivers   sync.WaitGroup
 	// workers is nil unless this server leads a cluster.
 	workers  engine.Workers
 	lastPass time.Time
@@ -57,7 +57,7 @@ func New(ctx context.Context, w *workspace.Workspace, log *slog.Logger) (*Schedu
 	w.LearnSecrets(ctx)
 	s := &Scheduler{
 		Store: e.Store, Library: dagindex.Open(w.Loader, w.Project), workspace: w, engine: e, log: log,
-		wake: make(chan struct{}, 1), tended: map[string]*tended{}, driven: map[string]*driven{},
+		woken: make(chan struct{}, 1), scheduled: map[string]*scheduled{}, active: map[string]*active{},
 	}
 	w.FindDAG = s.awaitDefinition
 	return s, nil
@@ -78,9 +78,9 @@ func (s *Scheduler) DAGs(ctx context.Context) ([]Status, error) {
 	if err := s.refresh(ctx); err != nil {
 		return nil, err
 	}
-	all := make([]Status, 0, len(s.tended))
-	for _, id := range slices.Sorted(maps.Keys(s.tended)) {
-		all = append(all, s.tended[id].status())
+	all := make([]Status, 0, len(s.scheduled))
+	for _, id := range slices.Sorted(maps.Keys(s.scheduled)) {
+		all = append(all, s.scheduled[id].status())
 	}
 	return all, nil
 }
@@ -92,7 +92,7 @@ func (s *Scheduler) DAG(ctx context.Context, id string) (Status, error) {
 	if err := s.refresh(ctx); err != nil {
 		return Status{}, err
 	}
-	if t := s.tended[id]; t != nil {
+	if t := s.scheduled[id]; t != nil {
 		return t.status(), nil
 	}
 	return Status{}, s.noSuchDAG(id)
@@ -154,9 +154,9 @@ func (s *Scheduler) IsScheduling(ctx context.Context) bool {
 	return !s.lastPass.IsZero()
 }
 
-func (s *Scheduler) nudge() {
+func (s *Scheduler) wake() {
 	select {
-	case s.wake <- struct{}{}:
+	case s.woken <- struct{}{}:
 	default:
 	}
 }

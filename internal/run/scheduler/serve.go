@@ -28,7 +28,7 @@ func (s *Scheduler) Claim(ctx context.Context) (release func(), err error) {
 	}
 	// Other commands take the lock for a moment, to see whether there is a server,
 	// and one that has just been killed may still be ending.
-	ctx, cancel := context.WithTimeout(ctx, restart.ExitPatience)
+	ctx, cancel := context.WithTimeout(ctx, restart.ExitTimeout)
 	defer cancel()
 	lock := s.workspace.ServerLock()
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
@@ -42,8 +42,8 @@ func (s *Scheduler) Claim(ctx context.Context) (release func(), err error) {
 // Options say how to serve.
 type Options struct {
 	Version string
-	// Duties run for as long as this server schedules, and until its runs have drained.
-	Duties []func(context.Context)
+	// BackgroundJobs run for as long as this server schedules, and until its runs have drained.
+	BackgroundJobs []func(context.Context)
 }
 
 // Serve makes and drives runs until ctx ends. It then lets running tasks finish,
@@ -58,7 +58,7 @@ func (s *Scheduler) Serve(ctx context.Context, options Options) error {
 		err := s.Library.Watch(ctx, func() {
 			s.workspace.LearnSecrets(ctx)
 			s.feed.publish(Event{Kind: DAGsChanged})
-			s.nudge()
+			s.wake()
 		})
 		if err != nil && ctx.Err() == nil {
 			s.log.Error("changes to files will not be noticed", "error", err)
@@ -68,7 +68,7 @@ func (s *Scheduler) Serve(ctx context.Context, options Options) error {
 	if s.Store.IsShared() {
 		return s.serveCluster(ctx, options)
 	}
-	defer beside(ctx, options.Duties)()
+	defer beside(ctx, options.BackgroundJobs)()
 	runs, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer abort(nil)
 	s.repeat(ctx, func() (time.Time, error) { return s.pass(runs) })
@@ -80,10 +80,10 @@ func (s *Scheduler) Serve(ctx context.Context, options Options) error {
 }
 
 // beside starts duties that outlast ctx, and returns a function that ends them.
-func beside(ctx context.Context, duties []func(context.Context)) (end func()) {
+func beside(ctx context.Context, backgroundJobs []func(context.Context)) (end func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	for _, duty := range duties {
+	for _, duty := range backgroundJobs {
 		running.Go(func() { duty(ctx) })
 	}
 	return func() { cancel(); running.Wait() }
@@ -103,7 +103,7 @@ func (s *Scheduler) repeat(ctx context.Context, pass func() (next time.Time, err
 		}
 		select {
 		case <-ctx.Done():
-		case <-s.wake:
+		case <-s.woken:
 		case <-due:
 		}
 	}
@@ -115,10 +115,10 @@ func (s *Scheduler) rung() {
 	// Another process may have mended the run that one has parked for, or is about to.
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, d := range s.driven {
+	for _, d := range s.active {
 		d.stale = true
 	}
-	s.nudge()
+	s.wake()
 }
 
 // pass makes the runs that are due, and takes up those that there is room for.
@@ -134,7 +134,7 @@ func (s *Scheduler) pass(ctx context.Context) (next time.Time, err error) {
 	if err != nil {
 		return next, err
 	}
-	open, err := s.Store.OpenLanes(ctx)
+	open, err := s.Store.OpenGroups(ctx)
 	if err != nil {
 		return next, err
 	}
@@ -149,15 +149,15 @@ func (s *Scheduler) pass(ctx context.Context) (next time.Time, err error) {
 func (s *Scheduler) Work(ctx context.Context, backfill *store.Backfill) {
 	passes, done := context.WithCancel(ctx)
 	defer done()
-	lane := store.Lane{DagID: backfill.DagID, Backfill: backfill.ID}
+	group := store.ConcurrencyGroup{DagID: backfill.DagID, Backfill: backfill.ID}
 	s.repeat(passes, func() (time.Time, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		open, err := s.Store.OpenLanes(ctx)
+		open, err := s.Store.OpenGroups(ctx)
 		if err == nil {
-			err = s.dispatch(ctx, map[store.Lane]int{lane: open[lane]})
+			err = s.dispatch(ctx, map[store.ConcurrencyGroup]int{group: open[group]})
 		}
-		if err == nil && (open[lane] == 0 || s.isStuck()) {
+		if err == nil && (open[group] == 0 || s.isStuck()) {
 			done()
 		}
 		return time.Now().Add(time.Second), err // A server that starts meanwhile takes runs too.

@@ -112,7 +112,7 @@ func (u *upload) run() error {
 		if urged = nil; failingSince.IsZero() {
 			failingSince = time.Now()
 		}
-		if (closing || full) && (shared.IsRefusal(err) || time.Since(failingSince) > shared.Patience) {
+		if (closing || full) && (shared.IsRefusal(err) || time.Since(failingSince) > shared.OutageTimeout) {
 			return err
 		}
 	}

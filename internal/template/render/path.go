@@ -20,7 +20,7 @@ func newPath(c *jinja.Call) any {
 		url := c.Text(0)
 		given = path{URL: url, Flaw: dag.PathFault(url, url)}
 	}
-	place := dag.Path(given).Place()
+	place := dag.Path(given).Location()
 	if id := c.TextOr(1, ""); id != "" {
 		if strings.ContainsAny(id, "/@") {
 			jinja.Failf("%q cannot be a connection id in a path", id)
@@ -43,7 +43,7 @@ func (p path) Attr(name string) (any, bool) {
 
 func (p path) members() map[string]any {
 	self := dag.Path(p)
-	place := self.Clean().Place()
+	place := self.Clean().Location()
 	var connID any
 	if place.ConnID != "" {
 		connID = place.ConnID

@@ -25,7 +25,7 @@ var errNoState = errors.New("files cannot keep cursors; name a database in backe
 type Host struct {
 	Files *storage.Client
 	// Databases gives the DuckDB that makes Parquet files, in the folder Scratch.
-	Databases *db.Hub
+	Databases *db.Manager
 	Scratch   string
 }
 

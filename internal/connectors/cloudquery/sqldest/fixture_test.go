@@ -26,14 +26,14 @@ import (
 type fixture struct {
 	testing.TB
 	*destination
-	hub    *db.Hub
+	hub    *db.Manager
 	masker *secret.Masker
 }
 
 func open(t testing.TB, e engine, connectionString string) fixture {
 	masker := new(secret.Masker)
 	connections := connection.NewResolver(masker)
-	hub := db.NewHub(connections, map[string]database.Driver{
+	hub := db.NewManager(connections, map[string]database.Driver{
 		"duckdb": duckdriver.NewDriver(duckdriver.Options{Home: t.TempDir()}), "sqlite": sqlitedriver.NewDriver(), "postgres": postgresdriver.NewDriver(),
 	})
 	opened, err := Open(t.Context(), Host{Databases: hub}, string(e), new(dag.Object).Set("connection_string", connectionString))

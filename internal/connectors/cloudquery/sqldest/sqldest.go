@@ -20,7 +20,7 @@ import (
 
 // A Host is what a destination needs of the process.
 type Host struct {
-	Databases *db.Hub
+	Databases *db.Manager
 	// Scratch is a folder for the run's files.
 	Scratch string
 	// Log, if set, is told of changes to tables that exist.

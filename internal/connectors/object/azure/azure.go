@@ -35,7 +35,7 @@ type store struct {
 }
 
 // Open is the object.Opener of wasb and adls connections.
-func Open(_ context.Context, conn connection.Connection, place dag.Place) (object.Store, error) {
+func Open(_ context.Context, conn connection.Connection, place dag.Location) (object.Store, error) {
 	a, err := readAccount(conn, place.Host)
 	if err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func TestBadFields(t *testing.T) {
 		{`"login": "lake", "password": "hunter2"`, "pond.dfs.core.windows.net", "the connection is for lake"},
 		{`"login": "lake", "password": "hunter2"`, "lake.dfs.core.example.com", "not an Azure host"},
 	} {
-		_, err := Open(t.Context(), wasb(test.fields), dag.Place{Host: test.pathHost})
+		_, err := Open(t.Context(), wasb(test.fields), dag.Location{Host: test.pathHost})
 		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", test.fields, err, test.want)
 		}
@@ -76,7 +76,7 @@ func TestABackslashReachesNoOtherBlob(t *testing.T) {
 	defer server.Close()
 	const key = `a\b`
 	ctx := t.Context()
-	s := objecttest.Must(Open(ctx, wasb(`"host": "`+server.URL+`/lake", "extra": {"anon": true}`), dag.Place{}))
+	s := objecttest.Must(Open(ctx, wasb(`"host": "`+server.URL+`/lake", "extra": {"anon": true}`), dag.Location{}))
 	_, statErr := s.Stat(ctx, "data", key)
 	_, _, readErr := s.Read(ctx, "data", key, object.Range{})
 	for _, err := range []error{
@@ -101,7 +101,7 @@ func TestBlocksHoldTerabytes(t *testing.T) {
 
 func TestAzurite(t *testing.T) {
 	conn, ctx := objecttest.Connection(objecttest.StartAzurite(t)), t.Context()
-	s := objecttest.Must(Open(ctx, conn, dag.Place{Host: conn.Login + ".dfs.core.windows.net"})).(*store)
+	s := objecttest.Must(Open(ctx, conn, dag.Location{Host: conn.Login + ".dfs.core.windows.net"})).(*store)
 	objecttest.Check(t, s.MakeBucket(ctx, "data"))
 	const key = "a b/+%41#?é.csv"
 
@@ -153,7 +153,7 @@ func TestAzurite(t *testing.T) {
 			`"host": "HOST", "password": "d3Jvbmc="`:                                                                              fs.ErrPermission,
 			`"host": "HOST", "extra": {"anon": true}`:                                                                             fs.ErrPermission,
 		} {
-			other := objecttest.Must(Open(ctx, wasb(strings.ReplaceAll(fields, "HOST", conn.Host)), dag.Place{}))
+			other := objecttest.Must(Open(ctx, wasb(strings.ReplaceAll(fields, "HOST", conn.Host)), dag.Location{}))
 			_, statErr := other.Stat(ctx, "data", key)
 			for _, err := range []error{statErr, other.MakeBucket(ctx, "data")} {
 				if !errors.Is(err, want) || strings.Contains(fmt.Sprint(err), "sig=") {
@@ -167,7 +167,7 @@ func TestAzurite(t *testing.T) {
 func TestNetworkErrorHoldsNoSAS(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
-	_, err := objecttest.Must(Open(t.Context(), wasb(`"extra": {"sas_token": "`+server.URL+`/lake?sig=hunter2"}`), dag.Place{})).Stat(t.Context(), "data", "a")
+	_, err := objecttest.Must(Open(t.Context(), wasb(`"extra": {"sas_token": "`+server.URL+`/lake?sig=hunter2"}`), dag.Location{})).Stat(t.Context(), "data", "a")
 	if got := fmt.Sprint(err); !strings.Contains(got, "refused") || strings.Contains(got, "hunter2") {
 		t.Errorf("got %s", got)
 	}
@@ -239,7 +239,7 @@ func TestCopyCommitsBlocksOfTheSource(t *testing.T) {
 		w.WriteHeader(http.StatusCreated)
 	}))
 	defer server.Close()
-	s := objecttest.Must(Open(t.Context(), wasb(`"host": "`+server.URL+`/lake", "password": "a2V5"`), dag.Place{}))
+	s := objecttest.Must(Open(t.Context(), wasb(`"host": "`+server.URL+`/lake", "password": "a2V5"`), dag.Location{}))
 	objecttest.Check(t, s.Copy(t.Context(), "data", object.Info{Key: "a"}, "data", "b"))
 	close(steps)
 	first, second, last := <-steps, <-steps, <-steps

@@ -32,7 +32,7 @@ type store struct {
 }
 
 // Open is the object.Opener of google_cloud_platform connections.
-func Open(_ context.Context, conn connection.Connection, _ dag.Place) (object.Store, error) {
+func Open(_ context.Context, conn connection.Connection, _ dag.Location) (object.Store, error) {
 	return open(conn, "https://iamcredentials.googleapis.com")
 }
 

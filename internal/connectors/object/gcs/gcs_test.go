@@ -60,7 +60,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestUploadsAreWholeOrAbsent(t *testing.T) {
-	s, ctx := objecttest.Must(Open(t.Context(), objecttest.Connection(objecttest.StartGCS(t)), dag.Place{})), t.Context()
+	s, ctx := objecttest.Must(Open(t.Context(), objecttest.Connection(objecttest.StartGCS(t)), dag.Location{})), t.Context()
 	objecttest.Check(t, s.MakeBucket(ctx, "data"))
 	const key = "a b/+%41#?é.csv"
 	for _, size := range []int{0, chunkSize, 2*chunkSize + 7} {
@@ -88,7 +88,7 @@ func TestBadFields(t *testing.T) {
 		`"gcs.requester-pays": "perhaps"`:        "true or false",
 		`"gcs.endpoint": "ftp://u:hunter2@host"`: "gcs.endpoint",
 	} {
-		_, err := Open(t.Context(), withExtra(extra), dag.Place{})
+		_, err := Open(t.Context(), withExtra(extra), dag.Location{})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") || errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: got %v, want %q", extra, err, want)
 		}
@@ -116,7 +116,7 @@ func TestCredentialsAreRenewed(t *testing.T) {
 		}
 	}
 	t.Setenv("STORAGE_EMULATOR_HOST", strings.TrimPrefix(serve(t, echo), "http://"))
-	if got := objecttest.Must(objecttest.Must(Open(t.Context(), connection.Connection{}, dag.Place{})).Stat(t.Context(), "data", "a")).Key; got != "|" {
+	if got := objecttest.Must(objecttest.Must(Open(t.Context(), connection.Connection{}, dag.Location{})).Stat(t.Context(), "data", "a")).Key; got != "|" {
 		t.Errorf("an emulator was sent %q", got)
 	}
 }

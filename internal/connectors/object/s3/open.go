@@ -32,7 +32,7 @@ import (
 const defaultRegion = "us-east-1"
 
 // Open makes a store from an aws connection. It is an object.Opener.
-func Open(ctx context.Context, conn connection.Connection, _ dag.Place) (object.Store, error) {
+func Open(ctx context.Context, conn connection.Connection, _ dag.Location) (object.Store, error) {
 	return open(ctx, conn)
 }
 

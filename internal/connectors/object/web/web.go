@@ -20,7 +20,7 @@ import (
 
 // Open is an object.Opener. A bucket is a host, and a key is the rest of the
 // URL, query included.
-func Open(_ context.Context, conn connection.Connection, place dag.Place) (object.Store, error) {
+func Open(_ context.Context, conn connection.Connection, place dag.Location) (object.Store, error) {
 	client, err := webclient.New(conn)
 	if err != nil {
 		return nil, err

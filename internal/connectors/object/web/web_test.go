@@ -40,7 +40,7 @@ func start(t *testing.T) (object.Store, string) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	place := dag.Path{URL: server.URL}.Place()
+	place := dag.Path{URL: server.URL}.Location()
 	store, err := Open(t.Context(), connection.Connection{}, place)
 	if err != nil {
 		t.Fatal(err)

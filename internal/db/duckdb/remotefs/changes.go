@@ -74,7 +74,7 @@ func (c *changes) mend(url string) string {
 }
 
 func (s *statement) create(url string) (*draft, error) {
-	if (dag.Path{URL: url}).Place().IsWeb() {
+	if (dag.Path{URL: url}).Location().IsWeb() {
 		return nil, fmt.Errorf("%s cannot be written, as web addresses are only read; write to a bucket or a local file", shown(url))
 	}
 	s.mu.Lock()

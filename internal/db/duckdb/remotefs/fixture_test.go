@@ -27,7 +27,7 @@ import (
 // A fixture has one shared DuckDB file, and connections to stores.
 type fixture struct {
 	*testing.T
-	hub   *db.Hub
+	hub   *db.Manager
 	files *storage.Client
 	// root stands for $ in SQL and in paths.
 	root string
@@ -44,9 +44,9 @@ func setUp(t *testing.T, root string, connections ...string) fixture {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment(environment))
 	f := fixture{T: t, files: storage.NewClient(resolver), root: root}
 	driver := duckdb.NewDriver(duckdb.Options{Home: t.TempDir(), Connections: resolver, Files: f.files})
-	f.hub = db.NewHub(resolver, map[string]database.Driver{"duckdb": driver, "duckdb_aws": driver})
+	f.hub = db.NewManager(resolver, map[string]database.Driver{"duckdb": driver, "duckdb_aws": driver})
 	t.Cleanup(func() { f.ok(f.hub.Close()) })
-	if !f.path("$").Place().IsWeb() {
+	if !f.path("$").Location().IsWeb() {
 		f.ok(f.files.Mkdir(t.Context(), f.path("$")))
 	}
 	return f

@@ -71,7 +71,7 @@ func (s *statement) close() {
 // glob returns the URLs that a pattern means. A plain name is taken on trust,
 // so that a list of them need not be looked up one by one.
 func (s *statement) glob(pattern string) ([]string, error) {
-	isWeb := dag.Path{URL: pattern}.Place().IsWeb()
+	isWeb := dag.Path{URL: pattern}.Location().IsWeb()
 	if !isWeb && strings.HasSuffix(pattern, "/") {
 		s.useFolder(pattern)
 		return nil, nil // DuckDB then asks for the files in it.

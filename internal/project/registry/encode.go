@@ -9,9 +9,9 @@ import (
 	"github.com/pintail-data/pintail/dag"
 )
 
-// Spell gives the keys that would fill a struct as it is now, the reverse of
+// Encode gives the keys that would fill a struct as it is now, the reverse of
 // building it. It leaves out zero fields, but for the first if keepFirst is set.
-func Spell(filled any, keepFirst bool) (*dag.Object, error) {
+func Encode(filled any, keepFirst bool) (*dag.Object, error) {
 	fields := reflect.Indirect(reflect.ValueOf(filled))
 	s, err := shapeOf(fields.Type(), nil)
 	if err != nil {

@@ -14,9 +14,9 @@ import (
 	"github.com/pintail-data/pintail/operator"
 )
 
-// A rehearsal renders a DAG's tasks without running any. It stands in for the
+// A dryRun renders a DAG's tasks without running any. It stands in for the
 // results that a run would have given them.
-type rehearsal struct {
+type dryRun struct {
 	ctx       context.Context
 	workspace *Workspace
 	dag       *model.DAG
@@ -33,11 +33,11 @@ type rehearsal struct {
 	listing bool
 }
 
-func (w *Workspace) rehearse(ctx context.Context, d *model.DAG, run *model.Run) *rehearsal {
-	return &rehearsal{ctx: ctx, workspace: w, dag: d, graph: plan.NewGraph(d), run: run}
+func (w *Workspace) dryRunOf(ctx context.Context, d *model.DAG, run *model.Run) *dryRun {
+	return &dryRun{ctx: ctx, workspace: w, dag: d, graph: plan.NewGraph(d), run: run}
 }
 
-func (r *rehearsal) attempt(task *model.Task) execute.Attempt {
+func (r *dryRun) attempt(task *model.Task) execute.Attempt {
 	instance := model.Instance{TaskID: task.ID, MapIndex: model.NotMapped, TryNumber: 1, Started: r.run.RunAfter}
 	if task.Expand != nil {
 		instance.MapIndex, instance.Item = 0, render.Unknown{}
@@ -45,7 +45,7 @@ func (r *rehearsal) attempt(task *model.Task) execute.Attempt {
 	return execute.Attempt{DAG: r.dag, Run: r.run, Task: task, Instance: instance, Others: r}
 }
 
-func (r *rehearsal) Result(from *model.Task, name string) (any, error) {
+func (r *dryRun) Result(from *model.Task, name string) (any, error) {
 	task, err := r.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (r *rehearsal) Result(from *model.Task, name string) (any, error) {
 }
 
 // statusVerbOf gives the verb of a sql task's last statement, if that is sure to give no rows.
-func (r *rehearsal) statusVerbOf(task *model.Task) string {
+func (r *dryRun) statusVerbOf(task *model.Task) string {
 	template, isTemplate := task.Args[0].Value.(model.Template)
 	if task.Operator != "sql" || !isTemplate || task.Expand != nil || r.naming || strings.Contains(template.Source, "{%") {
 		return ""
@@ -84,7 +84,7 @@ func (r *rehearsal) statusVerbOf(task *model.Task) string {
 }
 
 // tableOf gives the table that a task would make, or a list of one if it expands.
-func (r *rehearsal) tableOf(task *model.Task) (any, bool) {
+func (r *dryRun) tableOf(task *model.Task) (any, bool) {
 	executor := r.workspace.executor
 	if _, makesTable := executor.Catalog.Kind(task.Operator).Prototype.(operator.Tabler); !makesTable || r.naming {
 		return nil, false
@@ -103,7 +103,7 @@ func (r *rehearsal) tableOf(task *model.Task) (any, bool) {
 	return table, table.Name != ""
 }
 
-func (r *rehearsal) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
+func (r *dryRun) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
 	task, err := r.graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, false, err
@@ -120,6 +120,6 @@ func (r *rehearsal) LastResult(ctx context.Context, from *model.Task, name strin
 	return result, found, err
 }
 
-func (r *rehearsal) Branch(from *model.Task, names []string) ([]string, error) {
+func (r *dryRun) Branch(from *model.Task, names []string) ([]string, error) {
 	return r.graph.Branch(from.ID, names)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
-// A Question is a script that a person has typed.
-type Question struct {
+// A QueryRequest is a script that a person has typed.
+type QueryRequest struct {
 	ConnID, SQL string
 	// Rows, unless zero, is the most that the sink has a use for.
 	Rows int
@@ -28,14 +28,14 @@ type Question struct {
 // ErrEnoughRows is what the sink of Ask returns to stop it with no error.
 var ErrEnoughRows = errors.New("enough rows")
 
-// Ask runs a script where its database is, and gives its last statement's rows
+// Query runs a script where its database is, and gives its last statement's rows
 // to sink. An error ends with its line and column, where those are known.
-func (h *Hub) Ask(ctx context.Context, question Question, sink database.RowSink) error {
+func (h *Manager) Query(ctx context.Context, question QueryRequest, sink database.RowSink) error {
 	request := Request{ConnID: question.ConnID, Notify: question.Notify}
-	if holder, err := h.holder(ctx, request); err != nil {
+	if holder, err := h.remote(ctx, request); err != nil {
 		return err
 	} else if holder != nil {
-		return holder.Ask(ctx, question, sink)
+		return holder.Query(ctx, question, sink)
 	}
 	session, err := h.Open(ctx, request)
 	if err != nil {

@@ -23,20 +23,20 @@ import (
 // DefaultConnID is the connection of tasks that name none.
 const DefaultConnID = "duckdb_default"
 
-// A Hub opens sessions, and keeps them out of each other's way. A process has
+// A Manager opens sessions, and keeps them out of each other's way. A process has
 // one, which is safe for concurrent use.
-type Hub struct {
+type Manager struct {
 	connections *connection.Resolver
 	drivers     map[string]database.Driver
 	locks       locks
-	kept        sharing.Path
+	spillDir    sharing.Path
 	// placement is nil on a single machine.
 	placement Placement
 }
 
-// NewHub returns a hub with a driver for each conn_type. It opens nothing.
-func NewHub(connections *connection.Resolver, drivers map[string]database.Driver) *Hub {
-	return &Hub{
+// NewManager returns a hub with a driver for each conn_type. It opens nothing.
+func NewManager(connections *connection.Resolver, drivers map[string]database.Driver) *Manager {
+	return &Manager{
 		connections: connections,
 		drivers:     drivers,
 		locks:       locks{held: map[lockKey]*lock{}},
@@ -59,7 +59,7 @@ type Request struct {
 
 // Open starts a session, which the caller must close. Sessions may have to
 // take turns, so close one before using the next.
-func (h *Hub) Open(ctx context.Context, request Request) (*Session, error) {
+func (h *Manager) Open(ctx context.Context, request Request) (*Session, error) {
 	request.ConnID = cmp.Or(request.ConnID, DefaultConnID)
 	if request.HookParams.Len() > 0 {
 		h.connections.Mask("hook_params", request.HookParams)
@@ -72,7 +72,7 @@ func (h *Hub) Open(ctx context.Context, request Request) (*Session, error) {
 }
 
 // openMemory starts a session on a DuckDB database of its own.
-func (h *Hub) openMemory(like Request) (*Session, error) {
+func (h *Manager) openMemory(like Request) (*Session, error) {
 	const kind = "duckdb"
 	driver, found := h.drivers[kind]
 	if !found {
@@ -82,7 +82,7 @@ func (h *Hub) openMemory(like Request) (*Session, error) {
 	return h.open(driver, connection.Connection{Type: kind}, like)
 }
 
-func (h *Hub) open(driver database.Driver, conn connection.Connection, request Request) (*Session, error) {
+func (h *Manager) open(driver database.Driver, conn connection.Connection, request Request) (*Session, error) {
 	if request.Notify == nil {
 		request.Notify = func(string) {}
 	}
@@ -90,10 +90,10 @@ func (h *Hub) open(driver database.Driver, conn connection.Connection, request R
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", request.ConnID, err)
 	}
-	return &Session{hub: h, request: request, source: source, dialect: driver.Dialect(), names: map[dag.Table]sqltext.Name{}}, nil
+	return &Session{manager: h, request: request, source: source, dialect: driver.Dialect(), names: map[dag.Table]sqltext.Name{}}, nil
 }
 
-func (h *Hub) find(ctx context.Context, request Request) (conn connection.Connection, _ database.Driver, err error) {
+func (h *Manager) find(ctx context.Context, request Request) (conn connection.Connection, _ database.Driver, err error) {
 	if request.Connection != nil {
 		conn = *request.Connection
 		h.connections.Mask("password", conn.Password)
@@ -112,7 +112,7 @@ func (h *Hub) find(ctx context.Context, request Request) (conn connection.Connec
 // CheckSyntax parses SQL for a connection. It runs nothing, and opens none of
 // the user's files. If the connection is not defined, the error matches
 // connection.ErrNotFound.
-func (h *Hub) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.SQL) error {
+func (h *Manager) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.SQL) error {
 	_, driver, err := h.find(ctx, Request{ConnID: cmp.Or(connID, DefaultConnID)})
 	if err != nil {
 		return err
@@ -134,9 +134,9 @@ func (h *Hub) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.SQL) 
 }
 
 // Test opens a connection, and runs a query on it. It does not wait long for a lock.
-func (h *Hub) Test(ctx context.Context, conn connection.Connection) error {
+func (h *Manager) Test(ctx context.Context, conn connection.Connection) error {
 	request := Request{ConnID: conn.ID, Connection: &conn}
-	if holder, err := h.holder(ctx, request); err != nil {
+	if holder, err := h.remote(ctx, request); err != nil {
 		return err
 	} else if holder != nil {
 		return holder.Test(ctx, conn)
@@ -152,7 +152,7 @@ func (h *Hub) Test(ctx context.Context, conn connection.Connection) error {
 }
 
 // Close closes at once the databases that no session is using.
-func (h *Hub) Close() error {
+func (h *Manager) Close() error {
 	var err error
 	for _, driver := range h.drivers {
 		err = errors.Join(err, driver.Close())

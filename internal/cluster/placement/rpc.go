@@ -17,53 +17,53 @@ import (
 
 // The kinds of errand.
 const (
-	previewErrand  = "table.preview"
-	countErrand    = "table.count"
-	existsErrand   = "table.exists"
-	discardErrand  = "table.discard"
-	exportErrand   = "table.export"
-	catalogErrand  = "database.catalog"
-	testErrand     = "database.test"
-	questionErrand = "database.question"
+	previewRPC = "table.preview"
+	countRPC   = "table.count"
+	existsRPC  = "table.exists"
+	discardRPC = "table.discard"
+	exportRPC  = "table.export"
+	catalogRPC = "database.catalog"
+	testRPC    = "database.test"
+	queryRPC   = "database.question"
 )
 
-// onErrand marks the context of an errand, which is never passed on.
-type onErrand struct{}
+// inRPC marks the context of an errand, which is never passed on.
+type inRPC struct{}
 
-func isOnErrand(ctx context.Context) bool { return ctx.Value(onErrand{}) != nil }
+func isInRPC(ctx context.Context) bool { return ctx.Value(inRPC{}) != nil }
 
-// Errands are what a worker does with its files for other processes.
-func (p *Placement) Errands() rpc.Handlers {
+// RPCHandlers are what a worker does with its files for other processes.
+func (p *Placement) RPCHandlers() rpc.Handlers {
 	hub, masker, handlers := p.Executor.Databases, p.Executor.Masker, rpc.Handlers{}
 	add := func(kind string, do func(context.Context, errand, *reply) error) {
 		handlers[kind] = rpc.Handle(func(ctx context.Context, request errand) (answer reply, err error) {
-			err = do(context.WithValue(ctx, onErrand{}, true), request, &answer)
+			err = do(context.WithValue(ctx, inRPC{}, true), request, &answer)
 			// This machine may have secrets that the asker does not know to hide.
 			_ = p.Executor.Connections.MaskAll(ctx) // What cannot be read cannot leak.
 			answer.Secrets = masker.InValue(&answer.Rows.Rows)
 			return answer, masker.Error(err)
 		})
 	}
-	add(previewErrand, func(ctx context.Context, e errand, answer *reply) error {
+	add(previewRPC, func(ctx context.Context, e errand, answer *reply) error {
 		rows, err := hub.Preview(ctx, e.Table, e.Limit)
 		if err != nil {
 			return err
 		}
 		return db.Replay(rows, &rowKeeper{rows: &answer.Rows.Rows})
 	})
-	add(countErrand, func(ctx context.Context, e errand, answer *reply) (err error) {
+	add(countRPC, func(ctx context.Context, e errand, answer *reply) (err error) {
 		answer.Count, err = hub.Count(ctx, e.Table)
 		return err
 	})
-	add(existsErrand, func(ctx context.Context, e errand, answer *reply) (err error) {
+	add(existsRPC, func(ctx context.Context, e errand, answer *reply) (err error) {
 		answer.Found, err = hub.Exists(ctx, e.Table)
 		return err
 	})
-	add(catalogErrand, func(ctx context.Context, e errand, answer *reply) (err error) {
+	add(catalogRPC, func(ctx context.Context, e errand, answer *reply) (err error) {
 		answer.Tables, answer.More, err = hub.Catalog(ctx, e.ConnID, e.Limit)
 		return err
 	})
-	add(testErrand, func(ctx context.Context, e errand, _ *reply) error {
+	add(testRPC, func(ctx context.Context, e errand, _ *reply) error {
 		conn, err := connection.Parse(e.ConnID, e.Connection)
 		if err != nil {
 			return err
@@ -73,11 +73,11 @@ func (p *Placement) Errands() rpc.Handlers {
 		}
 		return hub.Test(ctx, conn)
 	})
-	add(questionErrand, func(ctx context.Context, e errand, answer *reply) error {
-		return hub.Ask(ctx, e.Question, &rowKeeper{rows: &answer.Rows.Rows, question: e.Question})
+	add(queryRPC, func(ctx context.Context, e errand, answer *reply) error {
+		return hub.Query(ctx, e.Question, &rowKeeper{rows: &answer.Rows.Rows, question: e.Question})
 	})
-	add(discardErrand, p.discard)
-	add(exportErrand, p.export)
+	add(discardRPC, p.discard)
+	add(exportRPC, p.export)
 	return handlers
 }
 
@@ -116,7 +116,7 @@ const mostReplyBytes = 32 << 20
 // A rowKeeper keeps as many rows as the asker has a use for.
 type rowKeeper struct {
 	rows     *dag.Rows
-	question db.Question
+	question db.QueryRequest
 	bytes    int
 }
 

@@ -16,28 +16,28 @@ import (
 	"github.com/pintail-data/pintail/storage"
 )
 
-// KeepIn has the tables of in-memory databases kept below root, in a folder with
+// SpillTo has the tables of in-memory databases kept below root, in a folder with
 // the name of each session's scratch folder. Call it before the hub is used.
-func (h *Hub) KeepIn(root dag.Path, files *storage.Client) {
-	h.kept = sharing.Path{Path: root, Files: files}
+func (h *Manager) SpillTo(root dag.Path, files *storage.Client) {
+	h.spillDir = sharing.Path{Path: root, Files: files}
 }
 
-// IsKept reports whether a file has the name of a kept table.
-func IsKept(file dag.Path) bool {
+// IsSpilled reports whether a file has the name of a kept table.
+func IsSpilled(file dag.Path) bool {
 	return strings.HasPrefix(file.Name(), temporaryPrefix) && file.Suffix() == ".parquet"
 }
 
 // locateFile finds a kept table from this machine, where the shared path may
 // have another name than it had for the table's maker.
-func (h *Hub) locateFile(file string) sharing.Path {
+func (h *Manager) locateFile(file string) sharing.Path {
 	path := dag.Path{URL: file}
-	if h.kept.URL == "" || !IsKept(path) {
-		return sharing.Path{Path: path, Files: h.kept.Files}
+	if h.spillDir.URL == "" || !IsSpilled(path) {
+		return sharing.Path{Path: path, Files: h.spillDir.Files}
 	}
-	return h.kept.Join(path.Parent().Name(), path.Name())
+	return h.spillDir.Join(path.Parent().Name(), path.Name())
 }
 
-func (h *Hub) fileExists(ctx context.Context, file string) (bool, error) {
+func (h *Manager) fileExists(ctx context.Context, file string) (bool, error) {
 	at := h.locateFile(file)
 	if !at.IsLocal() {
 		return at.Files.Exists(ctx, at.Path)
@@ -49,18 +49,18 @@ func (h *Hub) fileExists(ctx context.Context, file string) (bool, error) {
 	return err == nil, err
 }
 
-// importKept makes a kept table readable. One in a bucket is copied here first,
+// importSpilled makes a kept table readable. One in a bucket is copied here first,
 // since this session's own credentials may be for another.
-func (s *Session) importKept(ctx context.Context, table dag.Table) (sqltext.Name, error) {
-	at := s.hub.locateFile(table.File)
-	if at.IsLocal() || s.glances {
+func (s *Session) importSpilled(ctx context.Context, table dag.Table) (sqltext.Name, error) {
+	at := s.manager.locateFile(table.File)
+	if at.IsLocal() || s.previewOnly {
 		return s.importFile(ctx, table.Name, at.URL)
 	}
 	if err := s.makeTransit(); err != nil {
 		return nil, err
 	}
 	local := filepath.Join(s.transit, shortHash(at.URL)+".parquet")
-	err := sharing.Persist(ctx, func() error {
+	err := sharing.Retry(ctx, func() error {
 		_, err := at.Files.Copy(ctx, at.Path, dag.Path{URL: local}, nil)
 		return err
 	})
@@ -70,9 +70,9 @@ func (s *Session) importKept(ctx context.Context, table dag.Table) (sqltext.Name
 	return s.importFile(ctx, table.Name, local)
 }
 
-// keep saves a table of an in-memory database as a file, which is whole and
+// spill saves a table of an in-memory database as a file, which is whole and
 // durable, or not there.
-func (s *Session) keep(ctx context.Context, name sqltext.Name, by Writer) (string, error) {
+func (s *Session) spill(ctx context.Context, name sqltext.Name, by Writer) (string, error) {
 	if s.request.Scratch == "" {
 		return "", errors.New("a table of an in-memory database needs a scratch folder to be kept in")
 	}
@@ -84,7 +84,7 @@ func (s *Session) keep(ctx context.Context, name sqltext.Name, by Writer) (strin
 		return "", err
 	}
 	beside := filepath.Join(s.request.Scratch, by.temporaryName()+"_"+shortHash(name.String())+".parquet")
-	file := s.hub.locateFile(beside)
+	file := s.manager.locateFile(beside)
 	if file.URL != beside {
 		return file.URL, send(ctx, draft, file)
 	}
@@ -107,7 +107,7 @@ func send(ctx context.Context, draft string, to sharing.Path) error {
 		return errors.Join(to.Files.Write(ctx, to.Path, content), content.Close())
 	}
 	if !to.IsLocal() {
-		return sharing.Persist(ctx, write)
+		return sharing.Retry(ctx, write)
 	}
 	if err := os.MkdirAll(to.Parent().URL, 0o700); err != nil {
 		return err

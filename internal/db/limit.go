@@ -9,21 +9,21 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// A glimpse keeps rows until they pass dag.MaxResultBytes, and then one more to
+// A limitedRows keeps rows until they pass dag.MaxResultBytes, and then one more to
 // show that there are more.
-type glimpse struct {
+type limitedRows struct {
 	dag.Rows
 	size int
 }
 
 // Columns starts the rows afresh, as an attempt may be repeated.
-func (g *glimpse) Columns(columns []dag.Column) error {
-	*g = glimpse{Rows: dag.Rows{Columns: columns}}
+func (g *limitedRows) Columns(columns []dag.Column) error {
+	*g = limitedRows{Rows: dag.Rows{Columns: columns}}
 	return nil
 }
 
 // Row keeps a row, and says when that is enough.
-func (g *glimpse) Row(values []any) error {
+func (g *limitedRows) Row(values []any) error {
 	if g.Values = append(g.Values, values); g.size > model.MaxResultBytes {
 		return ErrEnoughRows
 	}
@@ -31,22 +31,22 @@ func (g *glimpse) Row(values []any) error {
 	return nil
 }
 
-func (g *glimpse) result(err error) (*dag.Rows, error) {
+func (g *limitedRows) result(err error) (*dag.Rows, error) {
 	if err != nil && !errors.Is(err, ErrEnoughRows) {
 		return nil, err
 	}
 	return &g.Rows, nil
 }
 
-// Glimpse is Query, but stops where that would fail for the size of the rows.
-func (s *Session) Glimpse(ctx context.Context, sql sqlbuild.SQL) (*dag.Rows, error) {
-	var g glimpse
+// QueryLimited is Query, but stops where that would fail for the size of the rows.
+func (s *Session) QueryLimited(ctx context.Context, sql sqlbuild.SQL) (*dag.Rows, error) {
+	var g limitedRows
 	return g.result(s.queryInto(ctx, sql, &g))
 }
 
 // Shown returns limit, or fewer if that many rows are too large for a preview.
 func Shown(rows *dag.Rows, limit int) int {
-	var g glimpse
+	var g limitedRows
 	if Replay(rows, &g) != nil {
 		return min(limit, len(g.Values)-1)
 	}

@@ -22,13 +22,13 @@ import (
 // A run waits for briefPatience at most to hear of its temporary tables, and
 // does not ask a silent machine again within silence.
 const (
-	briefPatience = 2 * time.Second
-	silence       = 5 * time.Second
+	briefTimeout = 2 * time.Second
+	silence      = 5 * time.Second
 )
 
-// Holder returns the worker to ask about a file, or nil to use this disk.
-func (p *Placement) Holder(ctx context.Context, file database.File) (db.Holder, error) {
-	if isOnErrand(ctx) {
+// RemoteDB returns the worker to ask about a file, or nil to use this disk.
+func (p *Placement) RemoteDB(ctx context.Context, file database.File) (db.RemoteDB, error) {
+	if isInRPC(ctx) {
 		return nil, nil
 	}
 	at, err := p.locate(ctx, file)
@@ -36,7 +36,7 @@ func (p *Placement) Holder(ctx context.Context, file database.File) (db.Holder, 
 	case err != nil || at.isHere():
 		return nil, err
 	case at.isClaimed():
-		return holder{p, at, queueFor(at.claim.Name)}, nil
+		return remoteDB{p, at, queueFor(at.claim.Name)}, nil
 	case works && p.mayClaim(at.File), at.Queue == "" && exists(file.Path):
 		return nil, nil
 	}
@@ -45,18 +45,18 @@ func (p *Placement) Holder(ctx context.Context, file database.File) (db.Holder, 
 	if workers, err := p.takers(ctx, queue); len(workers) == 0 {
 		return nil, err
 	}
-	return holder{p, at, queue}, nil
+	return remoteDB{p, at, queue}, nil
 }
 
-// A holder is the workers that answer for a file at an address.
-type holder struct {
+// A remoteDB is the workers that answer for a file at an address.
+type remoteDB struct {
 	*Placement
 	at      site
 	address string
 }
 
 // A silentError says that no worker has answered for a file.
-type silentError struct{ holder }
+type silentError struct{ remoteDB }
 
 func (e silentError) Error() string {
 	if !e.at.isClaimed() {
@@ -67,24 +67,24 @@ func (e silentError) Error() string {
 
 func (silentError) Is(target error) bool { return target == db.ErrUnreachable }
 
-func (h holder) ask(ctx context.Context, kind string, request errand) (reply, error) {
+func (h remoteDB) ask(ctx context.Context, kind string, request errand) (reply, error) {
 	s, err := h.Store(ctx)
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := rpc.Ask[reply](ctx, s, h.address, kind, request)
-	if errors.Is(err, rpc.ErrNoAnswer) {
+	answer, err := rpc.Call[reply](ctx, s, h.address, kind, request)
+	if errors.Is(err, rpc.ErrNoResponse) {
 		err = silentError{h}
 	}
 	return answer, err
 }
 
 // askBriefly is for what a run can go on without.
-func (h holder) askBriefly(ctx context.Context, kind string, request errand) (reply, error) {
+func (h remoteDB) askBriefly(ctx context.Context, kind string, request errand) (reply, error) {
 	if last, known := h.silentAt.Load(h.address); known && time.Since(last.(time.Time)) < silence {
 		return reply{}, silentError{h}
 	}
-	limited, cancel := context.WithTimeout(ctx, briefPatience)
+	limited, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
 	answer, err := h.ask(limited, kind, request)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
@@ -94,38 +94,38 @@ func (h holder) askBriefly(ctx context.Context, kind string, request errand) (re
 	return answer, err
 }
 
-func (h holder) Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error) {
-	answer, err := h.ask(ctx, previewErrand, errand{Table: table, Limit: limit})
+func (h remoteDB) Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error) {
+	answer, err := h.ask(ctx, previewRPC, errand{Table: table, Limit: limit})
 	return answer.rows(), err
 }
 
-func (h holder) Count(ctx context.Context, table dag.Table) (int64, error) {
-	answer, err := h.ask(ctx, countErrand, errand{Table: table})
+func (h remoteDB) Count(ctx context.Context, table dag.Table) (int64, error) {
+	answer, err := h.ask(ctx, countRPC, errand{Table: table})
 	return answer.Count, err
 }
 
-func (h holder) Exists(ctx context.Context, table dag.Table) (bool, error) {
-	answer, err := h.askBriefly(ctx, existsErrand, errand{Table: table})
+func (h remoteDB) Exists(ctx context.Context, table dag.Table) (bool, error) {
+	answer, err := h.askBriefly(ctx, existsRPC, errand{Table: table})
 	return answer.Found, err
 }
 
-func (h holder) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
-	_, err := h.askBriefly(ctx, discardErrand, errand{RunKey: runKey, Tables: tables})
+func (h remoteDB) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
+	_, err := h.askBriefly(ctx, discardRPC, errand{RunKey: runKey, Tables: tables})
 	return err
 }
 
-func (h holder) Catalog(ctx context.Context, connID string, limit int) ([]db.Listed, bool, error) {
-	answer, err := h.ask(ctx, catalogErrand, errand{ConnID: connID, Limit: limit})
+func (h remoteDB) Catalog(ctx context.Context, connID string, limit int) ([]db.Listed, bool, error) {
+	answer, err := h.ask(ctx, catalogRPC, errand{ConnID: connID, Limit: limit})
 	return answer.Tables, answer.More, err
 }
 
-func (h holder) Test(ctx context.Context, conn connection.Connection) error {
-	_, err := h.ask(ctx, testErrand, errand{ConnID: conn.ID, Connection: conn.JSON(), File: h.at.names[0]})
+func (h remoteDB) Test(ctx context.Context, conn connection.Connection) error {
+	_, err := h.ask(ctx, testRPC, errand{ConnID: conn.ID, Connection: conn.JSON(), File: h.at.names[0]})
 	return err
 }
 
-func (h holder) Ask(ctx context.Context, question db.Question, sink database.RowSink) error {
-	answer, err := h.ask(ctx, questionErrand, errand{Question: question})
+func (h remoteDB) Query(ctx context.Context, question db.QueryRequest, sink database.RowSink) error {
+	answer, err := h.ask(ctx, queryRPC, errand{Question: question})
 	if err == nil {
 		err = db.Replay(answer.rows(), sink)
 	}
@@ -135,12 +135,12 @@ func (h holder) Ask(ctx context.Context, question db.Question, sink database.Row
 	return err
 }
 
-func (h holder) Export(ctx context.Context, table dag.Table, file string) error {
+func (h remoteDB) Export(ctx context.Context, table dag.Table, file string) error {
 	request := errand{Table: table, Transit: rand.Text()}
 	copied := h.transit(request)
 	// Retention removes what is left behind.
 	defer func() { _ = h.Executor.ScratchTables().Join(request.Transit).Remove(context.WithoutCancel(ctx)) }()
-	if _, err := h.ask(ctx, exportErrand, request); err != nil {
+	if _, err := h.ask(ctx, exportRPC, request); err != nil {
 		return err
 	}
 	return h.copy(ctx, copied, dag.Path{URL: file})
@@ -152,7 +152,7 @@ func (p *Placement) transit(request errand) dag.Path {
 }
 
 func (p *Placement) copy(ctx context.Context, from, to dag.Path) error {
-	return shared.Persist(ctx, func() error {
+	return shared.Retry(ctx, func() error {
 		_, err := p.Executor.Files.Copy(ctx, from, to, nil)
 		return err
 	})
@@ -163,7 +163,7 @@ type (
 	errand struct {
 		Table                                     dag.Table
 		Tables                                    []dag.Table
-		Question                                  db.Question
+		Question                                  db.QueryRequest
 		ConnID, Connection, File, RunKey, Transit string
 		Limit                                     int
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
-// amend changes a table that exists. Rows that cannot go straight in are staged
+// writeExisting changes a table that exists. Rows that cannot go straight in are staged
 // first, so that a query runs once, and sees the table as it was.
-func (j *writeJob) amend(ctx context.Context, from input, info database.TableInfo) error {
+func (j *writeJob) writeExisting(ctx context.Context, from input, info database.TableInfo) error {
 	if j.write.IfExists == database.Fail {
 		return fmt.Errorf("table %s already exists, and if_exists is fail; drop it, or choose replace or append", j.result.Name)
 	}
@@ -37,7 +37,7 @@ func (j *writeJob) amend(ctx context.Context, from input, info database.TableInf
 		return err
 	}
 	incoming, rows.omits = withoutOmitted(incoming)
-	if rows.feeds, err = j.fit(ctx, rows.table, incoming, layout); err != nil {
+	if rows.mappings, err = j.evolveSchema(ctx, rows.table, incoming, layout); err != nil {
 		return err
 	}
 	if err := j.apply(ctx, rows, layout.columns); err != nil {
@@ -80,18 +80,18 @@ func (j *writeJob) appendDirectly(ctx context.Context, from input, stored []data
 
 // apply brings the staged rows into the table, as the mode says.
 func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database.StoredColumn) error {
-	columns := make([]dag.Column, len(rows.feeds))
-	for i, feed := range rows.feeds {
-		columns[i] = feed.Column
+	columns := make([]dag.Column, len(rows.mappings))
+	for i, mapping := range rows.mappings {
+		columns[i] = mapping.Column
 	}
 	// A condition may name a column that the new rows lack.
-	whole := stagedRows{table: rows.table, feeds: slices.Clone(rows.feeds)}
+	whole := stagedRows{table: rows.table, mappings: slices.Clone(rows.mappings)}
 	for _, column := range stored {
 		if j.where != "" && sqlbuild.FindColumn(columns, column.Name) < 0 {
-			whole.feeds = append(whole.feeds, feed{column.Column, j.dialect.Cast("NULL", column.Type)})
+			whole.mappings = append(whole.mappings, mapping{column.Column, j.dialect.Cast("NULL", column.Type)})
 		}
 	}
-	key, err := j.vet(ctx, whole.query()+" AS "+sqltext.QuoteName(j.table.Last()), columns)
+	key, err := j.validateRows(ctx, whole.query()+" AS "+sqltext.QuoteName(j.table.Last()), columns)
 	switch {
 	case err != nil:
 		return err
@@ -107,18 +107,18 @@ func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database
 
 // stagedRows are new rows in a temporary table, and how they feed the table's columns.
 type stagedRows struct {
-	table sqltext.Name
-	count int64
-	feeds []feed
+	table    sqltext.Name
+	count    int64
+	mappings []mapping
 	// omits says that the rows have an OmittedColumn.
 	omits bool
 }
 
 // query returns the rows, with the table's names and types, in parentheses.
 func (r stagedRows) query() string {
-	selected := make([]string, len(r.feeds))
-	for i, feed := range r.feeds {
-		selected[i] = feed.value + " AS " + sqltext.QuoteName(feed.Name)
+	selected := make([]string, len(r.mappings))
+	for i, mapping := range r.mappings {
+		selected[i] = mapping.value + " AS " + sqltext.QuoteName(mapping.Name)
 	}
 	if r.omits {
 		selected = append(selected, OmittedColumn)
@@ -127,9 +127,9 @@ func (r stagedRows) query() string {
 }
 
 func (r stagedRows) names() []string {
-	names := make([]string, len(r.feeds))
-	for i, feed := range r.feeds {
-		names[i] = feed.Name
+	names := make([]string, len(r.mappings))
+	for i, mapping := range r.mappings {
+		names[i] = mapping.Name
 	}
 	return names
 }
@@ -147,9 +147,9 @@ func forNames(names []string, format, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-// vet refuses new rows that are unfit for the mode. It returns the key, spelt
+// validateRows refuses new rows that are unfit for the mode. It returns the key, spelt
 // as the columns are.
-func (j *writeJob) vet(ctx context.Context, rows string, columns []dag.Column) (key []string, err error) {
+func (j *writeJob) validateRows(ctx context.Context, rows string, columns []dag.Column) (key []string, err error) {
 	names := make([]string, len(columns))
 	for i, column := range columns {
 		names[i] = column.Name
@@ -173,10 +173,10 @@ func (j *writeJob) vet(ctx context.Context, rows string, columns []dag.Column) (
 	if key == nil {
 		return nil, nil
 	}
-	return key, j.vetKey(ctx, rows, key)
+	return key, j.validateKey(ctx, rows, key)
 }
 
-func (j *writeJob) vetKey(ctx context.Context, rows string, key []string) error {
+func (j *writeJob) validateKey(ctx context.Context, rows string, key []string) error {
 	list := forNames(key, "%s", ", ")
 	row, err := j.example(ctx, fmt.Sprintf("SELECT * FROM %s WHERE %s", rows, forNames(key, "%s IS NULL", " OR ")))
 	if row != "" {
