@@ -10,8 +10,8 @@ import (
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
-// A mapping is a column of the table, and the SQL for its values in the staged rows.
-type mapping struct {
+// A columnMapping is a column of the table, and the SQL for its values in the staged rows.
+type columnMapping struct {
 	dag.Column
 	value string
 }
@@ -20,7 +20,7 @@ type mapping struct {
 type retyping struct{ column, native, using string }
 
 // evolveSchema makes the table able to hold the staged rows, by adding and widening columns.
-func (j *writeJob) evolveSchema(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) ([]mapping, error) {
+func (j *writeJob) evolveSchema(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) ([]columnMapping, error) {
 	added, retypings, err := j.planColumns(ctx, staged, incoming, layout)
 	if err == nil {
 		err = j.allowChanges()
@@ -44,9 +44,9 @@ func (j *writeJob) evolveSchema(ctx context.Context, staged sqltext.Name, incomi
 			return nil, err
 		}
 	}
-	mappings, existing := make([]mapping, len(incoming)), plainColumns(stored)
+	mappings, existing := make([]columnMapping, len(incoming)), plainColumns(stored)
 	for i, column := range incoming {
-		mappings[i] = mapping{column.Column, sqltext.QuoteName(column.Name)}
+		mappings[i] = columnMapping{column.Column, sqltext.QuoteName(column.Name)}
 		if at := sqlbuild.FindColumn(existing, column.Name); at >= 0 {
 			mappings[i].Column = existing[at]
 			mappings[i].value, _ = j.dialect.Convert(mappings[i].value, column.Type, stored[at])

@@ -88,7 +88,7 @@ func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database
 	whole := stagedRows{table: rows.table, mappings: slices.Clone(rows.mappings)}
 	for _, column := range stored {
 		if j.where != "" && sqlbuild.FindColumn(columns, column.Name) < 0 {
-			whole.mappings = append(whole.mappings, mapping{column.Column, j.dialect.Cast("NULL", column.Type)})
+			whole.mappings = append(whole.mappings, columnMapping{column.Column, j.dialect.Cast("NULL", column.Type)})
 		}
 	}
 	key, err := j.validateRows(ctx, whole.query()+" AS "+sqltext.QuoteName(j.table.Last()), columns)
@@ -109,7 +109,7 @@ func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database
 type stagedRows struct {
 	table    sqltext.Name
 	count    int64
-	mappings []mapping
+	mappings []columnMapping
 	// omits says that the rows have an OmittedColumn.
 	omits bool
 }

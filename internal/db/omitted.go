@@ -53,7 +53,7 @@ func ifOmitted(marks string, place int, then, otherwise string) string {
 }
 
 // feedDefaults gives an omitted value its column's default, as if every row had omitted it.
-func (j *writeJob) feedDefaults(ctx context.Context, mappings []mapping, key []string) error {
+func (j *writeJob) feedDefaults(ctx context.Context, mappings []columnMapping, key []string) error {
 	query := `SELECT column_name, "default" FROM (DESCRIBE ` + j.table.String() + ")"
 	switch j.Syntax() {
 	case sqltext.SQLite:
@@ -67,7 +67,7 @@ func (j *writeJob) feedDefaults(ctx context.Context, mappings []mapping, key []s
 		return err
 	}
 	for _, row := range defaults.Values {
-		at := slices.IndexFunc(mappings, func(f mapping) bool { return f.Name == row[0] })
+		at := slices.IndexFunc(mappings, func(f columnMapping) bool { return f.Name == row[0] })
 		if value, found := row[1].(string); found && at >= 0 && !slices.Contains(key, mappings[at].Name) {
 			mappings[at].value = ifOmitted(OmittedColumn, at, "("+value+")", mappings[at].value)
 		}

@@ -27,7 +27,7 @@ func columnValues(table sqltext.Name, column database.StoredColumn) valueSet {
 
 // typed returns a column of a type, as this database would make it.
 func (s *Session) typed(name, kind string) database.StoredColumn {
-	return database.StoredColumn{dag.Column{Name: name, Type: kind}, s.dialect.NativeType(kind)}
+	return database.StoredColumn{Column: dag.Column{Name: name, Type: kind}, Native: s.dialect.NativeType(kind)}
 }
 
 // memberValues returns the values of a struct's field, or of a list's items, which have no name.

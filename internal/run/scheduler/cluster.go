@@ -42,9 +42,9 @@ func (s *Scheduler) serveCluster(ctx context.Context, options Options) error {
 func (s *Scheduler) takeOffice(workers engine.Workers) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.workers, s.active = workers, map[string]*active{}
+	s.workers, s.active = workers, map[string]*activeRun{}
 	s.follows.Store(workers == nil)
-	s.snapshot, s.scheduled = nil, map[string]*scheduled{}
+	s.snapshot, s.scheduled = nil, map[string]*scheduledDAG{}
 }
 
 // A change is something that only the server which drives the runs can do.

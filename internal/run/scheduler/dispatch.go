@@ -14,8 +14,8 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A active run is one that this process has taken up.
-type active struct {
+// A activeRun run is one that this process has taken up.
+type activeRun struct {
 	run *model.Run
 	// stop ends the run, and ended is closed once it has let go.
 	stop  context.CancelCauseFunc
@@ -35,7 +35,7 @@ func groupOf(run *model.Run) store.ConcurrencyGroup {
 
 // dispatch takes up the open runs that their lanes have room for.
 func (s *Scheduler) dispatch(ctx context.Context, open map[store.ConcurrencyGroup]int) error {
-	taken := map[store.ConcurrencyGroup][]*active{}
+	taken := map[store.ConcurrencyGroup][]*activeRun{}
 	for key, d := range s.active {
 		if d.lost {
 			if err := s.Store.Update(ctx, func(tx *store.Tx) error { return tx.DisownRun(d.run) }); err != nil {
@@ -58,7 +58,7 @@ func (s *Scheduler) dispatch(ctx context.Context, open map[store.ConcurrencyGrou
 	return nil
 }
 
-func (s *Scheduler) fill(ctx context.Context, group store.ConcurrencyGroup, taken []*active) error {
+func (s *Scheduler) fill(ctx context.Context, group store.ConcurrencyGroup, taken []*activeRun) error {
 	current, _ := s.definitionOf(group.DagID) // Without its file, a run still has its own definition.
 	limit, backwards := 1, false
 	if current != nil {
@@ -77,14 +77,14 @@ func (s *Scheduler) fill(ctx context.Context, group store.ConcurrencyGroup, take
 		}
 	}
 	room := limit - len(taken)
-	if slices.ContainsFunc(taken, func(d *active) bool { return d.alone }) {
+	if slices.ContainsFunc(taken, func(d *activeRun) bool { return d.alone }) {
 		room = 0
 	}
 	waiting, err := s.Store.UnownedRuns(ctx, group, backwards, limit+len(taken))
 	paused := group.Backfill == 0 && s.scheduled[group.DagID] != nil && s.scheduled[group.DagID].progress.Paused
 	for _, run := range waiting {
 		// A parked run must not keep out the one that it waits for.
-		awaited := slices.ContainsFunc(taken, func(d *active) bool { return d.parked && run.LogicalDate.Before(d.run.LogicalDate) })
+		awaited := slices.ContainsFunc(taken, func(d *activeRun) bool { return d.parked && run.LogicalDate.Before(d.run.LogicalDate) })
 		switch {
 		case s.active[run.Key] != nil, paused && run.State == dag.Queued, room <= 0 && !awaited, run.RunAfter.After(time.Now()):
 		default:
@@ -98,7 +98,7 @@ func (s *Scheduler) fill(ctx context.Context, group store.ConcurrencyGroup, take
 func (s *Scheduler) start(ctx context.Context, run *model.Run, current *model.DAG, limit int) {
 	ctx, stop := context.WithCancelCause(ctx)
 	named := *run // The engine changes the run itself.
-	d := &active{run: &named, stop: stop, ended: make(chan struct{})}
+	d := &activeRun{run: &named, stop: stop, ended: make(chan struct{})}
 	s.active[run.Key] = d
 	workers := s.workers
 	s.drivers.Go(func() {
@@ -138,7 +138,7 @@ func (s *Scheduler) isStuck() bool {
 	return len(s.active) > 0
 }
 
-func (s *Scheduler) drive(ctx context.Context, d *active, run *model.Run, current *model.DAG, limit int, workers engine.Workers) error {
+func (s *Scheduler) drive(ctx context.Context, d *activeRun, run *model.Run, current *model.DAG, limit int, workers engine.Workers) error {
 	prepared, err := s.workspace.PrepareAdoption(context.WithoutCancel(ctx), run, current, limit)
 	if errors.Is(err, store.ErrUnavailable) {
 		return err

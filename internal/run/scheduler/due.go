@@ -15,8 +15,8 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A scheduled DAG is one that the scheduler makes runs of.
-type scheduled struct {
+// A scheduledDAG DAG is one that the scheduler makes runs of.
+type scheduledDAG struct {
 	entry    *dagindex.Entry
 	times    *timetable.Timetable
 	progress store.Progress
@@ -26,9 +26,9 @@ type scheduled struct {
 	eventsSeen int64
 }
 
-func (t *scheduled) status() Status { return Status{t.entry, t.progress.Paused, t.next} }
+func (t *scheduledDAG) status() Status { return Status{t.entry, t.progress.Paused, t.next} }
 
-func (t *scheduled) plan(now time.Time) {
+func (t *scheduledDAG) plan(now time.Time) {
 	t.next = nil
 	if slot, found := t.times.Next(t.progress.Last, now); found {
 		t.next = &slot
@@ -62,7 +62,7 @@ func (s *Scheduler) refresh(ctx context.Context) error {
 }
 
 func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) error {
-	maps.DeleteFunc(s.scheduled, func(id string, t *scheduled) bool { return snapshot.DAGs[id] != t.entry })
+	maps.DeleteFunc(s.scheduled, func(id string, t *scheduledDAG) bool { return snapshot.DAGs[id] != t.entry })
 	var fresh []*dagindex.Entry
 	err := s.Store.Update(ctx, func(tx *store.Tx) (err error) {
 		for id, entry := range snapshot.DAGs {
@@ -85,7 +85,7 @@ func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) e
 		if err != nil || progress[entry.DAG.ID] == nil {
 			return errors.Join(err, errors.New("cannot schedule "+entry.DAG.ID))
 		}
-		t := &scheduled{entry: entry, times: times, progress: *progress[entry.DAG.ID]}
+		t := &scheduledDAG{entry: entry, times: times, progress: *progress[entry.DAG.ID]}
 		t.plan(model.Now())
 		s.scheduled[entry.DAG.ID] = t
 	}
@@ -157,13 +157,13 @@ func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.ConcurrencyG
 		s.wake() // A slot that was passed over leaves room for another.
 	}
 	if err != nil {
-		s.snapshot, s.scheduled = nil, map[string]*scheduled{} // Memory has got ahead of the store.
+		s.snapshot, s.scheduled = nil, map[string]*scheduledDAG{} // Memory has got ahead of the store.
 	}
 	return next, err
 }
 
 // dueSlot gives the run for a slot that has come, and moves past it.
-func (t *scheduled) dueSlot(now time.Time) *model.Run {
+func (t *scheduledDAG) dueSlot(now time.Time) *model.Run {
 	if t.next == nil || t.next.RunAfter.After(now) {
 		return nil
 	}
@@ -185,7 +185,7 @@ func runFor(dagID, runType string, slot timetable.Slot) *model.Run {
 
 // dueOnAssets gives a run if the assets that the DAG waits for have changed
 // since its last one. Changes that pile up meanwhile share that run.
-func (s *Scheduler) dueOnAssets(ctx context.Context, t *scheduled, latest int64) (*model.Run, error) {
+func (s *Scheduler) dueOnAssets(ctx context.Context, t *scheduledDAG, latest int64) (*model.Run, error) {
 	d := t.entry.DAG
 	if len(d.Schedule.Assets) == 0 || t.eventsSeen == latest {
 		return nil, nil

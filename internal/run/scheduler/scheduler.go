@@ -40,8 +40,8 @@ type Scheduler struct {
 	// mu guards the rest. A pass holds it throughout.
 	mu        sync.Mutex
 	snapshot  *dagindex.Snapshot
-	scheduled map[string]*scheduled
-	active    map[string]*active
+	scheduled map[string]*scheduledDAG
+	active    map[string]*activeRun
 	drivers   sync.WaitGroup
 	// workers is nil unless this server leads a cluster.
 	workers  engine.Workers
@@ -57,7 +57,7 @@ func New(ctx context.Context, w *workspace.Workspace, log *slog.Logger) (*Schedu
 	w.LearnSecrets(ctx)
 	s := &Scheduler{
 		Store: e.Store, Library: dagindex.Open(w.Loader, w.Project), workspace: w, engine: e, log: log,
-		woken: make(chan struct{}, 1), scheduled: map[string]*scheduled{}, active: map[string]*active{},
+		woken: make(chan struct{}, 1), scheduled: map[string]*scheduledDAG{}, active: map[string]*activeRun{},
 	}
 	w.FindDAG = s.awaitDefinition
 	return s, nil
