@@ -6,7 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/internal/connectors/object"
 	"github.com/pintail-data/pintail/internal/connectors/object/cloud"
-	"github.com/pintail-data/pintail/internal/contentcoding"
+	"github.com/pintail-data/pintail/internal/lib/contentcoding"
 )
 
 // unpacks reports whether a file with a Content-Encoding has to be unpacked to be what this

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
@@ -214,23 +213,24 @@ func (s *Session) locked(ctx context.Context, statements []sqlbuild.Statement, w
 // retryConflicts repeats an attempt that meets a conflict or a locked file. After a
 // few conflicts it runs alone, where nothing can conflict with it.
 func retryConflicts(ctx context.Context, attempt func(alone bool) error) error {
-	const sharedAttempts, pause = 3, 4 * time.Millisecond
-	for conflicts := 0; ; {
-		alone := conflicts == sharedAttempts
-		err := attempt(alone)
-		var final finalError
-		switch {
-		case errors.As(err, &final):
-			return final.error
-		case errors.Is(err, database.ErrConflict) && !alone:
+	const sharedAttempts = 3
+	conflicts := 0
+	mayPass := func(err error) bool {
+		if _, final := errors.AsType[finalError](err); final {
+			return false
+		}
+		if errors.Is(err, database.ErrConflict) {
 			conflicts++
-		case !errors.Is(err, database.ErrBusy):
-			return err
+			return conflicts <= sharedAttempts
 		}
-		if !retry.Sleep(ctx, rand.N(pause<<conflicts)) {
-			return ctx.Err()
-		}
+		return errors.Is(err, database.ErrBusy)
 	}
+	policy := retry.Policy{If: mayPass, Pause: 8 * time.Millisecond, MaxPause: 32 * time.Millisecond, Jitter: true}
+	err := policy.Do(ctx, func() error { return attempt(conflicts == sharedAttempts) })
+	if final, ok := errors.AsType[finalError](err); ok {
+		return final.error
+	}
+	return err
 }
 
 // A finalError is the failure of an attempt that must not be repeated.

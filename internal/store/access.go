@@ -30,7 +30,7 @@ func (u User) Revision() string { return revisionOf([]byte(u.PasswordHash)) }
 const selectUsers = "SELECT u.name, u.role, u.password_hash, u.subject, u.created_at FROM users u "
 
 func scanUser(rows *sql.Rows) (u User, err error) {
-	err = rows.Scan(&u.Name, &u.Role, &u.PasswordHash, &u.Subject, (*instant)(&u.CreatedAt))
+	err = rows.Scan(&u.Name, &u.Role, &u.PasswordHash, &u.Subject, (*timestamp)(&u.CreatedAt))
 	return u, err
 }
 
@@ -71,7 +71,7 @@ func (s *Store) UserBySubject(ctx context.Context, subject string) (User, error)
 // UserByToken finds the ID, User and Name of a token that has not expired, and its user's role.
 func (s *Store) UserByToken(ctx context.Context, hash []byte) (t Token, role string, err error) {
 	err = s.row(ctx, `SELECT t.id, u.name, t.name, u.role FROM users u JOIN tokens t ON t.user_name = u.name
-		WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > $2)`, hash, instant(time.Now())).Scan(&t.ID, &t.User, &t.Name, &role)
+		WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > $2)`, hash, timestamp(time.Now())).Scan(&t.ID, &t.User, &t.Name, &role)
 	if errors.Is(err, sql.ErrNoRows) {
 		return t, "", ErrNotFound
 	}
@@ -91,7 +91,7 @@ func (s *Store) AddUser(ctx context.Context, u User) error {
 
 func (tx *Tx) addUser(u User) (bool, error) {
 	added, err := tx.exec("INSERT INTO users (name, role, password_hash, subject, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
-		u.Name, u.Role, u.PasswordHash, u.Subject, instant(time.Now()))
+		u.Name, u.Role, u.PasswordHash, u.Subject, timestamp(time.Now()))
 	return added > 0, err
 }
 
@@ -105,7 +105,7 @@ func (s *Store) HasStarted(ctx context.Context) (bool, error) {
 // is taken.
 func (s *Store) FirstStart(ctx context.Context, u User) (added bool, err error) {
 	err = s.Update(ctx, func(tx *Tx) error {
-		if _, err := tx.exec("INSERT INTO first_start (at) VALUES ($1)", instant(time.Now())); err != nil {
+		if _, err := tx.exec("INSERT INTO first_start (at) VALUES ($1)", timestamp(time.Now())); err != nil {
 			return err
 		}
 		added, err = tx.addUser(u)
@@ -195,12 +195,12 @@ func (t Token) String() string {
 func (s *Store) AddToken(ctx context.Context, owner User, hash []byte, name string, expires time.Time) (Token, error) {
 	t := Token{User: owner.Name, Name: name, CreatedAt: time.Now().UTC(), ExpiresAt: expires}
 	err := s.Update(ctx, func(tx *Tx) error {
-		if _, err := tx.exec("DELETE FROM tokens WHERE expires_at <= $1", instant(t.CreatedAt)); err != nil {
+		if _, err := tx.exec("DELETE FROM tokens WHERE expires_at <= $1", timestamp(t.CreatedAt)); err != nil {
 			return err
 		}
 		return tx.row(`INSERT INTO tokens (hash, user_name, name, created_at, expires_at)
 			SELECT $1, name, $2, $3, $4 FROM users WHERE name = $5 AND password_hash = $6 AND subject = $7 RETURNING id`,
-			hash, name, instant(t.CreatedAt), instant(expires), owner.Name, owner.PasswordHash, owner.Subject).Scan(&t.ID)
+			hash, name, timestamp(t.CreatedAt), timestamp(expires), owner.Name, owner.PasswordHash, owner.Subject).Scan(&t.ID)
 	})
 	if errors.Is(err, sql.ErrNoRows) {
 		err = missingUser(ErrNotFound, owner.Name)
@@ -211,10 +211,10 @@ func (s *Store) AddToken(ctx context.Context, owner User, hash []byte, name stri
 // APITokens lists a user's named tokens, or everyone's if user is empty.
 func (s *Store) APITokens(ctx context.Context, user string) ([]Token, error) {
 	return list(ctx, s, func(rows *sql.Rows) (t Token, err error) {
-		err = rows.Scan(&t.ID, &t.User, &t.Name, (*instant)(&t.CreatedAt), (*instant)(&t.ExpiresAt))
+		err = rows.Scan(&t.ID, &t.User, &t.Name, (*timestamp)(&t.CreatedAt), (*timestamp)(&t.ExpiresAt))
 		return t, err
 	}, `SELECT id, user_name, name, created_at, expires_at FROM tokens
-		WHERE name <> '' AND $1 IN ('', user_name) AND (expires_at IS NULL OR expires_at > $2) ORDER BY id`, user, instant(time.Now()))
+		WHERE name <> '' AND $1 IN ('', user_name) AND (expires_at IS NULL OR expires_at > $2) ORDER BY id`, user, timestamp(time.Now()))
 }
 
 // DeleteAPIToken revokes a user's named token, or anyone's if user is empty.

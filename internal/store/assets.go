@@ -25,7 +25,7 @@ type AssetEvent struct {
 // AddAsset makes an asset known, unless it is.
 func (tx *Tx) AddAsset(uri string) error {
 	_, err := tx.exec("INSERT INTO assets (uri, created_at) SELECT $1, $2 WHERE NOT EXISTS (SELECT 1 FROM assets WHERE uri = $1)",
-		uri, instant(model.Now()))
+		uri, timestamp(model.Now()))
 	return err
 }
 
@@ -39,11 +39,11 @@ func (tx *Tx) AddAssetEvent(e *AssetEvent) error {
 	if err != nil {
 		return err
 	}
-	tx.news = true
+	tx.wakesServer = true
 	return tx.row(`
 		INSERT INTO asset_events (at, dag_id, run_id, task_id, map_index, extra, asset)
 		SELECT $1, $2, $3, $4, $5, $6, id FROM assets WHERE uri = $7 RETURNING id, asset`,
-		instant(e.At), e.DagID, e.RunID, e.TaskID, e.MapIndex, extra, e.URI).Scan(&e.ID, &e.AssetID)
+		timestamp(e.At), e.DagID, e.RunID, e.TaskID, e.MapIndex, extra, e.URI).Scan(&e.ID, &e.AssetID)
 }
 
 // LatestEvent gives the id of the last asset event of all, or 0.
@@ -85,7 +85,7 @@ func (s *Store) Asset(ctx context.Context, uri string) (Asset, error) {
 
 // AssetsBefore lists assets with a lower id whose URIs hold a text in any case, newest first.
 func (s *Store) AssetsBefore(ctx context.Context, id int64, text string, limit int) ([]Asset, error) {
-	return s.assets(ctx, "WHERE a.id < $1 AND uri LIKE $2 ESCAPE '!' ORDER BY a.id DESC LIMIT $3", id, containing(text), limit)
+	return s.assets(ctx, "WHERE a.id < $1 AND uri {LIKE|ILIKE} $2 ESCAPE '!' ORDER BY a.id DESC LIMIT $3", id, containing(text), limit)
 }
 
 // containing gives a pattern for LIKE with ESCAPE '!'.
@@ -95,7 +95,7 @@ func containing(text string) string {
 
 func (s *Store) assets(ctx context.Context, clauses string, args ...any) ([]Asset, error) {
 	return list(ctx, s, func(rows *sql.Rows) (a Asset, err error) {
-		err = rows.Scan(&a.ID, &a.URI, (*instant)(&a.Created), &a.Last.ID, (*instant)(&a.Last.At), &a.Last.DagID, &a.Last.TaskID)
+		err = rows.Scan(&a.ID, &a.URI, (*timestamp)(&a.Created), &a.Last.ID, (*timestamp)(&a.Last.At), &a.Last.DagID, &a.Last.TaskID)
 		return a, err
 	}, `SELECT a.id, uri, created_at, coalesce(e.id, 0), at, coalesce(dag_id, ''), coalesce(task_id, '') FROM assets a
 		LEFT JOIN asset_events e ON e.id = (SELECT max(id) FROM asset_events WHERE asset = a.id) `+clauses, args...)
@@ -136,10 +136,10 @@ func (f EventFilter) where() (condition string, args []any) {
 	add(f.DagID != "", "dag_id =", f.DagID)
 	add(f.RunID != "", "run_id =", f.RunID)
 	add(f.TaskID != "", "task_id =", f.TaskID)
-	add(!f.From.IsZero(), "at >=", instant(f.From))
-	add(!f.After.IsZero(), "at >", instant(f.After))
-	add(!f.Until.IsZero(), "at <=", instant(f.Until))
-	add(!f.Before.IsZero(), "at <", instant(f.Before))
+	add(!f.From.IsZero(), "at >=", timestamp(f.From))
+	add(!f.After.IsZero(), "at >", timestamp(f.After))
+	add(!f.Until.IsZero(), "at <=", timestamp(f.Until))
+	add(!f.Before.IsZero(), "at <", timestamp(f.Before))
 	return condition, args
 }
 
@@ -159,7 +159,7 @@ func (s *Store) AssetEvents(ctx context.Context, filter EventFilter) (events []*
 func (s *Store) scanEvent(rows *sql.Rows) (*AssetEvent, error) {
 	e := &AssetEvent{}
 	var blob []byte
-	if err := rows.Scan(&e.ID, &e.AssetID, &e.URI, (*instant)(&e.At), &e.DagID, &e.RunID, &e.TaskID, &e.MapIndex, &blob); err != nil {
+	if err := rows.Scan(&e.ID, &e.AssetID, &e.URI, (*timestamp)(&e.At), &e.DagID, &e.RunID, &e.TaskID, &e.MapIndex, &blob); err != nil {
 		return nil, err
 	}
 	extra, err := s.decodeValue(blob)
@@ -170,7 +170,7 @@ func (s *Store) scanEvent(rows *sql.Rows) (*AssetEvent, error) {
 // EventsBetween lists an asset's events after one id and up to another.
 func (s *Store) EventsBetween(ctx context.Context, uri string, after, upTo int64) ([]*AssetEvent, error) {
 	return list(ctx, s, s.scanEvent, `SELECT e.id, asset, uri, at, dag_id, run_id, task_id, map_index, extra
-		FROM assets a CROSS JOIN asset_events e ON asset = a.id WHERE uri = $1 AND e.id > $2 AND e.id <= $3 ORDER BY e.id`, uri, after, upTo)
+		FROM assets a {CROSS} JOIN asset_events e ON asset = a.id WHERE uri = $1 AND e.id > $2 AND e.id <= $3 ORDER BY e.id`, uri, after, upTo)
 }
 
 // ConsumeEvents records that a run is for the events since its DAG's saved progress, up to an id.

@@ -36,7 +36,7 @@ func (tx *Tx) AddAttempts(sender Sender, attempts []*Attempt) error {
 	var ids, indexes, tries, retried, slots []int64
 	var tasks, pools, queues []string
 	var items [][]byte
-	var begun []instant
+	var begun []timestamp
 	var isolated []bool
 	for _, a := range attempts {
 		item, err := tx.store.encodeValue(a.Item)
@@ -45,7 +45,7 @@ func (tx *Tx) AddAttempts(sender Sender, attempts []*Attempt) error {
 		}
 		ids, tasks, indexes, tries = append(ids, a.ID), append(tasks, a.TaskID), append(indexes, int64(a.MapIndex)), append(tries, int64(a.TryNumber))
 		pools, slots, queues = append(pools, a.Pool), append(slots, int64(a.PoolSlots)), append(queues, a.Queue)
-		items, begun, retried = append(items, item), append(begun, instant(a.Started)), append(retried, int64(a.RetriesUsed))
+		items, begun, retried = append(items, item), append(begun, timestamp(a.Started)), append(retried, int64(a.RetriesUsed))
 		isolated = append(isolated, a.Isolated)
 	}
 	_, err := tx.exec(`INSERT INTO attempts (run_key, turn, id, task_id, map_index, try_number, pool, pool_slots, queue, item, began_at, retried, isolated)
@@ -70,7 +70,7 @@ func (s *Store) attempts(ctx context.Context, where string, args ...any) ([]*Att
 	return list(ctx, s, func(rows *sql.Rows) (*Attempt, error) {
 		a := &Attempt{}
 		var outcome []byte
-		err := rows.Scan(&a.ID, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.Pool, &a.PoolSlots, (*instant)(&a.Claimed), (*instant)(&a.Ended), &outcome,
+		err := rows.Scan(&a.ID, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.Pool, &a.PoolSlots, (*timestamp)(&a.Claimed), (*timestamp)(&a.Ended), &outcome,
 			&a.Crashed, &a.Waiting)
 		if err == nil {
 			a.Outcome, err = s.decodeValue(outcome)
@@ -92,14 +92,14 @@ func (tx *Tx) StopAttempts(runKey string, ids []int64, cause string) error {
 		return nil
 	}
 	stopped, err := tx.exec(`UPDATE attempts SET stop = $3, ended_at = CASE WHEN worker IS NULL THEN $4::bigint END
-		WHERE run_key = $1 AND ($2::bigint[] IS NULL OR id = ANY($2)) AND ended_at IS NULL`, runKey, ids, cause, instant(model.Now()))
+		WHERE run_key = $1 AND ($2::bigint[] IS NULL OR id = ANY($2)) AND ended_at IS NULL`, runKey, ids, cause, timestamp(model.Now()))
 	if err != nil || stopped == 0 {
 		return err
 	}
-	if err := tx.tell(StopsTopic, ""); err != nil {
+	if err := tx.publish(StopsTopic, ""); err != nil {
 		return err
 	}
-	return tx.tell(AttemptsTopic, runKey)
+	return tx.publish(AttemptsTopic, runKey)
 }
 
 // endAttempts ends, with no outcome, those that meet a condition.
@@ -108,7 +108,7 @@ func (tx *Tx) endAttempts(condition string, args ...any) error {
 	if err != nil || ended == 0 {
 		return err
 	}
-	return tx.tell(AttemptsTopic, "")
+	return tx.publish(AttemptsTopic, "")
 }
 
 func (tx *Tx) endOrphans() error {
@@ -143,7 +143,7 @@ func (m *Membership) ClaimAttempts(ctx context.Context, ids []int64) (map[int64]
 	_, err := list(ctx, s, func(rows *sql.Rows) (*Attempt, error) {
 		a := &Attempt{}
 		var item []byte
-		err := rows.Scan(&a.ID, &a.Isolated, &a.RunKey, &a.Turn, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.RetriesUsed, (*instant)(&a.Started), &item, &a.Generation)
+		err := rows.Scan(&a.ID, &a.Isolated, &a.RunKey, &a.Turn, &a.TaskID, &a.MapIndex, &a.TryNumber, &a.RetriesUsed, (*timestamp)(&a.Started), &item, &a.Generation)
 		if claimed[a.ID] = a; err == nil {
 			a.Item, err = s.decodeValue(item)
 		}
@@ -152,7 +152,7 @@ func (m *Membership) ClaimAttempts(ctx context.Context, ids []int64) (map[int64]
 		AND EXISTS (SELECT 1 FROM members WHERE members.id = $1)
 		RETURNING id, isolated, run_key, turn, task_id, map_index, try_number, retried, coalesce(began_at, started_at), item,
 		coalesce((SELECT generation FROM task_instances t
-			WHERE (t.run_key, t.task_id, t.map_index) = (attempts.run_key, attempts.task_id, attempts.map_index)), 0)`, m.ID, instant(model.Now()), ids)
+			WHERE (t.run_key, t.task_id, t.map_index) = (attempts.run_key, attempts.task_id, attempts.map_index)), 0)`, m.ID, timestamp(model.Now()), ids)
 	return claimed, err
 }
 

@@ -25,7 +25,7 @@ type AuditEntry struct {
 func (s *Store) Audit(ctx context.Context, e AuditEntry) error {
 	_, err := s.change(ctx, `INSERT INTO audit (at, user_name, token, address, action, detail, method, path, status)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		instant(e.At), e.User, e.Token, e.Address, e.Action, e.Detail, e.Method, e.Path, e.Status)
+		timestamp(e.At), e.User, e.Token, e.Address, e.Action, e.Detail, e.Method, e.Path, e.Status)
 	return err
 }
 
@@ -36,11 +36,11 @@ func (s *Store) AuditLog(ctx context.Context, before int64, limit int, words ...
 	args := arguments{before}
 	tests := []string{"id < $1"}
 	for _, word := range words {
-		tests = append(tests, text+" LIKE "+args.add(containing(word))+" ESCAPE '!'")
+		tests = append(tests, text+" {LIKE|ILIKE} "+args.add(containing(word))+" ESCAPE '!'")
 	}
 	last := args.add(limit)
 	return list(ctx, s, func(rows *sql.Rows) (e AuditEntry, err error) {
-		err = rows.Scan(&e.ID, (*instant)(&e.At), &e.User, &e.Token, &e.Address, &e.Action, &e.Detail, &e.Method, &e.Path, &e.Status)
+		err = rows.Scan(&e.ID, (*timestamp)(&e.At), &e.User, &e.Token, &e.Address, &e.Action, &e.Detail, &e.Method, &e.Path, &e.Status)
 		return e, err
 	}, "SELECT id, at, user_name, token, address, action, detail, method, path, status FROM audit WHERE "+
 		strings.Join(tests, " AND ")+" ORDER BY id DESC LIMIT "+last, args...)

@@ -70,14 +70,14 @@ func (tx *Tx) CreateBackfill(b *Backfill) error {
 	return tx.row(`
 		INSERT INTO backfills (dag_id, from_date, to_date, redo, max_active_runs, own_limit, backwards, params, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
-		b.DagID, instant(b.From), instant(b.To), b.Redo, b.MaxActiveRuns, b.OwnLimit, b.Backwards, params, instant(b.Created)).Scan(&b.ID)
+		b.DagID, timestamp(b.From), timestamp(b.To), b.Redo, b.MaxActiveRuns, b.OwnLimit, b.Backwards, params, timestamp(b.Created)).Scan(&b.ID)
 }
 
 // CancelBackfill fails those of a backfill's runs that have not started.
 func (tx *Tx) CancelBackfill(id int64) error {
 	_, err := tx.exec(`UPDATE runs SET state = 'failed', owner = NULL, ended_at = $1, error = '`+cancelledCause+`'
-		WHERE backfill <> 0 AND backfill = $2 AND state = 'queued'`, instant(model.Now()), id)
-	tx.news = true
+		WHERE backfill <> 0 AND backfill = $2 AND state = 'queued'`, timestamp(model.Now()), id)
+	tx.wakesServer = true
 	return err
 }
 
@@ -93,7 +93,7 @@ func (tx *Tx) LeaveBackfill(run *model.Run) error {
 
 // ResumeBackfill queues a backfill's cancelled runs again, but for dates that have had a later run since.
 func (tx *Tx) ResumeBackfill(id int64) error {
-	tx.news = true
+	tx.wakesServer = true
 	resumed, err := tx.exec("UPDATE runs SET state = 'queued', ended_at = NULL, error = '' WHERE "+isResumable, id)
 	if err == nil && resumed == 0 {
 		return conflictf("every date that backfill %d left has had a later run since, so there is nothing to resume", id)
@@ -117,8 +117,8 @@ func (s *Store) Backfill(ctx context.Context, id int64) (*Backfill, error) {
 	b := &Backfill{ID: id, Runs: map[dag.State]int{}}
 	var leftFailed, leftCancelled int
 	found, err := list(ctx, s, func(rows *sql.Rows) (params []byte, err error) {
-		err = rows.Scan(&b.DagID, (*instant)(&b.From), (*instant)(&b.To), &b.Redo, &b.MaxActiveRuns, &b.OwnLimit, &b.Backwards, &params,
-			(*instant)(&b.Created), &leftFailed, &leftCancelled)
+		err = rows.Scan(&b.DagID, (*timestamp)(&b.From), (*timestamp)(&b.To), &b.Redo, &b.MaxActiveRuns, &b.OwnLimit, &b.Backwards, &params,
+			(*timestamp)(&b.Created), &leftFailed, &leftCancelled)
 		return params, err
 	}, "SELECT dag_id, from_date, to_date, redo, max_active_runs, own_limit, backwards, params, created_at, left_failed, left_cancelled"+
 		" FROM backfills WHERE id = $1", id)
@@ -135,7 +135,7 @@ func (s *Store) Backfill(ctx context.Context, id int64) (*Backfill, error) {
 	ends, err := list(ctx, s, func(rows *sql.Rows) (ended time.Time, err error) {
 		var state dag.State
 		var count int
-		err = rows.Scan(&state, &count, (*instant)(&ended))
+		err = rows.Scan(&state, &count, (*timestamp)(&ended))
 		b.Runs[state] = count
 		return ended, err
 	}, "SELECT CASE WHEN "+isCancelled+" THEN 'cancelled' ELSE state END, count(*), max(ended_at) AS ended"+

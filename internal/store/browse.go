@@ -62,9 +62,14 @@ type Search struct {
 // Where keeps those whose field stands to value as an SQL operator says.
 func (q *Search) Where(field Field, operator string, value any) {
 	if at, isTime := value.(time.Time); isTime {
-		value = instant(at)
+		value = timestamp(at)
 	}
 	q.tests = append(q.tests, fmt.Sprintf("%s %s %s", field, operator, q.args.add(value)))
+}
+
+// Like keeps those whose field matches a pattern, in any case. The pattern has no escape character.
+func (q *Search) Like(field Field, pattern string) {
+	q.tests = append(q.tests, fmt.Sprintf("%s {LIKE|ILIKE} %s {|ESCAPE ''}", field, q.args.add(pattern)))
 }
 
 // Among keeps those whose field has one of the values, if any are given.
@@ -76,16 +81,16 @@ func Among[T any](q *Search, field Field, values []T) {
 
 // AmongTimes is Among for times.
 func (q *Search) AmongTimes(field Field, times []time.Time) {
-	instants := make([]instant, len(times))
+	instants := make([]timestamp, len(times))
 	for i, at := range times {
-		instants[i] = instant(at)
+		instants[i] = timestamp(at)
 	}
 	Among(q, field, instants)
 }
 
 // WithFailedTasks keeps the runs in which some task is failed or upstream_failed.
 func (q *Search) WithFailedTasks() {
-	q.tests = append(q.tests, "r.run_key IN (SELECT t.run_key FROM task_instances t INDEXED BY task_instances_failed WHERE "+hasFailed+")")
+	q.tests = append(q.tests, "r.run_key IN (SELECT t.run_key FROM task_instances t {INDEXED BY task_instances_failed} WHERE "+hasFailed+")")
 }
 
 // OrderBy adds a field to order by. Ties go by the age of the run.
@@ -187,12 +192,12 @@ func (s *Store) SearchRuns(ctx context.Context, q Search) ([]*FoundRun, int, err
 	from, where, key := " FROM runs r", q.narrow(RunStateField), RunKeyField
 	count := "SELECT coalesce(sum(total), 0) FROM run_counts r" + where
 	if q.RunID == "" && q.only(func(state dag.State) bool { return state != dag.Success }) {
-		from, where = from+" INDEXED BY runs_not_succeeded", where+" AND r.state <> 'success'"
+		from, where = from+" {INDEXED BY runs_not_succeeded}", where+" AND r.state <> 'success'"
 	}
 	if !counted {
 		count = "SELECT count(*)" + from + where
 		if len(q.order) == 0 {
-			key = "+" + key // This has SQLite pick its index for the filter, not for the order.
+			key = "{+}" + key // This has SQLite pick its index for the filter, not for the order.
 		}
 	}
 	return search(ctx, s, q, s.scanFoundRun, count, "SELECT "+foundRunColumns+", r.params"+from+withVersion+
@@ -218,8 +223,8 @@ func (s *Store) scanFound(rows *sql.Rows, r *FoundRun, more ...any) (string, err
 	var blob []byte
 	err := rows.Scan(append([]any{
 		&r.Key, &r.DagID, &r.ID, &r.Type, &r.State, &r.Partial, &r.Served, &r.Backfill, &r.By,
-		(*instant)(&r.LogicalDate), (*instant)(&r.DataIntervalStart), (*instant)(&r.DataIntervalEnd),
-		(*instant)(&r.RunAfter), (*instant)(&r.Started), (*instant)(&r.Ended), &r.Error,
+		(*timestamp)(&r.LogicalDate), (*timestamp)(&r.DataIntervalStart), (*timestamp)(&r.DataIntervalEnd),
+		(*timestamp)(&r.RunAfter), (*timestamp)(&r.Started), (*timestamp)(&r.Ended), &r.Error,
 		&r.Version.Hash, &r.Version.Number, &since.Key, &blob,
 	}, more...)...)
 	if err != nil {
@@ -246,7 +251,7 @@ func (s *Store) scanFoundInstance(rows *sql.Rows) (i *FoundInstance, err error) 
 	i = &FoundInstance{}
 	var problem sql.NullString
 	i.Note, err = s.scanFound(rows, &i.Run, &i.TaskID, &i.MapIndex, &i.State, &i.TryNumber, &i.RetriesUsed,
-		(*instant)(&i.Started), (*instant)(&i.Ended), &problem)
+		(*timestamp)(&i.Started), (*timestamp)(&i.Ended), &problem)
 	if err == nil && problem.Valid {
 		i.Error, err = fromJSON[*model.Problem](problem.String)
 	}

@@ -12,7 +12,7 @@ import (
 const notExpanded = ` AND (t.map_index >= 0 OR (
 	SELECT 1 FROM task_instances WHERE run_key = t.run_key AND task_id = t.task_id AND map_index = 0) IS NULL)`
 
-// hasFailed is spelled as its index is.
+// hasFailed is written as its index is.
 const hasFailed = "(t.state = 'failed' OR t.state = 'upstream_failed')"
 
 // SearchInstances gives a page of instances, and how many there are in all.
@@ -26,7 +26,7 @@ func (s *Store) SearchInstances(ctx context.Context, q Search) ([]*FoundInstance
 		q.States = nil
 	}
 	counted := acrossRuns && len(q.States) == 0
-	from, where, key := " FROM runs r CROSS JOIN task_instances t ON t.run_key = r.run_key", q.narrow(TaskStateField), RunKeyField
+	from, where, key := " FROM runs r {CROSS} JOIN task_instances t ON t.run_key = r.run_key", q.narrow(TaskStateField), RunKeyField
 	count := "SELECT coalesce(sum(total), 0) FROM instance_counts r" + where
 	if q.TaskID != "" {
 		count = "SELECT coalesce(sum(total), 0) FROM task_counts r" + strings.Replace(where, string(TaskIDField), "r.task_id", 1)
@@ -42,7 +42,7 @@ func (s *Store) SearchInstances(ctx context.Context, q Search) ([]*FoundInstance
 		from, key = fromIndex("task_instances_failed"), "t.run_key"
 		where += " AND " + hasFailed
 	case q.only(func(state dag.State) bool { return state != dag.None && !state.Finished() }):
-		from = strings.Replace(from, "runs r", "runs r INDEXED BY runs_not_succeeded", 1)
+		from = strings.Replace(from, "runs r", "runs r {INDEXED BY runs_not_succeeded}", 1)
 		where += " AND r.state <> 'success' AND r.state IN ('queued', 'running')"
 	case broad && unsucceeded:
 		from, key = fromIndex("task_instances_not_succeeded"), "t.run_key"
@@ -60,7 +60,7 @@ func (s *Store) SearchInstances(ctx context.Context, q Search) ([]*FoundInstance
 }
 
 func fromIndex(name string) string {
-	return " FROM task_instances t INDEXED BY " + name + " CROSS JOIN runs r ON t.run_key = r.run_key"
+	return " FROM task_instances t {INDEXED BY " + name + "} {CROSS} JOIN runs r ON t.run_key = r.run_key"
 }
 
 // isMuchOfHistory reports whether an index of all DAGs' instances is likely to

@@ -64,7 +64,7 @@ func (c copying) copyAll(ctx context.Context) (map[string]int64, error) {
 	return counts, c.copySequences(ctx)
 }
 
-// keepWritersOut takes the turn that every change waits for, and refuses a database that is in use.
+// keepWritersOut takes the lock that every change waits for, and refuses a database that is in use.
 func (c copying) keepWritersOut(ctx context.Context) error {
 	if _, err := c.tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", c.target.server.id); err != nil {
 		return err
@@ -114,7 +114,7 @@ func (c copying) nextRow(rows *sql.Rows, width int) ([]any, error) {
 		places[i] = &values[i]
 	}
 	err := rows.Scan(places...)
-	return c.target.fit(values), err
+	return c.target.validText(values), err
 }
 
 // copySequences goes by the last ids given, and not by the rows that are left,

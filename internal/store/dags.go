@@ -29,7 +29,7 @@ func (tx *Tx) RegisterDAG(d *model.DAG) error {
 
 // SetPaused pauses a registered DAG, or lets it go on.
 func (tx *Tx) SetPaused(dagID string, paused bool) error {
-	tx.news = true
+	tx.wakesServer = true
 	_, err := tx.exec("UPDATE dags SET paused = $1 WHERE dag_id = $2", paused, dagID)
 	return err
 }
@@ -38,13 +38,13 @@ func (tx *Tx) SetPaused(dagID string, paused bool) error {
 func (tx *Tx) SaveProgress(p *Progress) error {
 	_, err := tx.exec(`
 		UPDATE dags SET last_run_after = $1, last_logical = $2, last_start = $3, last_end = $4, last_event = $5 WHERE dag_id = $6`,
-		instant(p.Last.RunAfter), instant(p.Last.LogicalDate), instant(p.Last.Start), instant(p.Last.End), p.LastEvent, p.DagID)
+		timestamp(p.Last.RunAfter), timestamp(p.Last.LogicalDate), timestamp(p.Last.Start), timestamp(p.Last.End), p.LastEvent, p.DagID)
 	return err
 }
 
 // ForgetDAG removes a DAG's progress and its backfills.
 func (tx *Tx) ForgetDAG(dagID string) error {
-	tx.news = true
+	tx.wakesServer = true
 	_, err := tx.exec("DELETE FROM dags WHERE dag_id = $1", dagID)
 	if err == nil {
 		_, err = tx.exec("DELETE FROM backfills WHERE dag_id = $1", dagID)
@@ -60,8 +60,8 @@ func (s *Store) Progress(ctx context.Context) (map[string]*Progress, error) {
 	all := map[string]*Progress{}
 	_, err := list(ctx, s, func(rows *sql.Rows) (*Progress, error) {
 		p := &Progress{}
-		err := rows.Scan(&p.DagID, &p.Paused, (*instant)(&p.Last.RunAfter), (*instant)(&p.Last.LogicalDate),
-			(*instant)(&p.Last.Start), (*instant)(&p.Last.End), &p.LastEvent)
+		err := rows.Scan(&p.DagID, &p.Paused, (*timestamp)(&p.Last.RunAfter), (*timestamp)(&p.Last.LogicalDate),
+			(*timestamp)(&p.Last.Start), (*timestamp)(&p.Last.End), &p.LastEvent)
 		all[p.DagID] = p
 		return p, err
 	}, "SELECT dag_id, paused, last_run_after, last_logical, last_start, last_end, last_event FROM dags")
@@ -80,60 +80,60 @@ type ConcurrencyGroup struct {
 	Backfill int64
 }
 
-const openRuns = "runs INDEXED BY runs_open WHERE served AND state IN ('queued', 'running')"
+const openRuns = "runs {INDEXED BY runs_open} WHERE served AND state IN ('queued', 'running')"
 
 // OpenGroups counts the server's runs whose time has come and that have not ended.
 func (s *Store) OpenGroups(ctx context.Context) (map[ConcurrencyGroup]int, error) {
 	counts := map[ConcurrencyGroup]int{}
-	_, err := list(ctx, s, func(rows *sql.Rows) (lane ConcurrencyGroup, err error) {
+	_, err := list(ctx, s, func(rows *sql.Rows) (group ConcurrencyGroup, err error) {
 		var count int
-		err = rows.Scan(&lane.DagID, &lane.Backfill, &count)
-		counts[lane] = count
-		return lane, err
-	}, "SELECT dag_id, backfill, count(*) FROM "+openRuns+" AND (backfill <> 0 OR run_after <= $1) GROUP BY dag_id, backfill", instant(model.Now()))
+		err = rows.Scan(&group.DagID, &group.Backfill, &count)
+		counts[group] = count
+		return group, err
+	}, "SELECT dag_id, backfill, count(*) FROM "+openRuns+" AND (backfill <> 0 OR run_after <= $1) GROUP BY dag_id, backfill", timestamp(model.Now()))
 	return counts, err
 }
 
 // NextRunAfter says when the next run that is queued for later will be due, or zero.
 func (s *Store) NextRunAfter(ctx context.Context) (next time.Time, err error) {
-	err = s.row(ctx, "SELECT min(run_after) FROM "+openRuns+" AND backfill = 0 AND run_after > $1", instant(model.Now())).
-		Scan((*instant)(&next))
+	err = s.row(ctx, "SELECT min(run_after) FROM "+openRuns+" AND backfill = 0 AND run_after > $1", timestamp(model.Now())).
+		Scan((*timestamp)(&next))
 	return next, s.explain(err)
 }
 
-// UnownedRuns lists the open runs of a lane that no process has, in the order
+// UnownedRuns lists the open runs of a group that no process has, in the order
 // in which to take them up.
-func (s *Store) UnownedRuns(ctx context.Context, lane ConcurrencyGroup, backwards bool, limit int) ([]*model.Run, error) {
+func (s *Store) UnownedRuns(ctx context.Context, group ConcurrencyGroup, backwards bool, limit int) ([]*model.Run, error) {
 	order := "logical_date"
 	if backwards {
 		order += " DESC"
 	}
-	if lane.Backfill == 0 {
+	if group.Backfill == 0 {
 		order = "state = 'queued', run_after"
 	}
 	return list(ctx, s, scanRun, "SELECT "+runColumns+" FROM "+openRuns+
-		" AND dag_id = $1 AND backfill = $2 AND owner IS NULL ORDER BY "+order+" LIMIT $3", lane.DagID, lane.Backfill, limit)
+		" AND dag_id = $1 AND backfill = $2 AND owner IS NULL ORDER BY "+order+" LIMIT $3", group.DagID, group.Backfill, limit)
 }
 
 // StateOn gives the state of a DAG's latest whole run for a logical date, or None.
 func (tx *Tx) StateOn(dagID string, logicalDate time.Time) (state dag.State, err error) {
 	err = tx.row(`SELECT coalesce((
 		SELECT state FROM runs WHERE dag_id = $1 AND logical_date = $2 AND NOT partial ORDER BY run_key DESC LIMIT 1), '')`,
-		dagID, instant(logicalDate)).Scan(&state)
+		dagID, timestamp(logicalDate)).Scan(&state)
 	return state, err
 }
 
 // QueueNotification asks for one of a run's notifications to be sent when it is due.
 func (tx *Tx) QueueNotification(run *model.Run, kind string, due time.Time) error {
-	tx.news = true
-	_, err := tx.exec("INSERT INTO notifications (run_key, kind, due_at) VALUES ($1, $2, $3)", run.Key, kind, instant(due))
+	tx.wakesServer = true
+	_, err := tx.exec("INSERT INTO notifications (run_key, kind, due_at) VALUES ($1, $2, $3)", run.Key, kind, timestamp(due))
 	return err
 }
 
 // HasRun reports whether a DAG has a run of some type for a logical date.
 func (tx *Tx) HasRun(dagID, runType string, logicalDate time.Time) (found bool, err error) {
 	err = tx.row("SELECT EXISTS (SELECT 1 FROM runs WHERE dag_id = $1 AND logical_date = $2 AND run_type = $3)",
-		dagID, instant(logicalDate), runType).Scan(&found)
+		dagID, timestamp(logicalDate), runType).Scan(&found)
 	return found, err
 }
 
@@ -146,7 +146,7 @@ func (s *Store) RunningDAGs(ctx context.Context) ([]string, error) {
 func (s *Store) FailedDAGs(ctx context.Context) ([]string, error) {
 	return column[string](ctx, s, `SELECT dag_id FROM run_counts c WHERE state = 'failed' AND total > 0
 		AND state = (SELECT state FROM runs WHERE dag_id = c.dag_id AND run_after <= $1 ORDER BY run_after DESC, run_key DESC LIMIT 1)`,
-		instant(model.Now()))
+		timestamp(model.Now()))
 }
 
 // DAGsWithRuns lists the DAGs that have a run on record.

@@ -17,19 +17,19 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// An instant is a time as stored: microseconds since the epoch, or NULL.
-type instant time.Time
+// An timestamp is a time as stored: microseconds since the epoch, or NULL.
+type timestamp time.Time
 
-func (i instant) Value() (driver.Value, error) {
+func (i timestamp) Value() (driver.Value, error) {
 	if time.Time(i).IsZero() {
 		return nil, nil
 	}
 	return time.Time(i).UnixMicro(), nil
 }
 
-func (i *instant) Scan(stored any) error {
+func (i *timestamp) Scan(stored any) error {
 	if micros, ok := stored.(int64); ok {
-		*i = instant(time.UnixMicro(micros).UTC())
+		*i = timestamp(time.UnixMicro(micros).UTC())
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (s *Store) decodeValue(blob []byte) (any, error) {
 	return secret.Attach(value, secrets), nil
 }
 
-// tag spells a value in plain JSON without losing its types. Every JSON object
+// tag encodes a value in plain JSON without losing its types. Every JSON object
 // becomes {kind: content}, so no object of the user's can pass for a table.
 func tag(value any) any {
 	as := func(kind string, content any) any { return new(dag.Object).Set(kind, content) }

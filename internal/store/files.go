@@ -11,7 +11,7 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// A FileClaim says which disk has a database file. A file that has been spelt
+// A FileClaim says which disk has a database file. A file that has been written
 // in several ways has one for each, with the same Token.
 type FileClaim struct {
 	Name string
@@ -75,18 +75,18 @@ func (s *Store) ClaimFile(ctx context.Context, names []string, stake func(token 
 func (s *Store) ForgetFile(ctx context.Context, token string) error {
 	return s.Update(ctx, func(tx *Tx) error {
 		_, err := tx.exec(`UPDATE attempts SET ended_at = $1 WHERE worker IS NULL AND ended_at IS NULL
-			AND queue IN (SELECT '`+FileQueuePrefix+`' || name FROM database_files WHERE token = $2)`, instant(model.Now()), token)
+			AND queue IN (SELECT '`+FileQueuePrefix+`' || name FROM database_files WHERE token = $2)`, timestamp(model.Now()), token)
 		if err == nil {
 			_, err = tx.exec("DELETE FROM database_files WHERE token = $1", token)
 		}
 		if err == nil && s.IsShared() {
-			err = tx.tell(AttemptsTopic, "")
+			err = tx.publish(AttemptsTopic, "")
 		}
 		return err
 	})
 }
 
-// ExactRows go through JSON with their values' types, as an errand's reply must.
+// ExactRows go through JSON with their values' types, as an RPC reply must.
 type ExactRows struct{ dag.Rows }
 
 // MarshalJSON writes the rows as a result is stored.

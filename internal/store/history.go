@@ -51,10 +51,10 @@ func (f HistoryFilter) query() (query string, args arguments) {
 		}
 	}
 	if f.Before != nil {
-		query += fmt.Sprintf(" AND (run_after, run_key) < (%s, %s)", args.add(instant(f.Before.RunAfter)), args.add(f.Before.Key))
+		query += fmt.Sprintf(" AND (run_after, run_key) < (%s, %s)", args.add(timestamp(f.Before.RunAfter)), args.add(f.Before.Key))
 	}
 	if f.After != nil {
-		query += fmt.Sprintf(" AND (run_after, run_key) > (%s, %s)", args.add(instant(f.After.RunAfter)), args.add(f.After.Key))
+		query += fmt.Sprintf(" AND (run_after, run_key) > (%s, %s)", args.add(timestamp(f.After.RunAfter)), args.add(f.After.Key))
 		return query + fmt.Sprintf(" ORDER BY run_after, run_key LIMIT %d", f.Limit), args
 	}
 	return query + fmt.Sprintf(" ORDER BY run_after DESC, run_key DESC LIMIT %d", f.Limit), args
@@ -88,7 +88,7 @@ func (s *Store) TaskSpans(ctx context.Context, runKey string, taskIDs []string) 
 		query += " AND task_id IN " + addList(&args, taskIDs)
 	}
 	return list(ctx, s, func(rows *sql.Rows) (span TaskSpan, err error) {
-		err = rows.Scan(&span.TaskID, (*string)(&span.State), (*instant)(&span.Started), (*instant)(&span.Ended))
+		err = rows.Scan(&span.TaskID, (*string)(&span.State), (*timestamp)(&span.Started), (*timestamp)(&span.Ended))
 		return span, err
 	}, query, args...)
 }

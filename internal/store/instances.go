@@ -71,8 +71,8 @@ func (tx *Tx) saveInstances(query, runKey string, instances []model.Instance) er
 				return err
 			}
 		}
-		args = append(args, i.TaskID, i.MapIndex, string(i.State), i.TryNumber, i.Generation, i.RetriesUsed, instant(i.FirstStarted),
-			instant(i.Started), instant(i.Ended), i.Pool, i.PoolSlots, i.Branched, strings.Join(i.Skips, "\n"), encodeProblem(i.Error), item, result)
+		args = append(args, i.TaskID, i.MapIndex, string(i.State), i.TryNumber, i.Generation, i.RetriesUsed, timestamp(i.FirstStarted),
+			timestamp(i.Started), timestamp(i.Ended), i.Pool, i.PoolSlots, i.Branched, strings.Join(i.Skips, "\n"), encodeProblem(i.Error), item, result)
 	}
 	saved, err := tx.exec(query, args...)
 	if err == nil && saved < int64(len(instances)) {
@@ -142,8 +142,8 @@ func (s *Store) scanInstance(rows *sql.Rows) (*model.Instance, error) {
 	var problem sql.NullString
 	var item, result []byte
 	var skips string
-	err := rows.Scan(&i.TaskID, &i.MapIndex, &i.State, &i.TryNumber, &i.Generation, &i.RetriesUsed, (*instant)(&i.FirstStarted),
-		(*instant)(&i.Started), (*instant)(&i.Ended), &i.Pool, &i.PoolSlots, &i.Branched, &skips, &problem, &item, &result)
+	err := rows.Scan(&i.TaskID, &i.MapIndex, &i.State, &i.TryNumber, &i.Generation, &i.RetriesUsed, (*timestamp)(&i.FirstStarted),
+		(*timestamp)(&i.Started), (*timestamp)(&i.Ended), &i.Pool, &i.PoolSlots, &i.Branched, &skips, &problem, &item, &result)
 	if skips != "" {
 		i.Skips = strings.Split(skips, "\n")
 	}

@@ -19,13 +19,13 @@ type Topic string
 
 // The topics.
 const (
-	// newsTopic says that the server may have something to do.
-	newsTopic Topic = "news"
+	// changesTopic says that the server may have something to do.
+	changesTopic Topic = "news"
 	// AttemptsTopic has the key of a run whose attempts have started or ended.
 	AttemptsTopic Topic = "attempts"
 	// StopsTopic says that some attempt has been asked to stop.
 	StopsTopic Topic = "stops"
-	// RPCTopic has the address of a new errand.
+	// RPCTopic has the address of a new request.
 	RPCTopic Topic = "errands"
 	// EventsTopic has what one server has seen, for the others to show.
 	EventsTopic Topic = "events"
@@ -42,22 +42,22 @@ func (s *Store) Publish(ctx context.Context, topic Topic, message string) error 
 	return s.explain(err)
 }
 
-// tell sends a message if the transaction commits.
-func (tx *Tx) tell(topic Topic, message string) error {
+// publish sends a message if the transaction commits.
+func (tx *Tx) publish(topic Topic, message string) error {
 	_, err := tx.exec("SELECT pg_notify($1, $2)", tx.store.channel(topic), message)
 	return err
 }
 
 // Listen passes on a topic's messages until ctx ends. An empty one says that any
 // may have been missed, and comes first and after each outage.
-func (s *Store) Listen(ctx context.Context, topic Topic, hear func(message string)) {
+func (s *Store) Listen(ctx context.Context, topic Topic, onMessage func(message string)) {
 	for ctx.Err() == nil {
-		_ = s.listen(ctx, topic, hear) // Whoever uses the store reports an outage.
+		_ = s.listen(ctx, topic, onMessage) // Whoever uses the store reports an outage.
 		retry.Sleep(ctx, 100*time.Millisecond)
 	}
 }
 
-func (s *Store) listen(ctx context.Context, topic Topic, hear func(string)) error {
+func (s *Store) listen(ctx context.Context, topic Topic, onMessage func(string)) error {
 	conn, err := pgx.ConnectConfig(ctx, s.server.config)
 	if err != nil {
 		return err
@@ -66,58 +66,58 @@ func (s *Store) listen(ctx context.Context, topic Topic, hear func(string)) erro
 	if _, err := conn.Exec(ctx, "LISTEN "+s.channel(topic)); err != nil {
 		return err
 	}
-	for hear(""); ; {
+	for onMessage(""); ; {
 		notification, err := conn.WaitForNotification(ctx)
 		if err != nil {
 			return err
 		}
-		hear(notification.Payload)
+		onMessage(notification.Payload)
 	}
 }
 
-// bell is the file that the server of a SQLite store watches.
-func (s *Store) bell() string { return filepath.Join(s.home, "bell") }
+// file is the file that the server of a SQLite store watches.
+func (s *Store) file() string { return filepath.Join(s.home, "bell") }
 
 // NotifyChange tells the server, if there is one, to look at the store again. A failure
 // is no loss, since it also looks whenever it starts or reconnects.
 func (s *Store) NotifyChange(ctx context.Context) {
 	if s.IsShared() {
-		_ = s.Publish(ctx, newsTopic, "")
-	} else if bell, err := os.OpenFile(s.bell(), os.O_WRONLY, 0); err == nil {
-		_, _ = bell.Write([]byte{'!'})
-		_ = bell.Close()
+		_ = s.Publish(ctx, changesTopic, "")
+	} else if file, err := os.OpenFile(s.file(), os.O_WRONLY, 0); err == nil {
+		_, _ = file.Write([]byte{'!'})
+		_ = file.Close()
 	}
 }
 
-// AwaitRings calls rung once it is listening, and then whenever any process
-// rings, until ctx ends.
-func (s *Store) AwaitRings(ctx context.Context, rung func()) {
+// WatchChanges calls onChange once it is listening, and then whenever any process
+// calls NotifyChange, until ctx ends.
+func (s *Store) WatchChanges(ctx context.Context, onChange func()) {
 	if s.IsShared() {
-		s.Listen(ctx, newsTopic, func(string) { rung() })
+		s.Listen(ctx, changesTopic, func(string) { onChange() })
 		return
 	}
-	var rings chan fsnotify.Event
-	var faults chan error
+	var changes chan fsnotify.Event
+	var failures chan error
 	var poll <-chan time.Time
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
 		defer func() { _ = watcher.Close() }()
-		rings, faults, err = watcher.Events, watcher.Errors, os.WriteFile(s.bell(), nil, 0o600)
+		changes, failures, err = watcher.Events, watcher.Errors, os.WriteFile(s.file(), nil, 0o600)
 	}
 	if err == nil {
-		err = watcher.Add(s.bell())
+		err = watcher.Add(s.file())
 	}
 	if err != nil {
 		slog.Warn("cannot watch the store, so will poll it", "error", err)
 		poll = time.Tick(time.Second)
 	}
 	for {
-		rung()
+		onChange()
 		select {
 		case <-ctx.Done():
 			return
-		case <-rings:
-		case <-faults:
+		case <-changes:
+		case <-failures:
 		case <-poll:
 		}
 	}

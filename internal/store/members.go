@@ -13,13 +13,13 @@ import (
 )
 
 // A member renews its lease at each heartbeat. It stops its work once it has
-// failed to for trustFor, which leaves time for that before others give up on it.
+// failed to for ownLease, which leaves time for that before others give up on it.
 const (
 	Heartbeat = time.Second
-	trustFor  = 7 * time.Second
+	ownLease  = 7 * time.Second
 	lease     = 10 * time.Second
-	// reprieve is what members get, after an outage of the database, to show that they are alive.
-	reprieve = 3 * time.Second
+	// outageGrace is what members get, after an outage of the database, to show that they are alive.
+	outageGrace = 3 * time.Second
 
 	databaseNow = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 )
@@ -53,8 +53,8 @@ type Membership struct {
 	// owner lets a process on the same machine see its death at once.
 	owner       *owner
 	description atomic.Pointer[string]
-	standing    context.Context
-	lapse       context.CancelCauseFunc
+	ctx         context.Context
+	cancel      context.CancelCauseFunc
 }
 
 // Join makes this process a member. Renewed, if given, is told at each heartbeat
@@ -68,7 +68,7 @@ func (s *Store) Join(ctx context.Context, member Member, renewed func(until time
 	m := &Membership{ID: owner.id, store: s, owner: owner}
 	m.Describe(member)
 	var asked time.Time
-	err = s.patiently(ctx, func() error {
+	err = s.throughOutage(ctx, func() error {
 		asked = time.Now()
 		_, err := s.db.ExecContext(ctx, "INSERT INTO members VALUES ($1, $2, FALSE, "+databaseNow+", "+databaseNow+") ON CONFLICT DO NOTHING",
 			m.ID, *m.description.Load())
@@ -77,8 +77,8 @@ func (s *Store) Join(ctx context.Context, member Member, renewed func(until time
 	if err != nil {
 		return nil, s.explain(errors.Join(err, owner.leave()))
 	}
-	m.standing, m.lapse = context.WithCancelCause(context.WithoutCancel(ctx))
-	go m.beat(asked, renewed)
+	m.ctx, m.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	go m.sendHeartbeats(asked, renewed)
 	return m, nil
 }
 
@@ -90,29 +90,29 @@ func (m *Membership) Describe(member Member) {
 }
 
 // Context ends, with the cause process.ErrCutOff, when the membership does.
-func (m *Membership) Context() context.Context { return m.standing }
+func (m *Membership) Context() context.Context { return m.ctx }
 
-func (m *Membership) beat(asked time.Time, renewed func(time.Time)) {
-	distrust := time.AfterFunc(time.Until(asked.Add(trustFor)), func() { m.lapse(process.ErrCutOff) })
-	defer distrust.Stop()
+func (m *Membership) sendHeartbeats(asked time.Time, renewed func(time.Time)) {
+	expiry := time.AfterFunc(time.Until(asked.Add(ownLease)), func() { m.cancel(process.ErrCutOff) })
+	defer expiry.Stop()
 	for kept := true; ; {
 		if kept && renewed != nil {
 			renewed(asked.Add(lease - Heartbeat))
 		}
 		select {
-		case <-m.standing.Done():
+		case <-m.ctx.Done():
 			return
 		case <-time.After(Heartbeat):
 		}
 		restart.Ping() // To freeze the process that the user started is to freeze the member.
 		asked = time.Now()
-		err := m.store.db.QueryRowContext(m.standing, "UPDATE members SET seen_at = "+databaseNow+", description = $2 WHERE id = $1 RETURNING TRUE",
+		err := m.store.db.QueryRowContext(m.ctx, "UPDATE members SET seen_at = "+databaseNow+", description = $2 WHERE id = $1 RETURNING TRUE",
 			m.ID, *m.description.Load()).Scan(&kept)
 		switch kept = err == nil; {
 		case kept:
-			distrust.Reset(time.Until(asked.Add(trustFor)))
+			expiry.Reset(time.Until(asked.Add(ownLease)))
 		case !m.store.isOutage(err):
-			m.lapse(process.ErrCutOff)
+			m.cancel(process.ErrCutOff)
 		}
 	}
 }
@@ -132,7 +132,7 @@ func (m *Membership) Lead(ctx context.Context) (leads bool, err error) {
 		return err
 	})
 	if err != nil {
-		m.lapse(process.ErrCutOff) // It cannot tell whether it leads.
+		m.cancel(process.ErrCutOff) // It cannot tell whether it leads.
 	}
 	return leads && err == nil, err
 }
@@ -146,7 +146,7 @@ func (s *Store) isLed(ctx context.Context) (led bool, err error) {
 // Leave gives up the member's runs and attempts. If it fails, the lease does that.
 func (m *Membership) Leave(ctx context.Context) error {
 	s := m.store
-	m.lapse(process.ErrCutOff)
+	m.cancel(process.ErrCutOff)
 	s.writing.Lock()
 	if s.member == m {
 		s.member = nil
@@ -162,13 +162,13 @@ func (s *Store) OnCutOff(stop func(cause error)) (forget func() bool) {
 	if s.member == nil {
 		return func() bool { return true }
 	}
-	return context.AfterFunc(s.member.standing, func() { stop(process.ErrCutOff) })
+	return context.AfterFunc(s.member.ctx, func() { stop(process.ErrCutOff) })
 }
 
-// dismissTheDead removes members whose leases have run out, or that have died on this machine.
-func (s *Store) dismissTheDead(ctx context.Context) error {
+// removeDeadMembers removes members whose leases have run out, or that have died on this machine.
+func (s *Store) removeDeadMembers(ctx context.Context) error {
 	expired, err := byName[bool](ctx, s, "SELECT id, seen_at < "+databaseNow+` - $1::bigint
-		AND pg_postmaster_start_time() < now() - $2::bigint * interval '1 microsecond' FROM members`, lease.Microseconds(), reprieve.Microseconds())
+		AND pg_postmaster_start_time() < now() - $2::bigint * interval '1 microsecond' FROM members`, lease.Microseconds(), outageGrace.Microseconds())
 	outage := s.server.lastOutage.Load()
 	for id, silent := range expired {
 		lock := s.lockOf(id)
@@ -180,7 +180,7 @@ func (s *Store) dismissTheDead(ctx context.Context) error {
 		if dead {
 			how = s.deathOf(id)
 		}
-		if dead || silent && (outage == nil || time.Since(*outage) > reprieve) {
+		if dead || silent && (outage == nil || time.Since(*outage) > outageGrace) {
 			err = errors.Join(err, s.Update(ctx, func(tx *Tx) error { return tx.dismiss(id, how) }))
 		}
 		if dead {
@@ -191,7 +191,7 @@ func (s *Store) dismissTheDead(ctx context.Context) error {
 }
 
 func (tx *Tx) dismiss(memberID string, how death) error {
-	tx.news = true
+	tx.wakesServer = true
 	if _, err := tx.exec("DELETE FROM members WHERE id = $1", memberID); err != nil {
 		return err
 	}
@@ -206,7 +206,7 @@ func (s *Store) Members(ctx context.Context) ([]Member, error) {
 	return list(ctx, s, func(rows *sql.Rows) (Member, error) {
 		var row Member
 		var description string
-		if err := rows.Scan(&row.ID, &description, &row.Leads, (*instant)(&row.Started), (*instant)(&row.Seen), &row.Running); err != nil {
+		if err := rows.Scan(&row.ID, &description, &row.Leads, (*timestamp)(&row.Started), (*timestamp)(&row.Seen), &row.Running); err != nil {
 			return row, err
 		}
 		m, err := fromJSON[Member](description)

@@ -21,19 +21,19 @@ type Notification struct {
 // gives the time when the next will be, or zero.
 func (s *Store) DueNotifications(ctx context.Context, now time.Time) (due []Notification, next time.Time, err error) {
 	due, err = list(ctx, s, func(rows *sql.Rows) (n Notification, err error) {
-		err = rows.Scan(&n.ID, &n.RunKey, &n.Kind, (*instant)(&n.Due), &n.Tries)
+		err = rows.Scan(&n.ID, &n.RunKey, &n.Kind, (*timestamp)(&n.Due), &n.Tries)
 		return n, err
-	}, "SELECT id, run_key, kind, due_at, tries FROM notifications WHERE due_at <= $1 ORDER BY id", instant(now))
+	}, "SELECT id, run_key, kind, due_at, tries FROM notifications WHERE due_at <= $1 ORDER BY id", timestamp(now))
 	if err != nil {
 		return nil, next, err
 	}
-	err = s.row(ctx, "SELECT min(due_at) FROM notifications WHERE due_at > $1", instant(now)).Scan((*instant)(&next))
+	err = s.row(ctx, "SELECT min(due_at) FROM notifications WHERE due_at > $1", timestamp(now)).Scan((*timestamp)(&next))
 	return due, next, s.explain(err)
 }
 
 // PostponeNotification counts a failed attempt, and sets the time of the next.
 func (s *Store) PostponeNotification(ctx context.Context, id int64, due time.Time) error {
-	_, err := s.change(ctx, "UPDATE notifications SET tries = tries + 1, due_at = $1 WHERE id = $2", instant(due), id)
+	_, err := s.change(ctx, "UPDATE notifications SET tries = tries + 1, due_at = $1 WHERE id = $2", timestamp(due), id)
 	return err
 }
 

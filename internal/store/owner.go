@@ -51,7 +51,7 @@ func (tx *Tx) ownerID() (id string, err error) {
 		return s.owner.id, nil
 	case s.IsShared():
 		if s.member, err = s.Join(tx.ctx, Member{Role: RunRole}, s.Lease); err == nil && s.Lease != nil {
-			context.AfterFunc(s.member.standing, func() { s.Lease(time.Time{}) })
+			context.AfterFunc(s.member.ctx, func() { s.Lease(time.Time{}) })
 		}
 	default:
 		if err = s.keepReserve(); err == nil {
@@ -76,7 +76,7 @@ func (o *owner) leave() error {
 // died. The server's runs wait for it to come back. Others fail, ready for a retry.
 func (s *Store) FailAbandonedRuns(ctx context.Context) error {
 	if s.IsShared() {
-		return s.dismissTheDead(ctx)
+		return s.removeDeadMembers(ctx)
 	}
 	owners, err := column[string](ctx, s, "SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")
 	if err != nil {
@@ -99,7 +99,7 @@ func (s *Store) FailAbandonedRuns(ctx context.Context) error {
 
 func (tx *Tx) failRunsOf(ownerID string, how death) error {
 	const cause = "the process that ran it ended without warning"
-	now := instant(time.Now())
+	now := timestamp(time.Now())
 	if err := tx.noteDeath(ownerID, how); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ func (s *Store) PreviousRun(ctx context.Context, run *model.Run, skipManual bool
 		kinds = " AND run_type <> '" + model.ManualRun + "'"
 	}
 	runs, err := list(ctx, s, scanRun, "SELECT "+runColumns+" FROM runs WHERE dag_id = $1 AND logical_date < $2 AND NOT partial"+kinds+
-		" ORDER BY logical_date DESC NULLS LAST, run_key DESC LIMIT 1", run.DagID, instant(run.LogicalDate))
+		" ORDER BY logical_date DESC NULLS LAST, run_key DESC LIMIT 1", run.DagID, timestamp(run.LogicalDate))
 	if len(runs) == 0 {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (s *Store) OpensBackfill(ctx context.Context, run *model.Run) (first bool, 
 		return false, nil
 	}
 	err = s.row(ctx, "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE backfill <> 0 AND backfill = $1 AND logical_date < $2)",
-		run.Backfill, instant(run.LogicalDate)).Scan(&first)
+		run.Backfill, timestamp(run.LogicalDate)).Scan(&first)
 	return first, s.explain(err)
 }
 
@@ -35,6 +35,6 @@ func (s *Store) OpensBackfill(ctx context.Context, run *model.Run) (first bool, 
 func (s *Store) HadTask(ctx context.Context, run *model.Run, taskID string) (had bool, err error) {
 	err = s.row(ctx, `SELECT EXISTS (SELECT 1 FROM runs r WHERE dag_id = $1 AND logical_date < $2
 		AND EXISTS (SELECT 1 FROM task_instances t WHERE t.run_key = r.run_key AND task_id = $3))`,
-		run.DagID, instant(run.LogicalDate), taskID).Scan(&had)
+		run.DagID, timestamp(run.LogicalDate), taskID).Scan(&had)
 	return had, s.explain(err)
 }

@@ -51,7 +51,7 @@ func (s *Store) PoolDescriptions(ctx context.Context) (map[string]string, error)
 // UnpooledTasks counts the running tasks that no pool limits.
 func (s *Store) UnpooledTasks(ctx context.Context) (count int, err error) {
 	err = s.row(ctx, `SELECT count(*) FROM task_instances WHERE state = 'running' AND pool = '' AND pool_slots > 0
-		AND run_key IN (SELECT run_key FROM runs INDEXED BY runs_owned WHERE owner IS NOT NULL)`).Scan(&count)
+		AND run_key IN (SELECT run_key FROM runs {INDEXED BY runs_owned} WHERE owner IS NOT NULL)`).Scan(&count)
 	return count, s.explain(err)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/pintail-data/pintail/internal/lib/process"
+	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -80,9 +81,9 @@ func (s *Store) Postgres() (*sql.DB, *pgx.ConnConfig) { return s.db, s.server.co
 // SQL gives the transaction itself, for River.
 func (tx *Tx) SQL() *sql.Tx { return tx.sql }
 
-// takeTurn makes this the only transaction that changes the store, as on SQLite.
+// lockStore makes this the only transaction that changes the store, as on SQLite.
 // One that freezes is ended, and a process that others have given up on is refused.
-func (tx *Tx) takeTurn() error {
+func (tx *Tx) lockStore() error {
 	s := tx.store
 	_, err := tx.exec("SELECT set_config('idle_in_transaction_session_timeout', '5s', TRUE), pg_advisory_xact_lock($1)", s.server.id)
 	if err != nil || s.member == nil {
@@ -92,7 +93,7 @@ func (tx *Tx) takeTurn() error {
 	if err := tx.row("SELECT EXISTS (SELECT 1 FROM members WHERE id = $1)", s.member.ID).Scan(&alive); err != nil || alive {
 		return err
 	}
-	s.member.lapse(process.ErrCutOff)
+	s.member.cancel(process.ErrCutOff)
 	return process.ErrCutOff
 }
 
@@ -112,16 +113,9 @@ func (s *Store) isOutage(err error) bool {
 	return lost
 }
 
-// patiently repeats work, which must be safe to repeat, through a short outage.
-func (s *Store) patiently(ctx context.Context, work func() error) error {
-	deadline := time.Now().Add(outageTimeout)
-	for pause := time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		err := work()
-		if ctx.Err() != nil || !s.isOutage(err) || time.Now().After(deadline) {
-			return err
-		}
-		time.Sleep(pause)
-	}
+// throughOutage repeats work, which must be safe to repeat, through a short outage.
+func (s *Store) throughOutage(ctx context.Context, work func() error) error {
+	return retry.Policy{If: s.isOutage, Pause: time.Millisecond, MaxPause: 250 * time.Millisecond, Timeout: outageTimeout}.Do(ctx, work)
 }
 
 // Agreed gives the value that all processes have under a name, or "" if none has set it.

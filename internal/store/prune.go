@@ -18,7 +18,7 @@ const pruneBatch = 500
 // if it has fewer. The count must be positive.
 func (s *Store) OldestKeptRun(ctx context.Context, dagID string, count int) (key string, err error) {
 	err = s.row(ctx, `SELECT coalesce((
-		SELECT run_key FROM runs INDEXED BY runs_by_dag WHERE dag_id = $1 ORDER BY run_key DESC LIMIT 1 OFFSET $2), '')`, dagID, count-1).Scan(&key)
+		SELECT run_key FROM runs {INDEXED BY runs_by_dag} WHERE dag_id = $1 ORDER BY run_key DESC LIMIT 1 OFFSET $2), '')`, dagID, count-1).Scan(&key)
 	return key, s.explain(err)
 }
 
@@ -27,8 +27,8 @@ func (s *Store) OldestKeptRun(ctx context.Context, dagID string, count int) (key
 func (s *Store) RunsEndedBefore(ctx context.Context, cutoff time.Time, afterKey string, limit int) ([]*model.Run, error) {
 	// A key starts with the time of its making, so younger runs are never read.
 	return list(ctx, s, scanRun, "SELECT "+runColumns+` FROM runs
-		WHERE run_key > $1 AND run_key < $2 AND +ended_at < $3 ORDER BY run_key LIMIT $4`,
-		afterKey, fmt.Sprintf("%013x", max(cutoff.UnixMicro(), 0)), instant(cutoff), limit)
+		WHERE run_key > $1 AND run_key < $2 AND {+}ended_at < $3 ORDER BY run_key LIMIT $4`,
+		afterKey, fmt.Sprintf("%013x", max(cutoff.UnixMicro(), 0)), timestamp(cutoff), limit)
 }
 
 // IsNeeded reports whether a run that has ended has a notification to be sent,
@@ -42,7 +42,7 @@ func (s *Store) IsNeeded(ctx context.Context, run *model.Run) (needed bool, err 
 				WHERE r.dag_id = $4 AND r.state = 'success' AND NOT r.partial AND r.ended_at >= coalesce(mine.ended_at, $2)
 				AND `+successOf("mine.task_id")+` > coalesce(mine.ended_at, $2)
 				AND `+databasesOf("$1")+` IN ('', `+databasesOf("r.run_key")+`) LIMIT 1) IS NULL))`,
-		run.Key, instant(run.Ended), run.State == dag.Success && !run.Partial, run.DagID).Scan(&needed)
+		run.Key, timestamp(run.Ended), run.State == dag.Success && !run.Partial, run.DagID).Scan(&needed)
 	return needed, s.explain(err)
 }
 
@@ -50,7 +50,7 @@ func (s *Store) IsNeeded(ctx context.Context, run *model.Run) (needed bool, err 
 func (tx *Tx) PruneRun(run *model.Run) error {
 	var same bool
 	err := tx.row("SELECT EXISTS (SELECT 1 FROM runs WHERE run_key = $1 AND ended_at = $2)",
-		run.Key, instant(run.Ended)).Scan(&same)
+		run.Key, timestamp(run.Ended)).Scan(&same)
 	if !same {
 		return err
 	}
@@ -71,7 +71,7 @@ func (s *Store) PruneDefinitions(ctx context.Context) error {
 // PruneBackfills removes the backfills from before a time that have no runs left.
 func (s *Store) PruneBackfills(ctx context.Context, cutoff time.Time) error {
 	const empty = "NOT EXISTS (SELECT 1 FROM runs WHERE backfill <> 0 AND backfill = backfills.id)"
-	ids, err := column[int64](ctx, s, "SELECT id FROM backfills WHERE created_at < $1 AND "+empty, instant(cutoff))
+	ids, err := column[int64](ctx, s, "SELECT id FROM backfills WHERE created_at < $1 AND "+empty, timestamp(cutoff))
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *Store) PruneBackfills(ctx context.Context, cutoff time.Time) error {
 // PruneAudit removes the audit log's entries from before a time.
 func (s *Store) PruneAudit(ctx context.Context, cutoff time.Time) error {
 	for {
-		ids, err := column[int64](ctx, s, "SELECT id FROM audit WHERE at < $1 LIMIT $2", instant(cutoff), pruneBatch)
+		ids, err := column[int64](ctx, s, "SELECT id FROM audit WHERE at < $1 LIMIT $2", timestamp(cutoff), pruneBatch)
 		if len(ids) == 0 || err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (s *Store) PruneAssetEvents(ctx context.Context, cutoff time.Time, actedOn 
 			}
 			return isOld, err
 		}, `SELECT e.id, uri, at < $1, EXISTS (SELECT 1 FROM asset_events WHERE asset = e.asset AND id > e.id)
-			FROM asset_events e CROSS JOIN assets a ON a.id = e.asset WHERE e.id > $2 ORDER BY e.id LIMIT $3`, instant(cutoff), after, pruneBatch)
+			FROM asset_events e {CROSS} JOIN assets a ON a.id = e.asset WHERE e.id > $2 ORDER BY e.id LIMIT $3`, timestamp(cutoff), after, pruneBatch)
 		if err == nil {
 			err = deleteAll(ctx, s, "asset_events", "id", "TRUE", spent)
 		}

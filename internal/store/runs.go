@@ -28,12 +28,12 @@ func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
 		INSERT INTO runs (`+runColumns+`, params, definition)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) ON CONFLICT DO NOTHING`,
 		run.Key, run.DagID, run.ID, run.Type, run.State, run.Partial, run.Served, run.Backfill, run.By,
-		instant(run.LogicalDate), instant(run.DataIntervalStart), instant(run.DataIntervalEnd),
-		instant(run.RunAfter), instant(run.Started), instant(run.Ended), run.Error, params, definition)
+		timestamp(run.LogicalDate), timestamp(run.DataIntervalStart), timestamp(run.DataIntervalEnd),
+		timestamp(run.RunAfter), timestamp(run.Started), timestamp(run.Ended), run.Error, params, definition)
 	if err == nil && created == 0 {
 		return conflictf("%s already has a run %s", run.DagID, run.ID)
 	}
-	tx.news = tx.news || run.Served
+	tx.wakesServer = tx.wakesServer || run.Served
 	return err
 }
 
@@ -46,12 +46,12 @@ func (tx *Tx) ReopenRun(run *model.Run, source model.Source) error {
 	}
 	reopened, err := tx.exec(`
 		UPDATE runs SET state = 'queued', definition = $1, params = $2, served = $3, backfill = $4, ended_at = NULL, error = ''
-		WHERE run_key = $5 AND owner IS NULL AND ended_at IS NOT DISTINCT FROM $6`, definition, params, run.Served, run.Backfill, run.Key, instant(run.Ended))
+		WHERE run_key = $5 AND owner IS NULL AND ended_at IS NOT DISTINCT FROM $6`, definition, params, run.Served, run.Backfill, run.Key, timestamp(run.Ended))
 	if err == nil && reopened == 0 {
 		return conflictf("run %s is under way in another process", run.ID)
 	}
 	run.State, run.Ended, run.Error = dag.Queued, time.Time{}, ""
-	tx.news = tx.news || run.Served
+	tx.wakesServer = tx.wakesServer || run.Served
 	return err
 }
 
@@ -78,10 +78,10 @@ func (tx *Tx) OwnRun(run *model.Run) error {
 // SaveRun records a run's state and times. A run that has ended has no owner.
 func (tx *Tx) SaveRun(run *model.Run) error {
 	// The server knows when its own runs start, but must be told of others.
-	tx.news = tx.news || run.State.Finished() || !run.Served
+	tx.wakesServer = tx.wakesServer || run.State.Finished() || !run.Served
 	_, err := tx.exec(`
 		UPDATE runs SET state = $1, started_at = $2, ended_at = $3, error = $4, owner = CASE WHEN $5 THEN NULL ELSE owner END
-		WHERE run_key = $6`, run.State, instant(run.Started), instant(run.Ended), run.Error, run.State.Finished(), run.Key)
+		WHERE run_key = $6`, run.State, timestamp(run.Started), timestamp(run.Ended), run.Error, run.State.Finished(), run.Key)
 	return err
 }
 
@@ -90,10 +90,10 @@ func (tx *Tx) SaveRun(run *model.Run) error {
 // limit of its own counts apart, unless the run must be alone.
 func (tx *Tx) RunsAhead(run *model.Run, alone bool) (count int, err error) {
 	err = tx.row(`
-		SELECT count(*) FROM runs INDEXED BY runs_owned WHERE owner IS NOT NULL AND dag_id = $1 AND run_key <> $2
+		SELECT count(*) FROM runs {INDEXED BY runs_owned} WHERE owner IS NOT NULL AND dag_id = $1 AND run_key <> $2
 		AND (state = 'running' OR (backfill <> 0, run_after, run_key) < ($3, $4, $2))
 		AND ($5 OR backfill = $6 OR NOT EXISTS (SELECT 1 FROM backfills WHERE id IN (backfill, $6) AND own_limit))`,
-		run.DagID, run.Key, run.Backfill != 0, instant(run.RunAfter), alone, run.Backfill).Scan(&count)
+		run.DagID, run.Key, run.Backfill != 0, timestamp(run.RunAfter), alone, run.Backfill).Scan(&count)
 	return count, err
 }
 
@@ -101,7 +101,7 @@ func (tx *Tx) RunsAhead(run *model.Run, alone bool) (count int, err error) {
 // when it was read.
 func (tx *Tx) DeleteRun(run *model.Run) error {
 	deleted, err := tx.exec("DELETE FROM runs WHERE run_key = $1 AND state <> 'running' AND ended_at IS NOT DISTINCT FROM $2",
-		run.Key, instant(run.Ended))
+		run.Key, timestamp(run.Ended))
 	if err == nil && deleted == 0 {
 		return conflictf("run %s is under way; stop it first", run.ID)
 	}
@@ -175,14 +175,14 @@ func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]*model.Run, error
 func scanRun(rows *sql.Rows) (*model.Run, error) {
 	r := &model.Run{}
 	return r, rows.Scan(&r.Key, &r.DagID, &r.ID, &r.Type, &r.State, &r.Partial, &r.Served, &r.Backfill, &r.By,
-		(*instant)(&r.LogicalDate), (*instant)(&r.DataIntervalStart), (*instant)(&r.DataIntervalEnd),
-		(*instant)(&r.RunAfter), (*instant)(&r.Started), (*instant)(&r.Ended), &r.Error)
+		(*timestamp)(&r.LogicalDate), (*timestamp)(&r.DataIntervalStart), (*timestamp)(&r.DataIntervalEnd),
+		(*timestamp)(&r.RunAfter), (*timestamp)(&r.Started), (*timestamp)(&r.Ended), &r.Error)
 }
 
 // MarkRun ends, by hand, a run that has no owner. Tasks that were under way fail.
 func (tx *Tx) MarkRun(run *model.Run, state dag.State, cause string) error {
-	tx.news = true
-	now := instant(model.Now())
+	tx.wakesServer = true
+	now := timestamp(model.Now())
 	marked, err := tx.exec("UPDATE runs SET state = $1, ended_at = coalesce(ended_at, $2), error = $3 WHERE run_key = $4 AND owner IS NULL",
 		state, now, cause, run.Key)
 	if err == nil && marked == 0 {

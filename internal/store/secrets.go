@@ -43,7 +43,7 @@ func revisionOf(stored []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256
 // SetSecret stores a connection or variable, encrypted.
 func (s *Store) SetSecret(ctx context.Context, kind connection.Kind, name, text string) error {
 	// With the key lost or changed, sealing would leave secrets under two keys.
-	if err := s.tryKeyBeside(ctx, kind, name); err != nil {
+	if err := s.tryKeyExcept(ctx, kind, name); err != nil {
 		return err
 	}
 	sealed, err := s.cipher.Seal([]byte(text))
@@ -57,9 +57,9 @@ func (s *Store) SetSecret(ctx context.Context, kind connection.Kind, name, text 
 }
 
 // TryKey fails if the store has secrets that this process's key does not open.
-func (s *Store) TryKey(ctx context.Context) error { return s.tryKeyBeside(ctx, "", "") }
+func (s *Store) TryKey(ctx context.Context) error { return s.tryKeyExcept(ctx, "", "") }
 
-func (s *Store) tryKeyBeside(ctx context.Context, kind connection.Kind, name string) error {
+func (s *Store) tryKeyExcept(ctx context.Context, kind connection.Kind, name string) error {
 	others, err := column[[]byte](ctx, s, "SELECT sealed FROM secrets WHERE NOT (kind = $1 AND name = $2) LIMIT 1", kind, name)
 	if len(others) > 0 {
 		_, err = s.cipher.Open(others[0])

@@ -40,5 +40,5 @@ func (s *Store) StopRun(ctx context.Context, run *model.Run, cause string) error
 
 // RunsToStop gives, by their keys, why some runs that have an owner are to stop.
 func (s *Store) RunsToStop(ctx context.Context) (map[string]string, error) {
-	return byName[string](ctx, s, "SELECT run_key, error FROM runs INDEXED BY runs_owned WHERE owner IS NOT NULL AND error <> ''")
+	return byName[string](ctx, s, "SELECT run_key, error FROM runs {INDEXED BY runs_owned} WHERE owner IS NOT NULL AND error <> ''")
 }

@@ -94,13 +94,13 @@ type Tx struct {
 	store *Store
 	sql   *sql.Tx
 	ctx   context.Context
-	// news says that the server may have something to do.
-	news bool
+	// wakesServer says that the server may have something to do.
+	wakesServer bool
 }
 
 // exec runs a statement, and returns how many rows it changed.
 func (tx *Tx) exec(query string, args ...any) (int64, error) {
-	result, err := tx.sql.ExecContext(tx.ctx, tx.store.spell(query), tx.store.fit(args)...)
+	result, err := tx.sql.ExecContext(tx.ctx, tx.store.dialect(query), tx.store.validText(args)...)
 	if err != nil {
 		return 0, err
 	}
@@ -127,7 +127,7 @@ func (s *Store) remove(ctx context.Context, query string, args ...any) error {
 
 // row runs a query for one row.
 func (tx *Tx) row(query string, args ...any) *sql.Row {
-	return tx.sql.QueryRowContext(tx.ctx, tx.store.spell(query), tx.store.fit(args)...)
+	return tx.sql.QueryRowContext(tx.ctx, tx.store.dialect(query), tx.store.validText(args)...)
 }
 
 // A pendingRow is a query for one row, which runs when it is scanned.
@@ -137,14 +137,14 @@ func (r pendingRow) Scan(into ...any) error { return r(into...) }
 
 func (s *Store) row(ctx context.Context, query string, args ...any) pendingRow {
 	return func(into ...any) error {
-		return s.patiently(ctx, func() error { return s.db.QueryRowContext(ctx, s.spell(query), s.fit(args)...).Scan(into...) })
+		return s.throughOutage(ctx, func() error { return s.db.QueryRowContext(ctx, s.dialect(query), s.validText(args)...).Scan(into...) })
 	}
 }
 
 // list runs a query, and makes an element of each row with scan. After an outage it starts again.
 func list[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
-	err = s.patiently(ctx, func() error {
-		rows, err := s.db.QueryContext(ctx, s.spell(query), s.fit(args)...)
+	err = s.throughOutage(ctx, func() error {
+		rows, err := s.db.QueryContext(ctx, s.dialect(query), s.validText(args)...)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 // RunsBetween lists a DAG's runs with logical dates in a range, both ends included, newest first.
 func (s *Store) RunsBetween(ctx context.Context, dagID string, from, to time.Time) ([]*model.Run, error) {
 	return list(ctx, s, scanRun, "SELECT "+runColumns+" FROM runs WHERE dag_id = $1 AND logical_date BETWEEN $2 AND $3 ORDER BY run_key DESC",
-		dagID, instant(from), instant(to))
+		dagID, timestamp(from), timestamp(to))
 }
 
 // RefuseSuperseded gives a conflict if a later run has the same logical date,

@@ -45,7 +45,7 @@ func (s *Store) EarlierTries(ctx context.Context, runKey, taskID string, firstIn
 		query += " AND task_id = " + args.add(taskID)
 	}
 	return list(ctx, s, func(rows *sql.Rows) (try Try, err error) {
-		err = rows.Scan(&try.TaskID, &try.MapIndex, &try.Number, &try.State, (*instant)(&try.Started), (*instant)(&try.Ended))
+		err = rows.Scan(&try.TaskID, &try.MapIndex, &try.Number, &try.State, (*timestamp)(&try.Started), (*timestamp)(&try.Ended))
 		return try, err
 	}, query+" ORDER BY task_id, map_index, try_number", args...)
 }

@@ -46,7 +46,7 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 
 func (s *Store) commit(ctx context.Context, batch []*update) error {
 	tx := &Tx{store: s, ctx: ctx}
-	err := s.patiently(ctx, tx.begin)
+	err := s.throughOutage(ctx, tx.begin)
 	if err != nil {
 		return err
 	}
@@ -56,14 +56,14 @@ func (s *Store) commit(ctx context.Context, batch []*update) error {
 	for i := 0; len(batch) > 1 && i < len(batch) && err == nil; i++ {
 		err = tx.attempt(batch[i])
 	}
-	if err == nil && tx.news && s.IsShared() {
-		err = tx.tell(newsTopic, "")
+	if err == nil && tx.wakesServer && s.IsShared() {
+		err = tx.publish(changesTopic, "")
 	}
 	if err != nil {
 		_ = tx.sql.Rollback() // The first error is the one to tell.
 		return err
 	}
-	if err = tx.sql.Commit(); err == nil && tx.news && !s.IsShared() {
+	if err = tx.sql.Commit(); err == nil && tx.wakesServer && !s.IsShared() {
 		s.NotifyChange(ctx)
 	}
 	return err
@@ -71,7 +71,7 @@ func (s *Store) commit(ctx context.Context, batch []*update) error {
 
 func (tx *Tx) begin() (err error) {
 	if tx.sql, err = tx.store.db.BeginTx(tx.ctx, nil); err == nil && tx.store.IsShared() {
-		if err = tx.takeTurn(); err != nil {
+		if err = tx.lockStore(); err != nil {
 			_ = tx.sql.Rollback()
 		}
 	}

@@ -59,7 +59,7 @@ func (q XComQuery) from() (string, arguments) {
 	if q.PriorDates {
 		run = "r.logical_date <= (SELECT logical_date FROM runs WHERE dag_id = $1 AND run_id = $4)"
 	}
-	from := " FROM runs r CROSS JOIN xcoms x ON x.run_key = r.run_key WHERE r.dag_id = $1 AND x.task_id = $2 AND x.xcom_key = $3 AND " + run
+	from := " FROM runs r {CROSS} JOIN xcoms x ON x.run_key = r.run_key WHERE r.dag_id = $1 AND x.task_id = $2 AND x.xcom_key = $3 AND " + run
 	if q.MapIndex != nil {
 		from += " AND x.map_index = " + args.add(*q.MapIndex)
 	}
@@ -79,7 +79,7 @@ func (s *Store) XComs(ctx context.Context, q XComQuery) ([]XCom, error) {
 	from += " LIMIT " + args.add(cmp.Or(q.Limit, math.MaxInt)) + " OFFSET " + args.add(q.Offset)
 	return list(ctx, s, func(rows *sql.Rows) (x XCom, err error) {
 		var blob []byte
-		if err = rows.Scan(&x.TryNumber, (*instant)(&x.At), &x.File, &blob); err == nil {
+		if err = rows.Scan(&x.TryNumber, (*timestamp)(&x.At), &x.File, &blob); err == nil {
 			x.Value, err = s.decodeValue(blob)
 		}
 		return x, err
@@ -106,7 +106,7 @@ func (s *Store) SetXCom(ctx context.Context, by Author, at XComQuery, x XCom) er
 	if err != nil {
 		return err
 	}
-	args := arguments{at.TaskID, at.Key, *at.MapIndex, by.TryNumber, instant(model.Now()), x.Length, x.File, blob, at.DagID, at.RunID}
+	args := arguments{at.TaskID, at.Key, *at.MapIndex, by.TryNumber, timestamp(model.Now()), x.Length, x.File, blob, at.DagID, at.RunID}
 	query := `INSERT INTO xcoms (run_key, task_id, xcom_key, map_index, try_number, made_at, mapped_length, file, value)
 		SELECT run_key, $1, $2, $3, $4, $5, $6, $7, $8 FROM runs WHERE dag_id = $9 AND run_id = $10 AND ` + by.isCurrent(&args) + `
 		ON CONFLICT (run_key, task_id, xcom_key, map_index) DO UPDATE SET try_number = excluded.try_number,
@@ -163,7 +163,7 @@ type FoundXCom struct {
 // SearchXComs gives a page of XComs, with each task's result among them, and how many there are in all.
 func (s *Store) SearchXComs(ctx context.Context, q Search) ([]*FoundXCom, int, error) {
 	// Each instance is taken twice: once for its result, and once for its other keys.
-	from := ` FROM runs r CROSS JOIN task_instances t ON t.run_key = r.run_key
+	from := ` FROM runs r {CROSS} JOIN task_instances t ON t.run_key = r.run_key
 		JOIN (SELECT 0 AS pushed UNION ALL SELECT 1) k ON TRUE
 		LEFT JOIN xcoms x ON k.pushed = 1 AND x.run_key = t.run_key AND x.task_id = t.task_id AND x.map_index = t.map_index
 		AND x.xcom_key NOT IN ('', 'return_value')`
@@ -171,8 +171,8 @@ func (s *Store) SearchXComs(ctx context.Context, q Search) ([]*FoundXCom, int, e
 	return search(ctx, s, q, func(rows *sql.Rows) (*FoundXCom, error) {
 		x := &FoundXCom{}
 		r := &x.Run
-		return x, rows.Scan(&r.Key, &r.DagID, &r.ID, (*instant)(&r.LogicalDate), (*instant)(&r.RunAfter),
-			&x.TaskID, &x.MapIndex, (*instant)(&x.Started), (*instant)(&x.Ended), &x.Key)
+		return x, rows.Scan(&r.Key, &r.DagID, &r.ID, (*timestamp)(&r.LogicalDate), (*timestamp)(&r.RunAfter),
+			&x.TaskID, &x.MapIndex, (*timestamp)(&x.Started), (*timestamp)(&x.Ended), &x.Key)
 	}, "SELECT count(*)"+from+where, `SELECT r.run_key, r.dag_id, r.run_id, r.logical_date, r.run_after,
 		t.task_id, t.map_index, t.started_at, coalesce(x.made_at, t.ended_at), `+string(XComKeyField)+
 		from+where+q.ordering(RunKeyField, TaskIDField, MapIndexField, XComKeyField))

@@ -20,7 +20,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
-	"github.com/pintail-data/pintail/internal/contentcoding"
+	"github.com/pintail-data/pintail/internal/lib/contentcoding"
 )
 
 func isJSON(format string) bool { return format == "json" || format == "ndjson" }

@@ -75,7 +75,7 @@ func between(q *store.Search, field store.Field, gte, gt, lte, lt moment) {
 // containing is like, for a search of the store.
 func containing(q *store.Search, field store.Field, pattern string) {
 	if text := searched(pattern); text != "" {
-		q.Where(field, "LIKE", "%"+text+"%")
+		q.Like(field, "%"+text+"%")
 	}
 }
 

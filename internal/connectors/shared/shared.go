@@ -45,13 +45,6 @@ func IsRefusal(err error) bool {
 
 // Retry repeats a request through a short outage.
 func Retry(ctx context.Context, request func() error) error {
-	for deadline := time.Now().Add(OutageTimeout); ; {
-		err := request()
-		if err == nil || IsRefusal(err) || time.Now().After(deadline) {
-			return err
-		}
-		if !retry.Sleep(ctx, time.Second) {
-			return err
-		}
-	}
+	isOutage := func(err error) bool { return !IsRefusal(err) }
+	return retry.Policy{If: isOutage, Pause: time.Second, Timeout: OutageTimeout}.Do(ctx, request)
 }

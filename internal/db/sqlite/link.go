@@ -51,21 +51,18 @@ func (l *link) inTurn(ctx context.Context, attempt func() error) error {
 	const quiet, pause = 300 * time.Millisecond, 5 * time.Millisecond
 	var wait slot.Wait
 	defer wait.End(ctx)
-	for began := time.Now(); ; {
-		err := attempt()
-		var failed sqlite3.Error
+	began := time.Now()
+	isLocked := func(err error) bool {
+		failed, _ := errors.AsType[sqlite3.Error](err)
 		// A snapshot that is out of date stays so, however long one waits.
-		if !errors.As(err, &failed) || failed.Code != sqlite3.ErrBusy || failed.ExtendedCode == sqlite3.ErrBusySnapshot {
-			return err
-		}
-		if time.Since(began) > quiet {
+		locked := failed.Code == sqlite3.ErrBusy && failed.ExtendedCode != sqlite3.ErrBusySnapshot
+		if locked && time.Since(began) > quiet {
 			wait.Begin(ctx)
 			l.waiting()
 		}
-		if !retry.Sleep(ctx, pause) {
-			return ctx.Err()
-		}
+		return locked
 	}
+	return retry.Policy{If: isLocked, Pause: pause}.Do(ctx, attempt)
 }
 
 // parse prepares a statement, and does not run it.

@@ -16,7 +16,7 @@ import (
 // hidden by itself. Shorter ones are mostly punctuation.
 const shortestLine = 8
 
-// formsOf lists the ways in which a secret may be spelt on its way out.
+// formsOf lists the ways in which a secret may be written on its way out.
 func formsOf(secret string) []string {
 	secret = strings.TrimSpace(secret)
 	if secret == "" || secret == Hidden {

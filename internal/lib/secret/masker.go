@@ -21,7 +21,7 @@ type Masker struct {
 	mu      sync.RWMutex
 	added   map[string]bool
 	needles needles
-	// origins maps each needle to the secret that it spells.
+	// origins maps each needle to the secret that it stands for.
 	origins map[string]string
 	// owned has the secrets that Set was given for each owner.
 	owned  map[string][]string

@@ -53,7 +53,7 @@ func (s *Scheduler) Serve(ctx context.Context, options Options) error {
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	defer stop()
-	watchers.Go(func() { s.Store.AwaitRings(ctx, s.rung) })
+	watchers.Go(func() { s.Store.WatchChanges(ctx, s.rung) })
 	watchers.Go(func() {
 		err := s.Library.Watch(ctx, func() {
 			s.workspace.LearnSecrets(ctx)

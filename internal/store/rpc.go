@@ -25,26 +25,26 @@ func (s *Store) AddRPC(ctx context.Context, address, kind string, request []byte
 	}
 	id = rand.Text()
 	_, err = column[int](ctx, s, `WITH added AS (INSERT INTO errands VALUES ($1, $2, $3, $4, $5, 0, NULL) ON CONFLICT DO NOTHING)
-		SELECT count(pg_notify($6, $2))`, id, address, kind, instant(model.Now()), sealed, s.channel(RPCTopic))
+		SELECT count(pg_notify($6, $2))`, id, address, kind, timestamp(model.Now()), sealed, s.channel(RPCTopic))
 	return id, err
 }
 
-// RPCProgress gives an errand's beats, which are 0 until it is taken, and its reply if it has one.
-func (s *Store) RPCProgress(ctx context.Context, id string) (beats int, reply []byte, err error) {
-	if err = s.row(ctx, "SELECT beats, reply FROM errands WHERE id = $1", id).Scan(&beats, &reply); err == nil && reply != nil {
+// RPCProgress gives a request's heartbeats, which are 0 until it is taken, and its reply if it has one.
+func (s *Store) RPCProgress(ctx context.Context, id string) (heartbeats int, reply []byte, err error) {
+	if err = s.row(ctx, "SELECT beats, reply FROM errands WHERE id = $1", id).Scan(&heartbeats, &reply); err == nil && reply != nil {
 		reply, err = s.cipher.Open(reply)
 	}
-	return beats, reply, s.explain(err)
+	return heartbeats, reply, s.explain(err)
 }
 
-// RemoveRPC ends an errand, and drops any that their askers have left behind.
+// RemoveRPC ends a request, and drops any that their callers have left behind.
 func (s *Store) RemoveRPC(ctx context.Context, id string) error {
-	_, err := s.db.ExecContext(ctx, "DELETE FROM errands WHERE id = $1 OR made_at < $2", id, instant(time.Now().AddDate(0, 0, -1)))
+	_, err := s.db.ExecContext(ctx, "DELETE FROM errands WHERE id = $1 OR made_at < $2", id, timestamp(time.Now().AddDate(0, 0, -1)))
 	return s.explain(err)
 }
 
-// TakeRPCs takes the errands for some addresses that nobody has. One that is
-// much older than an asker would wait has lost its asker.
+// TakeRPCs takes the requests for some addresses that nobody has. One that is
+// much older than a caller would wait has lost its caller.
 func (s *Store) TakeRPCs(ctx context.Context, addresses []string) ([]RPCRequest, error) {
 	return list(ctx, s, func(rows *sql.Rows) (e RPCRequest, err error) {
 		if err = rows.Scan(&e.ID, &e.Kind, &e.Request); err == nil {
@@ -52,15 +52,15 @@ func (s *Store) TakeRPCs(ctx context.Context, addresses []string) ([]RPCRequest,
 		}
 		return e, err
 	}, "UPDATE errands SET beats = 1 WHERE beats = 0 AND address = ANY($1) AND made_at > $2 RETURNING id, kind, request",
-		addresses, instant(time.Now().Add(-time.Minute)))
+		addresses, timestamp(time.Now().Add(-time.Minute)))
 }
 
-// HeartbeatRPC shows that an errand is being worked on, and reports whether it is still wanted.
+// HeartbeatRPC shows that a request is being worked on, and reports whether it is still wanted.
 func (s *Store) HeartbeatRPC(ctx context.Context, id string) (wanted bool) {
 	return !errors.Is(s.row(ctx, "UPDATE errands SET beats = beats + 1 WHERE id = $1 RETURNING TRUE", id).Scan(&wanted), sql.ErrNoRows)
 }
 
-// ReplyToRPC gives an errand its reply, if it is still wanted.
+// ReplyToRPC gives a request its reply, if it is still wanted.
 func (s *Store) ReplyToRPC(ctx context.Context, id string, reply []byte) error {
 	sealed, err := s.cipher.Seal(reply)
 	if err == nil {
