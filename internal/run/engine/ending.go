@@ -76,7 +76,7 @@ func (r *runner) conclude(ctx context.Context) error {
 			return err
 		}
 		if err := r.Executor.Release(ctx, r.Run, results); err != nil {
-			r.Watcher.Notice("", "could not drop the run's temporary tables: "+r.Executor.Masker.Mask(err.Error()))
+			r.Watcher.Notice("", "could not drop the run's temporary tables: "+err.Error())
 		}
 	}
 	return r.commit(ctx, nil, func(tx *store.Tx) error { return End(tx, r.DAG, r.Run) })
@@ -94,7 +94,9 @@ func (r *runner) runCallback(ctx context.Context) error {
 	instance := model.Instance{TaskID: task.ID, MapIndex: model.NotMapped, TryNumber: 1, Started: model.Now()}
 	run := *r.Run
 	attempt := execute.Attempt{DAG: r.DAG, Run: &run, Task: task, Instance: instance, Others: r.others}
-	if outcome := r.Executor.Await(context.WithoutCancel(ctx), attempt); outcome.Error != nil {
+	outcomes := make(chan execute.Outcome, 1)
+	go r.Executor.Run(context.WithoutCancel(ctx), attempt, func(outcome execute.Outcome) { outcomes <- outcome })
+	if outcome := <-outcomes; outcome.Error != nil {
 		r.Watcher.Notice("", "the run's callback failed: "+outcome.Error.Summary())
 	}
 	return nil

@@ -13,14 +13,13 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/slot"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // An Engine runs DAGs in this process, any number at once.
 type Engine struct {
 	Store    *store.Store
-	Executor *execute.Executor
+	Executor Executor
 	// Isolate is nil where every attempt must run in this process.
 	Isolate Isolator
 
@@ -37,7 +36,7 @@ type Engine struct {
 }
 
 // New returns an engine with no limit on its tasks.
-func New(s *store.Store, executor *execute.Executor) *Engine {
+func New(s *store.Store, executor Executor) *Engine {
 	return &Engine{Store: s, Executor: executor, draining: make(chan struct{})}
 }
 

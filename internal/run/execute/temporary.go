@@ -43,9 +43,9 @@ func (e *Executor) IsGone(ctx context.Context, result any) (bool, error) {
 // Release drops what a run kept only so that it could be retried.
 func (e *Executor) Release(ctx context.Context, run *model.Run, results []any) error {
 	if err := e.Databases.Release(ctx, run.Key, model.Leaves[dag.Table](results)); err != nil {
-		return err
+		return e.Masker.Error(err)
 	}
-	return e.removeScratch(ctx, run)
+	return e.Masker.Error(e.removeScratch(ctx, run))
 }
 
 // ScratchTables has a folder for each run that keeps tables as files.

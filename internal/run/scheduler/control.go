@@ -148,7 +148,7 @@ func (s *Scheduler) DeleteRun(ctx context.Context, run *model.Run) error {
 	}
 	s.Store.NotifyChange(ctx) // Another run may have been waiting for this one.
 	s.feed.publish(Event{Kind: RunChanged, DagID: run.DagID, RunID: run.ID})
-	return s.engine.Executor.RemoveFiles(context.WithoutCancel(ctx), run)
+	return s.workspace.Executor().RemoveFiles(context.WithoutCancel(ctx), run)
 }
 
 // DeleteDAG removes a DAG's history. While its file is there, it starts afresh.
