@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -32,7 +32,7 @@ func (s *session) backfillCommand() *cobra.Command {
 	flags := command.Flags()
 	command.RunE = with(s.controller, func(ctx context.Context, c controller, args []string) error {
 		if given.DagID = args[0]; flags.Changed("max-active-runs") && given.MaxActiveRuns < 1 {
-			return workspace.Invalidf("--max-active-runs must be 1 or more")
+			return model.Invalidf("--max-active-runs must be 1 or more")
 		}
 		return s.backfill(ctx, c, given)
 	})
@@ -83,7 +83,7 @@ func backfillSpelling(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 
 func (s *session) backfill(ctx context.Context, c controller, given backfillFlags) error {
 	if given.from == "" || given.to == "" {
-		return workspace.Invalidf("a backfill needs both --from and --to")
+		return model.Invalidf("a backfill needs both --from and --to")
 	}
 	d, err := c.DAG(ctx, given.DagID)
 	if err != nil {
@@ -202,7 +202,7 @@ func (s *session) onBackfill(act func(context.Context, controller, *store.Backfi
 	return with(s.controller, func(ctx context.Context, c controller, args []string) error {
 		id, err := strconv.ParseInt(args[0], 10, 64)
 		if err != nil {
-			return workspace.Invalidf("a backfill's id is a number, not %q; `pintail backfill list` shows them", args[0])
+			return model.Invalidf("a backfill's id is a number, not %q; `pintail backfill list` shows them", args[0])
 		}
 		b, err := c.BackfillByID(ctx, id)
 		if err != nil {
@@ -214,7 +214,7 @@ func (s *session) onBackfill(act func(context.Context, controller, *store.Backfi
 
 func (s *session) cancelBackfill(ctx context.Context, c controller, b *store.Backfill) error {
 	if !b.Ended.IsZero() {
-		return workspace.Invalidf("backfill %d has already ended", b.ID)
+		return model.Invalidf("backfill %d has already ended", b.ID)
 	}
 	if err := c.CancelBackfill(ctx, b.ID); err != nil {
 		return err

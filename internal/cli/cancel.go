@@ -7,7 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) cancelCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (s *session) cancelCommand() *cobra.Command {
 
 func (s *session) cancel(ctx context.Context, at site, args []string) error {
 	if args[0] == "" {
-		return workspace.Invalidf("name the run to cancel; `pintail runs` lists them")
+		return model.Invalidf("name the run to cancel; `pintail runs` lists them")
 	}
 	run, err := findRun(ctx, at, args[0])
 	if err != nil {
@@ -47,5 +47,5 @@ func (s *session) cancel(ctx context.Context, at site, args []string) error {
 			return nil
 		}
 	}
-	return workspace.Invalidf("run %s of %s has already ended (%s)", run.ID, run.DagID, run.State)
+	return model.Invalidf("run %s of %s has already ended (%s)", run.ID, run.DagID, run.State)
 }

@@ -26,7 +26,7 @@ func (s *session) checkCommand() *cobra.Command {
 				return err
 			}
 			if len(verdicts) == 0 {
-				return workspace.Invalidf("there are no DAG files to check; `pintail init` writes one")
+				return model.Invalidf("there are no DAG files to check; `pintail init` writes one")
 			}
 			return s.showVerdicts(verdicts)
 		},
@@ -40,20 +40,20 @@ func (s *session) check(ctx context.Context, paths []string) (verdicts []workspa
 	if len(paths) == 0 {
 		dir, err := project.Find(".")
 		if err != nil {
-			return nil, workspace.Invalid(err)
+			return nil, model.Invalid(err)
 		}
 		paths = []string{dir}
 	}
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil {
-			return nil, workspace.Invalidf("there is no file or folder %s", path)
+			return nil, model.Invalidf("there is no file or folder %s", path)
 		}
 		if path, err = filepath.Abs(path); err != nil {
 			return nil, err
 		}
 		dir, err := project.Find(path)
 		if err != nil {
-			return nil, workspace.Invalid(err)
+			return nil, model.Invalid(err)
 		}
 		if pathsIn[dir] == nil {
 			projects = append(projects, dir)

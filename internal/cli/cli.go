@@ -68,7 +68,7 @@ func (s *session) execute(args []string) int {
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !s.started {
-		err = workspace.Invalidf("%w\nRun `%s --help` for usage", err, command.CommandPath())
+		err = model.Invalidf("%w\nRun `%s --help` for usage", err, command.CommandPath())
 	}
 	if s.workspace != nil {
 		if closeErr := s.workspace.Close(); err == nil {
@@ -164,7 +164,7 @@ func (s *session) report(err error) int {
 	if s.json && !s.out.Used() {
 		s.out.JSON(masker.Value(new(dag.Object).Set("error", err.Error())))
 	}
-	if _, invalid := errors.AsType[workspace.InvalidError](err); invalid {
+	if _, invalid := errors.AsType[model.InvalidError](err); invalid {
 		return exitInvalid
 	}
 	return exitFailed

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) connectionsCommand() *cobra.Command {
@@ -106,7 +106,7 @@ func (s *session) addConnectionCommand() *cobra.Command {
 			forms = append(forms, string(dag.AppendJSON(nil, given)))
 		}
 		if len(forms) != 1 {
-			return workspace.Invalidf("give the connection once: as a URI, as JSON, or field by field from --conn-type on")
+			return model.Invalidf("give the connection once: as a URI, as JSON, or field by field from --conn-type on")
 		}
 		text, err := textOrInput(forms[0])
 		if err != nil {
@@ -114,9 +114,9 @@ func (s *session) addConnectionCommand() *cobra.Command {
 		}
 		text = strings.TrimSpace(text)
 		if c, err := connection.Parse(args[0], text); err != nil {
-			return workspace.Invalid(err)
+			return model.Invalid(err)
 		} else if c.Type == "" {
-			return workspace.Invalidf("the connection has no type; start its URI with one, as in duckdb://lake.duckdb, or set conn_type")
+			return model.Invalidf("the connection has no type; start its URI with one, as in duckdb://lake.duckdb, or set conn_type")
 		}
 		return s.storeSecret(ctx, at, connection.Connections, args[0], text)
 	})

@@ -141,7 +141,7 @@ func (s *session) noteIfNoServer(ctx context.Context) {
 func parseTimeFlag(flag, text string, d client.DAG) (time.Time, error) {
 	moment, err := load.ParseTime(text, d.Zone)
 	if err != nil {
-		return moment, workspace.Invalidf("--%s: %w", flag, err)
+		return moment, model.Invalidf("--%s: %w", flag, err)
 	}
 	return moment.UTC(), nil
 }

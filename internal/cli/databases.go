@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cluster/placement"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) databasesCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (s *session) placement(context.Context) (*placement.Placement, error) {
 		return nil, err
 	}
 	if w.Placement == nil {
-		return nil, workspace.Invalidf("every database file is on this machine, as PINTAIL_DATABASE_URL is not set")
+		return nil, model.Invalidf("every database file is on this machine, as PINTAIL_DATABASE_URL is not set")
 	}
 	return w.Placement, nil
 }

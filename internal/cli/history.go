@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
@@ -58,7 +57,7 @@ func runNamed(ctx context.Context, h history, name string) (*model.Run, error) {
 	case err != nil || len(runs) == 0:
 		return nil, err
 	case len(runs) > 1:
-		return nil, workspace.Invalidf("several DAGs have a run %q; say which, as in %s", name, fullName(runs[0]))
+		return nil, model.Invalidf("several DAGs have a run %q; say which, as in %s", name, fullName(runs[0]))
 	}
 	return runs[0], nil
 }
@@ -76,9 +75,9 @@ func findRun(ctx context.Context, h history, name string) (*model.Run, error) {
 	case len(runs) > 0:
 		return runs[0], nil
 	case name == "":
-		return nil, workspace.Invalidf("nothing has run in %s yet", h.Name())
+		return nil, model.Invalidf("nothing has run in %s yet", h.Name())
 	}
-	return nil, workspace.Invalidf("there is no run %q in %s; `pintail runs` lists them", name, h.Name())
+	return nil, model.Invalidf("there is no run %q in %s; `pintail runs` lists them", name, h.Name())
 }
 
 func (s *session) runsCommand() *cobra.Command {
@@ -90,7 +89,7 @@ func (s *session) runsCommand() *cobra.Command {
 		ValidArgsFunction: s.completeArgs(runIDs),
 		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
 			if !slices.Contains([]dag.State{dag.None, dag.Queued, dag.Running, dag.Success, dag.Failed}, filter.State) {
-				return workspace.Invalidf("a run's state is queued, running, success or failed, not %q", filter.State)
+				return model.Invalidf("a run's state is queued, running, success or failed, not %q", filter.State)
 			}
 			if len(args) == 1 {
 				if run, err := runNamed(ctx, at, args[0]); err != nil {
@@ -209,9 +208,9 @@ func pickAttempts(instances []*model.Instance, name string, onlyTry int) ([]atte
 	}
 	switch {
 	case name != "" && !slices.Contains(names, name):
-		return nil, workspace.Invalidf("the run has no task %q%s", name, suggest.Hint(name, names))
+		return nil, model.Invalidf("the run has no task %q%s", name, suggest.Hint(name, names))
 	case onlyTry != 0 && len(attempts) == 0:
-		return nil, workspace.Invalidf("there was no try %d", onlyTry)
+		return nil, model.Invalidf("there was no try %d", onlyTry)
 	}
 	return attempts, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) importCommand(kind connection.Kind) *cobra.Command {
@@ -23,7 +24,7 @@ func (s *session) importCommand(kind connection.Kind) *cobra.Command {
 		RunE: with(s.site, func(ctx context.Context, at site, args []string) (err error) {
 			file.Name = args[0]
 			if file.Text, err = readExport(file.Name); err != nil {
-				return workspace.Invalid(err)
+				return model.Invalid(err)
 			}
 			done, err := at.Import(ctx, kind, file)
 			if err == nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 //go:embed all:starter
@@ -47,7 +47,7 @@ func (s *session) initCommand() *cobra.Command {
 // writeStarter writes the starter's files, except those that dir has already.
 func writeStarter(dir string, schema []byte) (kept []string, err error) {
 	if _, err := os.Stat(filepath.Join(dir, "pintail.yaml")); err == nil {
-		return nil, workspace.Invalidf("%s is a project already, since it has a pintail.yaml", dir)
+		return nil, model.Invalidf("%s is a project already, since it has a pintail.yaml", dir)
 	}
 	write := func(name string, text []byte) error {
 		target := filepath.Join(dir, name)

@@ -36,8 +36,8 @@ func newLocalControl(ctx context.Context, w *workspace.Workspace) (localControl,
 
 // askersFault marks an unknown or a taken name as invalid input.
 func askersFault(err error) error {
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrConflict) {
-		return workspace.Invalid(err)
+	if errors.Is(err, model.ErrNotFound) || errors.Is(err, model.ErrConflict) {
+		return model.Invalid(err)
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/timetable"
@@ -22,7 +21,7 @@ func (s *session) nextCommand() *cobra.Command {
 		ValidArgsFunction: s.completeArgs(dagIDs),
 		RunE: func(command *cobra.Command, args []string) error {
 			if count < 0 || count > mostRuns {
-				return workspace.Invalidf("-n must be from 0 to %d, not %d", mostRuns, count)
+				return model.Invalidf("-n must be from 0 to %d, not %d", mostRuns, count)
 			}
 			_, d, err := s.openDAG(command.Context(), args[0])
 			if err != nil {
@@ -31,7 +30,7 @@ func (s *session) nextCommand() *cobra.Command {
 			now := time.Now()
 			if clock != "" {
 				if now, err = load.ParseTime(clock, d.Schedule.Location); err != nil {
-					return workspace.Invalidf("--now: %w", err)
+					return model.Invalidf("--now: %w", err)
 				}
 			}
 			return s.listSlots(d.Schedule, now, count)

@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) poolsCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func (s *session) addPool(ctx context.Context, at site, args []string) error {
 	name := args[0]
 	slots, err := strconv.Atoi(args[1])
 	if err != nil || slots < 1 {
-		return workspace.Invalidf("a pool's slots are a whole number from 1 up, not %q", args[1])
+		return model.Invalidf("a pool's slots are a whole number from 1 up, not %q", args[1])
 	}
 	if err := workspace.CheckName("pool", name); err != nil {
 		return err

@@ -21,14 +21,14 @@ func (s *session) enterDir() error {
 	}
 	dir := s.dir
 	s.dir = ""
-	return workspace.Invalid(os.Chdir(dir))
+	return model.Invalid(os.Chdir(dir))
 }
 
 // open opens the project that a file or folder belongs to.
 func (s *session) open(path string) (*workspace.Workspace, error) {
 	dir, err := project.Find(path)
 	if err != nil {
-		return nil, workspace.Invalid(err)
+		return nil, model.Invalid(err)
 	}
 	s.workspace, err = s.openWorkspace(dir)
 	return s.workspace, err
@@ -37,7 +37,7 @@ func (s *session) open(path string) (*workspace.Workspace, error) {
 func (s *session) openWorkspace(dir string) (*workspace.Workspace, error) {
 	parts, err := s.gather()
 	if err != nil {
-		return nil, workspace.Invalid(err)
+		return nil, model.Invalid(err)
 	}
 	return workspace.Open(dir, parts)
 }
@@ -70,10 +70,10 @@ func (s *session) openDAG(ctx context.Context, name string) (*workspace.Workspac
 	isFile := statErr == nil && !info.IsDir() && strings.ContainsAny(name, "./")
 	if !isFile && namesFile(name) {
 		if statErr == nil {
-			return nil, nil, workspace.Invalidf("%s is a folder; name a DAG file or a DAG id", name)
+			return nil, nil, model.Invalidf("%s is a folder; name a DAG file or a DAG id", name)
 		}
 		neighbours, _ := filepath.Glob(filepath.Join(filepath.Dir(name), "*.*y*"))
-		return nil, nil, workspace.Invalidf("there is no file %s%s", name, suggest.Hint(name, neighbours))
+		return nil, nil, model.Invalidf("there is no file %s%s", name, suggest.Hint(name, neighbours))
 	}
 	start := "."
 	if isFile {
@@ -96,7 +96,7 @@ func (s *session) openDAG(ctx context.Context, name string) (*workspace.Workspac
 	if err != nil {
 		w.LearnSecrets(ctx) // The error quotes the file.
 	}
-	return w, d, workspace.Invalid(err)
+	return w, d, model.Invalid(err)
 }
 
 func namesFile(name string) bool {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
@@ -33,7 +33,7 @@ func (s *session) schemaCommand() *cobra.Command {
 func (s *session) fileSchema() ([]byte, error) {
 	parts, err := s.gather()
 	if err != nil {
-		return nil, workspace.Invalid(err)
+		return nil, model.Invalid(err)
 	}
 	operators, err := registry.New(parts.Operators...)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/internal/app/server"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) serveCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func (s *session) serveCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: s.supervised(s.inProject(func(ctx context.Context, w *workspace.Workspace, _ []string) error {
 			if _, _, err := net.SplitHostPort(options.Listen); err != nil {
-				return workspace.Invalidf("--listen takes HOST:PORT, such as 127.0.0.1:8080: %w", err)
+				return model.Invalidf("--listen takes HOST:PORT, such as 127.0.0.1:8080: %w", err)
 			}
 			if options.Log = s.serviceLog(); works {
 				if err := checkWork(w, work); err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // settings keeps connections, variables and pools.
@@ -99,9 +99,9 @@ func (s *session) deleteSecretCommand(kind connection.Kind, use string) *cobra.C
 // deleted says how a record's removal went. source is where its name was defined.
 func (s *session) deleted(what, name, source string, err error) error {
 	switch {
-	case errors.Is(err, store.ErrNotFound) && hidesStore(source):
+	case errors.Is(err, model.ErrNotFound) && hidesStore(source):
 		return fmt.Errorf("%s %q is not in the store; its source is: %s", what, name, source)
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, model.ErrNotFound):
 		return fmt.Errorf("there is no %s %q", what, name)
 	case err != nil:
 		return err

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/official"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	cqsync "github.com/pintail-data/pintail/operators/sync"
 )
 
@@ -32,7 +32,7 @@ func (s *session) syncCommand() *cobra.Command {
 				return err
 			}
 			if err := op.Validate(); err != nil {
-				return workspace.Invalid(err)
+				return model.Invalid(err)
 			}
 			return s.sync(command.Context(), &op)
 		},
@@ -50,7 +50,7 @@ func (s *session) openSpecs(args []string) (paths []string, err error) {
 	for i, arg := range args {
 		if _, err := os.Stat(arg); os.IsNotExist(err) {
 			neighbours, _ := filepath.Glob(filepath.Join(filepath.Dir(arg), "*.y*ml"))
-			return nil, workspace.Invalidf("there is no file or folder %s%s", arg, suggest.Hint(arg, neighbours))
+			return nil, model.Invalidf("there is no file or folder %s%s", arg, suggest.Hint(arg, neighbours))
 		}
 		if paths[i], err = filepath.Abs(arg); err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (s *session) sync(ctx context.Context, op *cqsync.Sync) error {
 	defer func() { _ = os.RemoveAll(task.Scratch) }()
 	job, err := op.Prepare(task)
 	if err != nil {
-		return workspace.Invalid(err)
+		return model.Invalid(err)
 	}
 	progress := cqsync.LogProgress(log)
 	if board.IsLive() {

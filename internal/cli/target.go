@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/internal/api/client"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // isRemote reports whether commands act on a server, and not on the project.
@@ -20,7 +20,7 @@ func connect() (*client.Client, error) {
 
 // onlyLocal refuses what a remote server cannot do.
 func onlyLocal(what string) error {
-	return workspace.Invalidf("%s does not work on a remote server; unset PINTAIL_URL to act on the project here", what)
+	return model.Invalidf("%s does not work on a remote server; unset PINTAIL_URL to act on the project here", what)
 }
 
 // with runs a command's work on whatever open gives.

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -151,7 +152,7 @@ func readPassword(ctx context.Context, flag string) (password string, err error)
 		password, err = textOrInput("-")
 	}
 	if password = strings.TrimRight(password, "\r\n"); err == nil && password == "" {
-		err = workspace.Invalidf("no password was given; use --password, or send it on standard input")
+		err = model.Invalidf("no password was given; use --password, or send it on standard input")
 	}
 	return password, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/server"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cluster"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -41,11 +42,11 @@ func addWorkFlags(flags *pflag.FlagSet, work *workspace.Work) {
 func checkWork(w *workspace.Workspace, work workspace.Work) error {
 	switch {
 	case !w.IsClustered():
-		return workspace.Invalidf("workers share a store on PostgreSQL, so set %s; on one machine, pintail serve runs the tasks itself", store.URLVariable)
+		return model.Invalidf("workers share a store on PostgreSQL, so set %s; on one machine, pintail serve runs the tasks itself", store.URLVariable)
 	case work.Concurrency < 1 || work.Concurrency > cluster.MostConcurrency:
-		return workspace.Invalidf("--concurrency must be from 1 to %d", cluster.MostConcurrency)
+		return model.Invalidf("--concurrency must be from 1 to %d", cluster.MostConcurrency)
 	case len(work.Queues) == 0 || slices.ContainsFunc(work.Queues, func(name string) bool { return name == "" || name != strings.TrimSpace(name) }):
-		return workspace.Invalidf("--queue needs a name, with no space around it")
+		return model.Invalidf("--queue needs a name, with no space around it")
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -17,7 +18,7 @@ func (s *session) workersCommand() *cobra.Command {
 
 func (s *session) listWorkers(ctx context.Context, w *workspace.Workspace, _ []string) error {
 	if !w.IsClustered() {
-		return workspace.Invalidf("workers share a store on PostgreSQL, so set %s", store.URLVariable)
+		return model.Invalidf("workers share a store on PostgreSQL, so set %s", store.URLVariable)
 	}
 	fleet, err := w.Fleet(ctx)
 	if err != nil {

@@ -14,13 +14,14 @@ import (
 
 	"github.com/pintail-data/pintail/internal/lib/restart"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 var (
 	// ErrNotFound says that the store has no such record.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = model.ErrNotFound
 	// ErrConflict says that a record exists already, or is in another's hands.
-	ErrConflict = errors.New("conflict")
+	ErrConflict = model.ErrConflict
 )
 
 // conflictf describes an error that matches ErrConflict.

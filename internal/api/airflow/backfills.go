@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -36,7 +36,7 @@ func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dr
 		DagID: b.DagID, From: b.FromDate.Time, To: b.ToDate.Time, Redo: b.ReprocessBehavior,
 		MaxActiveRuns: b.MaxActiveRuns, Backwards: b.RunBackwards, Params: b.DagRunConf.value,
 	}})
-	if _, invalid := errors.AsType[workspace.InvalidError](err); invalid {
+	if _, invalid := errors.AsType[model.InvalidError](err); invalid {
 		err = route.Unprocessable("body", "%w", err)
 	}
 	return backfill, plan, err

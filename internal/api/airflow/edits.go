@@ -56,7 +56,7 @@ func (a *dagAPI) runsBetween(ctx context.Context, dagID string, from, to moment,
 	runs, _, err := a.scheduler.Store.SearchRuns(ctx, q)
 	// A range means each date's own run, and not those that it has superseded.
 	return slices.DeleteFunc(runs, func(run *store.FoundRun) bool {
-		return run.State.Finished() && errors.Is(a.scheduler.Store.RefuseSuperseded(ctx, &run.Run), store.ErrConflict)
+		return run.State.Finished() && errors.Is(a.scheduler.Store.RefuseSuperseded(ctx, &run.Run), model.ErrConflict)
 	}), err
 }
 
@@ -206,7 +206,7 @@ func (a *dagAPI) patchInstance(ctx context.Context, in *instancePatchInput) (*ro
 	runs, selection := []*store.FoundRun{run}, plan.Selection{Tasks: []string{name}}
 	picked, err := a.scheduler.Select(ctx, &run.Run, selection)
 	if err == nil && len(picked) == 0 {
-		err = fmt.Errorf("task %q of run %q of DAG %q %w", name, in.RunID, in.DagID, store.ErrNotFound)
+		err = fmt.Errorf("task %q of run %q of DAG %q %w", name, in.RunID, in.DagID, model.ErrNotFound)
 	}
 	if err == nil && in.Body.Note.given && in.covers("note") {
 		err = a.noteInstances(ctx, &run.Run, picked, in.Body.Note.text)

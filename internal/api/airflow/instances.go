@@ -195,7 +195,7 @@ func (a *dagAPI) findInstance(ctx context.Context, path InstancePath, mapIndex i
 		return found[0], nil
 	}
 	name := (&model.Instance{TaskID: path.TaskID, MapIndex: mapIndex}).Name()
-	err = fmt.Errorf("task %q of run %q of DAG %q %w", name, path.RunID, path.DagID, store.ErrNotFound)
+	err = fmt.Errorf("task %q of run %q of DAG %q %w", name, path.RunID, path.DagID, model.ErrNotFound)
 	if len(found) > 0 && mapIndex == model.NotMapped {
 		err = fmt.Errorf("%w; it is mapped, so ask for its items by map_index", err)
 	}

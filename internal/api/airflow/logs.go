@@ -15,8 +15,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
-	"github.com/pintail-data/pintail/internal/store"
 )
 
 const (
@@ -49,7 +49,7 @@ func (a *dagAPI) getLog(ctx context.Context, in *logInput) (*huma.StreamResponse
 		return nil, err
 	}
 	if in.Try > instance.TryNumber || in.Try == 0 && instance.TryNumber > 0 {
-		return nil, fmt.Errorf("try %d of %s %w; it has had %d", in.Try, instance.Name(), store.ErrNotFound, instance.TryNumber)
+		return nil, fmt.Errorf("try %d of %s %w; it has had %d", in.Try, instance.Name(), model.ErrNotFound, instance.TryNumber)
 	}
 	log, err := a.workspace.Log(&instance.Run.Run, &instance.Instance, in.Try).Open(ctx)
 	if err != nil {

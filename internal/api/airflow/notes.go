@@ -51,7 +51,7 @@ func (res *resources) notesAt(ctx context.Context, at NotePath, limit int) (foun
 		what = fmt.Sprintf("task %q of %s", at.name(), what)
 	}
 	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("%s %w", what, store.ErrNotFound)
+		err = fmt.Errorf("%s %w", what, model.ErrNotFound)
 	}
 	return found, err
 }

@@ -144,7 +144,7 @@ func (a *dagAPI) findRun(ctx context.Context, dagID, runID string) (*store.Found
 	if err != nil {
 		return nil, err
 	} else if len(runs) == 0 {
-		return nil, fmt.Errorf("run %q of DAG %q %w", runID, dagID, store.ErrNotFound)
+		return nil, fmt.Errorf("run %q of DAG %q %w", runID, dagID, model.ErrNotFound)
 	}
 	return runs[0], nil
 }

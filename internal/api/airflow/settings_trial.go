@@ -8,7 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/internal/api/route"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 type connectionTest struct {
@@ -38,7 +38,7 @@ func (res *resources) testConnection(ctx context.Context, in *struct {
 		return nil, err
 	}
 	if err := res.workspace.TryConnection(ctx, c, test.Path); err != nil {
-		return nil, workspace.Invalid(err)
+		return nil, model.Invalid(err)
 	}
 	return replyWith(connectionTestResult{true, "Connection " + in.ID + " works."}, nil)
 }
@@ -49,7 +49,7 @@ func (res *resources) connectionToTest(ctx context.Context, id string, draft *Co
 		if errors.Is(err, connection.ErrNotFound) {
 			return none, route.Errorf(http.StatusNotFound, "%w", err)
 		}
-		return c, workspace.Invalid(err)
+		return c, model.Invalid(err)
 	}
 	if draft.ConnectionID != id {
 		return none, route.Errorf(http.StatusBadRequest, "the body's connection_id is not the one in the path")

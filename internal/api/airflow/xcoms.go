@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -116,5 +117,5 @@ func (a *dagAPI) findXCom(ctx context.Context, i *store.FoundInstance, key strin
 			return found[0].Value, nil
 		}
 	}
-	return nil, fmt.Errorf("XCom %q of %s %w", key, i.Name(), store.ErrNotFound)
+	return nil, fmt.Errorf("XCom %q of %s %w", key, i.Name(), model.ErrNotFound)
 }

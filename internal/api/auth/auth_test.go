@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
@@ -43,7 +44,7 @@ func TestAdminIsMadeOnce(t *testing.T) {
 	check(t, s.DeleteUser(ctx, "admin"))
 	generated, err = EnsureAdmin(ctx, s, "")
 	check(t, err)
-	if _, err := s.User(ctx, "admin"); generated != "" || !errors.Is(err, store.ErrNotFound) {
+	if _, err := s.User(ctx, "admin"); generated != "" || !errors.Is(err, model.ErrNotFound) {
 		t.Errorf("a second start gave %q, %v", generated, err)
 	}
 }

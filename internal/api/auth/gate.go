@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -45,7 +46,7 @@ func (g *Gate) Login(ctx context.Context, address, name, password string) (Login
 		return Login{}, err
 	}
 	login, err := newLogin(ctx, g.store, user)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		return Login{}, ErrWrongLogin
 	}
 	return login, err
@@ -77,7 +78,7 @@ func (g *Gate) verify(ctx context.Context, address, name, password string) (none
 		return none, ThrottledError{int(wait/time.Second) + 1}
 	}
 	user, err := g.store.User(ctx, name)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
 		return none, err
 	}
 	if !matches(user.PasswordHash, password) {

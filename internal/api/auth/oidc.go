@@ -15,6 +15,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -143,7 +144,7 @@ func (s *SignOn) enrol(ctx context.Context, subject, name string, role Role) (st
 	user, err := s.store.UserBySubject(ctx, subject)
 	known := err == nil
 	switch {
-	case !known && !errors.Is(err, store.ErrNotFound):
+	case !known && !errors.Is(err, model.ErrNotFound):
 		return user, err
 	case known && role == "":
 		return user, cmp.Or(s.store.DeleteUser(ctx, user.Name), errUnmapped)
@@ -154,7 +155,7 @@ func (s *SignOn) enrol(ctx context.Context, subject, name string, role Role) (st
 		return user, s.store.ChangeUser(ctx, user.Name, user.Role, "")
 	}
 	user = store.User{Name: providerPrefix + name, Role: string(role), Subject: subject}
-	if err = s.store.AddUser(ctx, user); errors.Is(err, store.ErrConflict) {
+	if err = s.store.AddUser(ctx, user); errors.Is(err, model.ErrConflict) {
 		user.Name += fmt.Sprintf("-%.4x", digest(subject))
 		err = s.store.AddUser(ctx, user)
 	}

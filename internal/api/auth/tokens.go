@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -30,10 +30,10 @@ func newLogin(ctx context.Context, s *store.Store, user store.User) (Login, erro
 // it is revoked if expires is zero. Its text cannot be had again.
 func NewAPIToken(ctx context.Context, s *store.Store, user, name string, expires time.Time) (string, store.Token, error) {
 	if name == "" || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
-		return "", store.Token{}, workspace.Invalidf("a token's name is 1 to %d printable characters", longestName)
+		return "", store.Token{}, model.Invalidf("a token's name is 1 to %d printable characters", longestName)
 	}
 	if !expires.IsZero() && !expires.After(time.Now()) {
-		return "", store.Token{}, workspace.Invalidf("a token's expiry must lie in the future")
+		return "", store.Token{}, model.Invalidf("a token's expiry must lie in the future")
 	}
 	owner, err := s.User(ctx, user)
 	if err != nil {
@@ -56,7 +56,7 @@ func Identify(ctx context.Context, s *store.Store, token string) (User, error) {
 		return User{}, nil
 	}
 	found, role, err := s.UserByToken(ctx, digest(token))
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		return User{}, nil
 	}
 	return User{found.User, Role(role), found.String()}, err

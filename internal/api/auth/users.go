@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -84,7 +84,7 @@ func DescribeChange(role Role, password string) string {
 // newPasswordHash hashes a password that a user may be given.
 func newPasswordHash(name, password string) (string, error) {
 	if strings.HasPrefix(name, providerPrefix) {
-		return "", workspace.Invalidf("%s signs on through the provider, and cannot have a password", name)
+		return "", model.Invalidf("%s signs on through the provider, and cannot have a password", name)
 	}
 	if err := checkPassword(password); err != nil {
 		return "", err
@@ -95,7 +95,7 @@ func newPasswordHash(name, password string) (string, error) {
 // Check refuses anything but the three roles.
 func (r Role) Check() error {
 	if r.rank() < 0 {
-		return workspace.Invalidf("there is no role %q; use viewer, operator or admin", r)
+		return model.Invalidf("there is no role %q; use viewer, operator or admin", r)
 	}
 	return nil
 }
@@ -106,14 +106,14 @@ func checkName(name string) error {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._@+-", r)
 	}
 	if strings.Trim(name, ".") == "" || len(name) > longestName || strings.ContainsFunc(name, odd) {
-		return workspace.Invalidf("a user's name is 1 to %d letters, digits and characters of ._@+-", longestName)
+		return model.Invalidf("a user's name is 1 to %d letters, digits and characters of ._@+-", longestName)
 	}
 	return nil
 }
 
 func checkPassword(password string) error {
 	if utf8.RuneCountInString(password) < shortestPassword {
-		return workspace.Invalidf("a password needs at least %d characters", shortestPassword)
+		return model.Invalidf("a password needs at least %d characters", shortestPassword)
 	}
 	return nil
 }

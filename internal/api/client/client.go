@@ -14,13 +14,12 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/connectors/webclient"
-	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
-// A Client calls one server. Its errors match workspace.InvalidError where the server blames the
-// input, and store.ErrNotFound where it does not have what was named.
+// A Client calls one server. Its errors match model.InvalidError where the server blames the
+// input, and model.ErrNotFound where it does not have what was named.
 type Client struct {
 	web    *webclient.Client
 	base   *url.URL
@@ -31,14 +30,14 @@ type Client struct {
 func New(address, token string) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(address, "/"))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || strings.ContainsAny(address, "?#") {
-		return nil, workspace.Invalidf("PINTAIL_URL must be a server's address, as in https://pintail.example.com:8080, with no login or query")
+		return nil, model.Invalidf("PINTAIL_URL must be a server's address, as in https://pintail.example.com:8080, with no login or query")
 	}
 	if token = strings.TrimSpace(token); token == "" {
-		return nil, workspace.Invalidf("PINTAIL_URL is set, and PINTAIL_TOKEN is not; `pintail users token NAME` on the server makes one")
+		return nil, model.Invalidf("PINTAIL_URL is set, and PINTAIL_TOKEN is not; `pintail users token NAME` on the server makes one")
 	}
 	header := http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json"}}
 	if err := webclient.CheckHeader(header); err != nil {
-		return nil, workspace.Invalidf("PINTAIL_TOKEN: %w", err)
+		return nil, model.Invalidf("PINTAIL_TOKEN: %w", err)
 	}
 	web, err := webclient.New(connection.Connection{})
 	return &Client{web: web, base: base, header: header}, err
@@ -129,7 +128,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.detail }
 
 func (r refusal) Is(target error) bool {
-	return target == store.ErrNotFound && r.status == http.StatusNotFound || target == store.ErrConflict && r.status == http.StatusConflict
+	return target == model.ErrNotFound && r.status == http.StatusNotFound || target == model.ErrConflict && r.status == http.StatusConflict
 }
 
 func (c *Client) explain(ctx context.Context, err error) error {
@@ -148,7 +147,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case http.StatusUnauthorized:
 		return fmt.Errorf("%s refuses PINTAIL_TOKEN, which is wrong, expired or revoked", c.Name())
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
-		return workspace.Invalid(refused)
+		return model.Invalid(refused)
 	}
 	return refused
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
@@ -96,10 +95,10 @@ func (c *Client) conf(ctx context.Context, dagID string, texts []string) (fields
 	for _, text := range texts {
 		name, value, isPair := strings.Cut(text, "=")
 		if !isPair {
-			return nil, workspace.Invalidf("a param is given as name=value, and one has no =")
+			return nil, model.Invalidf("a param is given as name=value, and one has no =")
 		}
 		if _, declared := d.Params[name]; !declared {
-			return nil, workspace.Invalidf("unknown param %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(d.Params))))
+			return nil, model.Invalidf("unknown param %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(d.Params))))
 		}
 		conf[name] = value
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
@@ -66,7 +65,7 @@ func (c *Client) Runs(ctx context.Context, filter store.RunFilter) ([]*model.Run
 // Retry has the server go on with a run from what failed.
 func (c *Client) Retry(ctx context.Context, run *model.Run, latest bool) error {
 	if !run.State.Finished() {
-		return workspace.Invalidf("run %s is still %s", run.ID, run.State)
+		return model.Invalidf("run %s is still %s", run.ID, run.State)
 	}
 	var cleared standing
 	err := c.call(ctx, http.MethodPost, runPath(run)+"/clear", fields{"dry_run": false, "only_failed": true, "run_on_latest_version": latest}, &cleared)

@@ -8,7 +8,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Source is where every connection, variable and pool is said to be defined, as
@@ -84,7 +84,7 @@ func (c *Client) SetSecret(ctx context.Context, kind connection.Kind, key, text 
 		body = connectionBody(given)
 	}
 	err := c.call(ctx, http.MethodPost, path("/api/v2/%ss", kind), body, nil)
-	if errors.Is(err, store.ErrConflict) {
+	if errors.Is(err, model.ErrConflict) {
 		err = asFailure(c.call(ctx, http.MethodPatch, path("/api/v2/%ss/%s", kind, key), body, nil))
 	}
 	return err
@@ -141,7 +141,7 @@ func (c *Client) ListPools(ctx context.Context) (pools []workspace.Pool, err err
 // SetPool stores a pool, or changes its size.
 func (c *Client) SetPool(ctx context.Context, name string, slots int) error {
 	err := c.call(ctx, http.MethodPost, "/api/v2/pools", fields{"name": name, "slots": slots}, nil)
-	if errors.Is(err, store.ErrConflict) {
+	if errors.Is(err, model.ErrConflict) {
 		err = asFailure(c.call(ctx, http.MethodPatch, path("/api/v2/pools/%s?update_mask=slots", name), fields{"slots": slots}, nil))
 	}
 	return err

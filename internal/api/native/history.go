@@ -54,7 +54,7 @@ func (x *server) getHistory(ctx context.Context, in *struct {
 		// A run that has been deleted gives the first page.
 		if run, err := x.scheduler.Run(ctx, in.DagID, in.Through); err == nil {
 			filter.Before = &model.Run{RunAfter: run.RunAfter, Key: run.Key + "0"} // The next key there could be.
-		} else if !errors.Is(err, store.ErrNotFound) {
+		} else if !errors.Is(err, model.ErrNotFound) {
 			return nil, err
 		}
 	}

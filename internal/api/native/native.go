@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
@@ -56,7 +57,7 @@ func refusal(err error) error {
 	if errors.Is(err, connection.ErrNotFound) {
 		return route.Errorf(http.StatusNotFound, "%w", err)
 	}
-	return workspace.Invalid(err)
+	return model.Invalid(err)
 }
 
 // push sends part of a stream at once, and gives up on a client that has stopped reading.

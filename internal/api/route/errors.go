@@ -11,8 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
-	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // A failure is an error as Airflow sends it.
@@ -96,15 +95,15 @@ func classify(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
-	_, invalid := errors.AsType[workspace.InvalidError](err)
+	_, invalid := errors.AsType[model.InvalidError](err)
 	_, large := errors.AsType[*http.MaxBytesError](err)
 	status := http.StatusInternalServerError
 	switch {
 	case large:
 		return &failure{http.StatusRequestEntityTooLarge, "a request's body may be 8 MiB at most"}
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, model.ErrNotFound):
 		status = http.StatusNotFound
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, model.ErrConflict):
 		status = http.StatusConflict
 	case errors.Is(err, parampolicy.ErrRefused):
 		status = http.StatusForbidden
@@ -117,20 +116,20 @@ func classify(err error) *failure {
 // reshape gives huma's own refusals Airflow's shape. It drops the input that
 // they quote, which may be a password.
 func reshape(ctx huma.Context, _ string, body any) (any, error) {
-	model, refused := body.(*huma.ErrorModel)
+	refusal, refused := body.(*huma.ErrorModel)
 	if !refused {
 		return body, nil
 	}
-	err := Errorf(model.Status, "%s", model.Detail)
+	err := Errorf(refusal.Status, "%s", refusal.Detail)
 	switch {
-	case model.Status == http.StatusRequestEntityTooLarge:
+	case refusal.Status == http.StatusRequestEntityTooLarge:
 		err = &http.MaxBytesError{Limit: maxBody}
-	case model.Status != http.StatusBadRequest && model.Status != http.StatusUnprocessableEntity:
-	case len(model.Errors) == 0:
-		err = Unprocessable("body", "%s", model.Detail)
+	case refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity:
+	case len(refusal.Errors) == 0:
+		err = Unprocessable("body", "%s", refusal.Detail)
 	default:
 		var faults []fault
-		for _, detail := range model.Errors[:min(len(model.Errors), 100)] {
+		for _, detail := range refusal.Errors[:min(len(refusal.Errors), 100)] {
 			faults = append(faults, newFault(detail.Location, detail.Message))
 		}
 		err = &failure{http.StatusUnprocessableEntity, faults}

@@ -98,8 +98,8 @@ func (r *Router) Routes() []Spec { return slices.Clone(r.specs) }
 // omitempty or `required:"false"`. Unknown fields and query parameters get 422.
 // The named types of one OpenAPI document need distinct names.
 //
-// Errors from Errorf keep their status, store.ErrNotFound gives 404,
-// store.ErrConflict 409, workspace.InvalidError 400, and any other 500. Errors
+// Errors from Errorf keep their status, model.ErrNotFound gives 404,
+// model.ErrConflict 409, model.InvalidError 400, and any other 500. Errors
 // are masked here; masking a successful reply is the handler's job.
 func Add[In, Out any](r *Router, spec Spec, handler func(context.Context, *In) (*Out, error)) {
 	api := huma.NewAPI(huma.Config{

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/internal/api/auth"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -39,8 +39,8 @@ func TestErrors(t *testing.T) {
 			panic("hunter22")
 		}
 		return nil, map[string]error{
-			"missing": fmt.Errorf("it was %w", store.ErrNotFound), "conflict": store.ErrConflict,
-			"invalid": workspace.Invalidf("not hunter22"), "broken": errors.New("lost hunter22"),
+			"missing": fmt.Errorf("it was %w", model.ErrNotFound), "conflict": model.ErrConflict,
+			"invalid": model.Invalidf("not hunter22"), "broken": errors.New("lost hunter22"),
 		}[in.Body.Do]
 	})
 	for _, test := range []struct {

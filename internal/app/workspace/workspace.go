@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -73,21 +72,11 @@ type Workspace struct {
 	hosting sync.Map
 }
 
-// An InvalidError is the asker's mistake, as against an operation that failed.
-type InvalidError struct{ error }
+// InvalidError is model.InvalidError.
+type InvalidError = model.InvalidError
 
-func (e InvalidError) Unwrap() error { return e.error }
-
-// Invalid marks err, unless it is nil, as the asker's mistake.
-func Invalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return InvalidError{err}
-}
-
-// Invalidf describes the asker's mistake.
-func Invalidf(format string, args ...any) error { return Invalid(fmt.Errorf(format, args...)) }
+// Invalid and Invalidf are those of package model.
+var Invalid, Invalidf = model.Invalid, model.Invalidf
 
 // Open opens the project in dir. It also makes dir the process's working
 // folder, which is the only way to have DuckDB resolve relative paths there.
