@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/analysis/check"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
@@ -34,7 +34,7 @@ func (s *session) checkCommand() *cobra.Command {
 }
 
 // check checks files and folders, each as part of its own project.
-func (s *session) check(ctx context.Context, paths []string) (verdicts []workspace.Verdict, err error) {
+func (s *session) check(ctx context.Context, paths []string) (verdicts []check.Verdict, err error) {
 	pathsIn := map[string][]string{}
 	var projects []string
 	if len(paths) == 0 {
@@ -70,7 +70,7 @@ func (s *session) check(ctx context.Context, paths []string) (verdicts []workspa
 	return verdicts, nil
 }
 
-func (s *session) checkProject(ctx context.Context, dir string, paths []string) ([]workspace.Verdict, error) {
+func (s *session) checkProject(ctx context.Context, dir string, paths []string) ([]check.Verdict, error) {
 	w, err := s.openWorkspace(dir)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func (s *session) checkProject(ctx context.Context, dir string, paths []string) 
 	return verdicts, nil
 }
 
-func (s *session) showVerdicts(verdicts []workspace.Verdict) error {
+func (s *session) showVerdicts(verdicts []check.Verdict) error {
 	var problems model.Problems
 	documents := make([]any, len(verdicts))
 	for i, verdict := range verdicts {
@@ -127,7 +127,7 @@ func (s *session) showVerdicts(verdicts []workspace.Verdict) error {
 	return shownError{exitInvalid}
 }
 
-func verdictJSON(file string, verdict workspace.Verdict) *dag.Object {
+func verdictJSON(file string, verdict check.Verdict) *dag.Object {
 	var dagID any
 	if verdict.DAG != nil {
 		dagID = verdict.DAG.ID

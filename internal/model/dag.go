@@ -23,6 +23,8 @@ type DAG struct {
 	ID string
 	// At is where a Python file makes it.
 	At dag.Position
+	// IDAt is where a YAML file gives the id, if it does.
+	IDAt dag.Position
 
 	Description string
 	DocMD       string
@@ -41,14 +43,43 @@ type DAG struct {
 	Params []Param
 	// Tasks are in the order that they were written.
 	Tasks []*Task
-	// CountsItems has trigger rules count each item of an upstream task, not the task.
-	CountsItems bool
 	// Callback, if set, runs once a run's state is decided, and cannot change it.
 	Callback *Task
 	// Source is the text that the DAG was read from.
 	Source Source
-	// Foreign is what the reader of a Python file knows beyond this, for its operator.
-	Foreign any
+	Options
+	// FrontendData belongs to the front end that made the DAG, for its own operators.
+	FrontendData any
+}
+
+// Options are the ways in which a front end's DAGs may behave differently. A
+// YAML DAG has none of them.
+type Options struct {
+	// CountsItems has trigger rules count each item of an upstream task, not the task.
+	CountsItems bool
+	// UTCDates takes a run's date in UTC, whatever the schedule's time zone.
+	UTCDates bool
+
+	// ExternalTemplates says that another program renders the templates, as each
+	// task runs, so Pintail can neither check nor show them.
+	ExternalTemplates bool
+	// PastesValues says that values are pasted into commands and SQL with no escaping.
+	PastesValues bool
+	// HidesImports keeps all but the DAG's own file from view, since the others may hold settings.
+	HidesImports bool
+
+	// ParamsAsGiven has a run keep only the params that it was given, with their
+	// types. The tasks add the defaults themselves.
+	ParamsAsGiven bool
+	// UndeclaredParams lets --param name what the DAG does not declare.
+	UndeclaredParams bool
+
+	// BackfillIgnoresPast lets the first run of a backfill pass depends_on_past.
+	BackfillIgnoresPast bool
+	// PastSkipsManualRuns has depends_on_past look past manual runs.
+	PastSkipsManualRuns bool
+	// PastNeedsTask has depends_on_past hold a task that the previous run lacks.
+	PastNeedsTask bool
 }
 
 // DefinitionFile is the entry in a Python DAG's Source.Files that holds what

@@ -8,9 +8,8 @@ import (
 )
 
 // DayZone returns the time zone in which a run's times fall on their dates.
-// Airflow's files have Airflow's, which is UTC.
 func (d *DAG) DayZone(runType string, logicalDate time.Time) *time.Location {
-	if d.Foreign != nil {
+	if d.UTCDates {
 		return time.UTC
 	}
 	zone, every := cmp.Or(d.Schedule.Location, time.UTC), d.Schedule.Every

@@ -17,7 +17,7 @@ func TestAPythonDAGTakesOnlyHarmlessText(t *testing.T) {
 		}
 		return value.(*dag.Object)
 	}
-	d := &model.DAG{Foreign: true}
+	d := &model.DAG{Options: model.Options{PastesValues: true}}
 	for name, schema := range object(`{"x": {"default": "a b"}, "chosen": {"enum": ["/a b"]}, "each": {"items": {"pattern": "^a b$"}},
 		"pair": {"prefixItems": [{}], "items": {"const": "a b"}}, "map": {"properties": {"a b": {"const": "/c"}}}}`).All() {
 		d.Params = append(d.Params, model.Param{Name: name, Schema: schema.(*dag.Object)})

@@ -32,7 +32,7 @@ type Guard struct {
 // Check refuses the first value that could choose too much. runID is empty
 // unless the user chose it.
 func (g Guard) Check(d *model.DAG, params *dag.Object, runID string) error {
-	if d.Foreign != nil {
+	if d.PastesValues {
 		return g.checkPasted(d, params, runID)
 	}
 	r := &review{Guard: g, dag: d, values: params, params: map[string][]input{}, followed: map[string]bool{}}
@@ -136,7 +136,7 @@ func (t *task) followTrigger() error {
 		if t.followed[way] || isPinned(schemaOf(d, s.Inner), "") {
 			continue
 		}
-		if pasted := firstHazard(inputs, "a command or SQL in a Python DAG", isText); pasted != nil && d.Foreign != nil {
+		if pasted := firstHazard(inputs, "a command or SQL in a Python DAG", isText); pasted != nil && d.PastesValues {
 			return pasted.refusal(t, s)
 		}
 		t.followed[way] = true

@@ -231,7 +231,7 @@ func (res *resources) postEventByID(ctx context.Context, in *struct{ Body create
 
 func (res *resources) postAssetEvent(ctx context.Context, uri string, extra object) (*route.Reply[assetEventResponse], error) {
 	route.Detail(ctx, "asset %s", uri)
-	if isConfined(ctx) && res.hasPythonDAG() { // Any of them may read the asset's events.
+	if isConfined(ctx) && res.anyDAGPastesValues() { // Any of them may read the asset's events.
 		if err := res.workspace.ConfineExtra(extra.value); err != nil {
 			return nil, err
 		}
@@ -243,9 +243,9 @@ func (res *resources) postAssetEvent(ctx context.Context, uri string, extra obje
 	return &route.Reply[assetEventResponse]{Body: res.showAssetEvent(event, []dagRunAssetReference{})}, nil
 }
 
-func (res *resources) hasPythonDAG() bool {
+func (res *resources) anyDAGPastesValues() bool {
 	for _, entry := range res.scheduler.Library.Snapshot().DAGs {
-		if entry.DAG.Foreign != nil {
+		if entry.DAG.PastesValues {
 			return true
 		}
 	}

@@ -96,8 +96,7 @@ func (x *server) sourceOf(d *model.DAG, err error) (*route.Reply[dagSource], err
 	}
 	source := dagSource{d.Source.File, map[string]string{}}
 	for name, text := range d.Source.Files {
-		// As in Airflow, a Python DAG's modules are not shown: they may hold its settings.
-		if d.Foreign == nil || name == d.Source.File {
+		if !d.HidesImports || name == d.Source.File {
 			source.Files[name] = x.workspace.Masker.Mask(text)
 		}
 	}

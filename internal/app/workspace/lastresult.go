@@ -13,7 +13,7 @@ import (
 // recordDatabases notes which databases a run is about to use, if its DAG has
 // last_result. Tasks that have already succeeded keep those that they had.
 func (w *Workspace) recordDatabases(ctx context.Context, d *model.DAG, run *model.Run) error {
-	if d.Foreign != nil || !slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return render.Mentions(task, "last_result") }) {
+	if !slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return render.Mentions(task, "last_result") }) {
 		return nil
 	}
 	databases := w.executor.DatabasesOf(ctx, d, run.Params)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/analysis/check"
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
@@ -16,10 +17,10 @@ func (w *Workspace) readsBackSharedData(ctx context.Context, d *model.DAG, run *
 	const farApart = 400*24*time.Hour + time.Hour + time.Minute + time.Second
 	later := model.NewRun(d.ID, run.Type, run.LogicalDate.Add(farApart))
 	later.Params = run.Params
-	first, second := w.dryRunOf(ctx, d, run), w.dryRunOf(ctx, d, later)
+	first, second := check.NewDryRun(ctx, w.executor, d, run), check.NewDryRun(ctx, w.executor, d, later)
 	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool {
-		this, another := first.attempt(task), second.attempt(task)
-		hasReaders := len(first.graph.Downstream(task.ID)) > 0
+		this, another := first.Attempt(task), second.Attempt(task)
+		hasReaders := len(first.Graph.Downstream(task.ID)) > 0
 		if hasReaders {
 			if target := w.executor.Target(ctx, this); target != "" {
 				return target == w.executor.Target(ctx, another)

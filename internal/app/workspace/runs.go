@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/check"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/engine"
@@ -138,7 +139,7 @@ func (w *Workspace) PrepareRetry(ctx context.Context, run *model.Run, latest boo
 func AddNewParams(run *model.Run, d *model.DAG) {
 	for _, param := range d.Params {
 		_, known := run.Params.Get(param.Name)
-		if value, hasDefault := param.Schema.Get("default"); hasDefault && !known && d.Foreign == nil {
+		if value, hasDefault := param.Schema.Get("default"); hasDefault && !known && !d.ParamsAsGiven {
 			run.Params.Set(param.Name, value)
 		}
 	}
@@ -155,7 +156,7 @@ func (w *Workspace) prepare(ctx context.Context, job engine.Job, drive driver) (
 	if err != nil {
 		return nil, err
 	}
-	if problems := poolProblems(job.DAG, slots); len(problems) > 0 {
+	if problems := check.Pools(job.DAG, slots); len(problems) > 0 {
 		return nil, Invalid(problems)
 	}
 	job.Pools = func() map[string]int {

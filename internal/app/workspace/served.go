@@ -54,7 +54,7 @@ func ParamsOf(d *model.DAG, texts []string, values *dag.Object) (*dag.Object, er
 			undeclared.Set(name, value)
 		case !isText && isChoice(d.Params[at], text): // As text, 10 could be taken for the choice "10".
 			exact.Set(name, value)
-		case d.Foreign != nil && !isText: // Airflow never turns a value into text.
+		case d.ParamsAsGiven && !isText:
 			exact.Set(name, value)
 		default:
 			texts = append(texts, name+"="+text)

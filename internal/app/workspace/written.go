@@ -5,15 +5,16 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/check"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
 // SourceOf says how to read the file that is an instance's result, by what its task says of it.
 func (w *Workspace) SourceOf(ctx context.Context, d *model.DAG, run *model.Run, task *model.Task, instance *model.Instance) (tabular.Source, error) {
-	r := w.dryRunOf(ctx, d, run)
-	r.history = true
-	attempt := r.attempt(task)
+	r := check.NewDryRun(ctx, w.executor, d, run)
+	r.History = w.history
+	attempt := r.Attempt(task)
 	attempt.Instance = *instance
 	path, _ := instance.Result.(dag.Path)
 	given, err := w.executor.Argument(ctx, attempt, "format")

@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
 )
+
+// mentionsConf matches a file that may look in dag_run.conf for what it has not declared.
+var mentionsConf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bconf\b`) })
 
 // Rebuild makes a DAG from its source, with no Python. Where there are
 // problems, the DAG has at least its id.
@@ -21,7 +26,12 @@ func (*Parser) Rebuild(source model.Source) (*model.DAG, model.Problems) {
 	d := &model.DAG{
 		ID: b.ID, At: b.at(b.Line), Description: b.Description, DocMD: b.DocMD, Tags: b.Tags, Paused: b.Paused,
 		MaxActiveRuns: b.MaxActiveRuns, MaxActiveTasks: b.MaxActiveTasks, RunTimeout: b.RunTimeout.duration(),
-		Schedule: b.schedule(), Params: b.params(), CountsItems: true, Source: source, Foreign: b.Definition,
+		Schedule: b.schedule(), Params: b.params(), Source: source, FrontendData: b.Definition,
+		Options: model.Options{
+			CountsItems: true, UTCDates: true, ExternalTemplates: true, PastesValues: true, HidesImports: true,
+			ParamsAsGiven: true, UndeclaredParams: mentionsConf().MatchString(source.Files[source.File]),
+			BackfillIgnoresPast: true, PastSkipsManualRuns: b.Schedule.Catchup, PastNeedsTask: true,
+		},
 	}
 	b.byID = make(map[string]*TaskDefinition, len(b.Tasks))
 	for _, definition := range b.Tasks {

@@ -48,7 +48,7 @@ type Definition struct {
 
 // definitionOf returns what a Python DAG was built from, or nil for any other DAG.
 func definitionOf(d *model.DAG) *Definition {
-	definition, _ := d.Foreign.(*Definition)
+	definition, _ := d.FrontendData.(*Definition)
 	return definition
 }
 

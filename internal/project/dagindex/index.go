@@ -212,13 +212,7 @@ func (l *Index) assemble(paths []string) *Snapshot {
 }
 
 func takenID(d *model.DAG, owner string) *model.Problem {
-	at := dag.Position{File: d.Source.File, Line: d.At.Line}
-	if d.Foreign == nil {
-		root, _ := yamldoc.Parse(at.File, d.Source.Files[at.File])
-		if id := root.Get("dag_id"); id != nil {
-			at = id.At
-		}
-	}
+	at := cmp.Or(d.IDAt, dag.Position{File: d.Source.File, Line: d.At.Line})
 	problem := model.Problemf(at, "%s already has the id %q; give one of them another dag_id", owner, d.ID)
 	d.Source.Quote(problem)
 	return problem

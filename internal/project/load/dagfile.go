@@ -60,6 +60,7 @@ func (b *builder) readDAGKey(entry yamldoc.Entry) {
 	d := b.dag
 	switch entry.Key {
 	case "dag_id":
+		d.IDAt = entry.Value.At
 		if b.assign(&d.ID, entry) && idFault(d.ID) != "" {
 			b.report(entry.At, "dag_id: an id %s", idFault(d.ID))
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -82,7 +81,7 @@ func ParamsWith(d *model.DAG, given []string, exact *dag.Object) (*dag.Object, e
 		switch name, text, ok := strings.Cut(pair, "="); {
 		case !ok:
 			errs = append(errs, errors.New("a param is given as name=value, and one has no ="))
-		case !slices.Contains(names, name) && readsConf(d):
+		case !slices.Contains(names, name) && d.UndeclaredParams:
 			conf.Set(name, text)
 		case len(names) == 0:
 			errs = append(errs, fmt.Errorf("unknown param %q; DAG %q declares no params", name, d.ID))
@@ -98,9 +97,8 @@ func ParamsWith(d *model.DAG, given []string, exact *dag.Object) (*dag.Object, e
 		if err != nil {
 			errs = append(errs, fmt.Errorf("param %q: %w", param.Name, err))
 		}
-		// A Python DAG's run has only what it was given, which is its conf. Airflow adds the defaults.
 		_, isExact := exact.Get(param.Name)
-		if _, isGiven := texts[param.Name]; isGiven || isExact || d.Foreign == nil {
+		if _, isGiven := texts[param.Name]; isGiven || isExact || !d.ParamsAsGiven {
 			values.Set(param.Name, value)
 		}
 	}
@@ -111,11 +109,6 @@ func ParamsWith(d *model.DAG, given []string, exact *dag.Object) (*dag.Object, e
 		values.Set(name, value)
 	}
 	return values, nil
-}
-
-// readsConf reports whether a Python DAG may look in dag_run.conf for what it has not declared.
-func readsConf(d *model.DAG) bool {
-	return d.Foreign != nil && regexp.MustCompile(`\bconf\b`).MatchString(d.Source.Files[d.Source.File])
 }
 
 func paramValue(param model.Param, texts map[string]string, exact *dag.Object) (any, error) {

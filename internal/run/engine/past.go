@@ -39,21 +39,19 @@ func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 	return false, nil
 }
 
-// previousRun gives the run that this one depends on, or nil. By Airflow's rules a
-// backfill starts afresh, and a DAG that catches up passes over manual runs.
+// previousRun gives the run that this one depends on, or nil.
 func (r *runner) previousRun(ctx context.Context) (*model.Run, error) {
-	isPython := r.DAG.Foreign != nil
-	if isPython {
+	if r.DAG.BackfillIgnoresPast {
 		if first, err := r.Store.OpensBackfill(ctx, r.Run); first || err != nil {
 			return nil, err
 		}
 	}
-	return r.Store.PreviousRun(ctx, r.Run, isPython && r.DAG.Schedule.Catchup)
+	return r.Store.PreviousRun(ctx, r.Run, r.DAG.PastSkipsManualRuns)
 }
 
 // needsNoPast reports whether a task that the previous run lacks may go ahead.
 func (r *runner) needsNoPast(ctx context.Context, task *model.Task, previous *model.Run) (bool, error) {
-	if s := r.DAG.Schedule; r.DAG.Foreign == nil || s.Catchup && previous.LogicalDate.Before(s.Start) {
+	if s := r.DAG.Schedule; !r.DAG.PastNeedsTask || s.Catchup && previous.LogicalDate.Before(s.Start) {
 		return true, nil
 	}
 	if !task.IgnoresFirstPast {

@@ -100,5 +100,5 @@ func NeedsOrder(d *model.DAG, run *model.Run) bool {
 	if run.Type == model.ScheduledRun || run.Type == model.BackfillRun {
 		names = append(names, "high_water")
 	}
-	return d.Foreign == nil && slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return Mentions(task, names...) })
+	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return Mentions(task, names...) })
 }

@@ -1,4 +1,4 @@
-package workspace
+package check
 
 import (
 	"context"
@@ -9,21 +9,21 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
-	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/operator"
 )
 
-// A dryRun renders a DAG's tasks without running any. It stands in for the
+// A DryRun renders a DAG's tasks without running any. It stands in for the
 // results that a run would have given them.
-type dryRun struct {
-	ctx       context.Context
-	workspace *Workspace
-	dag       *model.DAG
-	graph     *plan.Graph
-	run       *model.Run
-	// history says to use results from the store where it has them.
-	history bool
+type DryRun struct {
+	Graph *plan.Graph
+	// History, if set, gives real results in place of placeholders.
+	History History
+
+	ctx      context.Context
+	executor *execute.Executor
+	dag      *model.DAG
+	run      *model.Run
 
 	// unknown lists the tasks for whose results there was only a placeholder.
 	unknown []string
@@ -33,11 +33,13 @@ type dryRun struct {
 	listing bool
 }
 
-func (w *Workspace) dryRunOf(ctx context.Context, d *model.DAG, run *model.Run) *dryRun {
-	return &dryRun{ctx: ctx, workspace: w, dag: d, graph: plan.NewGraph(d), run: run}
+// NewDryRun starts a dry run of d, with the dates and params of run.
+func NewDryRun(ctx context.Context, executor *execute.Executor, d *model.DAG, run *model.Run) *DryRun {
+	return &DryRun{Graph: plan.NewGraph(d), ctx: ctx, executor: executor, dag: d, run: run}
 }
 
-func (r *dryRun) attempt(task *model.Task) execute.Attempt {
+// Attempt gives a task's first attempt. A task with expand has a placeholder for its item.
+func (r *DryRun) Attempt(task *model.Task) execute.Attempt {
 	instance := model.Instance{TaskID: task.ID, MapIndex: model.NotMapped, TryNumber: 1, Started: r.run.RunAfter}
 	if task.Expand != nil {
 		instance.MapIndex, instance.Item = 0, render.Unknown{}
@@ -45,53 +47,62 @@ func (r *dryRun) attempt(task *model.Task) execute.Attempt {
 	return execute.Attempt{DAG: r.dag, Run: r.run, Task: task, Instance: instance, Others: r}
 }
 
-func (r *dryRun) Result(from *model.Task, name string) (any, error) {
-	task, err := r.graph.Resolve(from.ID, name)
+// Result gives what is known of a task's result, or else a placeholder.
+func (r *DryRun) Result(from *model.Task, name string) (any, error) {
+	task, err := r.Graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, err
 	}
-	if r.history {
-		instance, err := reading(r.ctx, r.workspace, func(s *store.Store) (*model.Instance, error) {
-			return s.Instance(r.ctx, r.run.Key, task.ID)
-		})
-		if err != nil {
-			return nil, err
-		}
-		if instance != nil && instance.State.Finished() {
-			return instance.Result, nil
-		}
+	instance, err := r.recorded(task)
+	if err != nil {
+		return nil, err
+	}
+	if instance != nil && instance.State.Finished() {
+		return instance.Result, nil
 	}
 	if table, known := r.tableOf(task); known && !r.listing {
 		return table, nil
 	}
 	r.unknown = append(r.unknown, task.ID)
-	if verb := r.statusVerbOf(task); verb != "" && !r.history {
+	if verb := r.statusVerbOf(task); verb != "" && r.History == nil {
 		return &dag.Rows{Columns: []dag.Column{{Name: "Count", Type: "BIGINT"}}, Values: [][]any{{int64(0)}}, Statement: verb}, nil
 	}
 	return render.Unknown{}, nil
 }
 
+// recorded gives the task's instance in the run, if history has one.
+func (r *DryRun) recorded(task *model.Task) (*model.Instance, error) {
+	if r.History == nil {
+		return nil, nil
+	}
+	s, err := r.History(r.ctx)
+	if s == nil || err != nil {
+		return nil, err
+	}
+	return s.Instance(r.ctx, r.run.Key, task.ID)
+}
+
 // statusVerbOf gives the verb of a sql task's last statement, if that is sure to give no rows.
-func (r *dryRun) statusVerbOf(task *model.Task) string {
+func (r *DryRun) statusVerbOf(task *model.Task) string {
 	template, isTemplate := task.Args[0].Value.(model.Template)
 	if task.Operator != "sql" || !isTemplate || task.Expand != nil || r.naming || strings.Contains(template.Source, "{%") {
 		return ""
 	}
 	aside := *r
 	aside.naming, aside.unknown = true, nil
-	text, _ := r.workspace.executor.MainArgument(r.ctx, aside.attempt(task))
+	text, _ := r.executor.MainArgument(r.ctx, aside.Attempt(task))
 	return sqlbuild.Text(text).StatusVerb()
 }
 
 // tableOf gives the table that a task would make, or a list of one if it expands.
-func (r *dryRun) tableOf(task *model.Task) (any, bool) {
-	executor := r.workspace.executor
+func (r *DryRun) tableOf(task *model.Task) (any, bool) {
+	executor := r.executor
 	if _, makesTable := executor.Catalog.Kind(task.Operator).Prototype.(operator.Tabler); !makesTable || r.naming {
 		return nil, false
 	}
 	aside := *r
 	aside.naming, aside.unknown = true, nil
-	attempt := aside.attempt(task)
+	attempt := aside.Attempt(task)
 	op, err := executor.Build(r.ctx, attempt)
 	if err != nil {
 		return nil, false
@@ -103,23 +114,24 @@ func (r *dryRun) tableOf(task *model.Task) (any, bool) {
 	return table, table.Name != ""
 }
 
-func (r *dryRun) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
-	task, err := r.graph.Resolve(from.ID, name)
+// LastResult gives a task's result in an earlier run, or a placeholder if there is no history.
+func (r *DryRun) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
+	task, err := r.Graph.Resolve(from.ID, name)
 	if err != nil {
 		return nil, false, err
 	}
-	if !r.history {
+	if r.History == nil {
 		r.unknown = append(r.unknown, task.ID)
 		return render.Unknown{}, true, nil
 	}
-	databases := r.workspace.executor.DatabasesOf(ctx, r.dag, r.run.Params)
-	result, err = reading(ctx, r.workspace, func(s *store.Store) (result any, err error) {
-		result, found, err = s.LatestResult(ctx, r.dag.ID, task.ID, databases)
-		return result, err
-	})
-	return result, found, err
+	s, err := r.History(ctx)
+	if s == nil || err != nil {
+		return nil, false, err
+	}
+	return s.LatestResult(ctx, r.dag.ID, task.ID, r.executor.DatabasesOf(ctx, r.dag, r.run.Params))
 }
 
-func (r *dryRun) Branch(from *model.Task, names []string) ([]string, error) {
-	return r.graph.Branch(from.ID, names)
+// Branch resolves the names that a branch task chose.
+func (r *DryRun) Branch(from *model.Task, names []string) ([]string, error) {
+	return r.Graph.Branch(from.ID, names)
 }
