@@ -20,18 +20,6 @@ const (
 	maxReaders = 4096
 )
 
-func encodeArrow(schema *arrow.Schema, records ...arrow.RecordBatch) ([]byte, error) {
-	var stream bytes.Buffer
-	writer := ipc.NewWriter(&stream, ipc.WithSchema(schema))
-	for _, record := range records {
-		if err := writer.Write(record); err != nil {
-			return nil, err
-		}
-	}
-	err := writer.Close()
-	return stream.Bytes(), err
-}
-
 // A decoder reads the IPC streams of one call. Each repeats its table's schema
 // before a few rows, so a reader is kept for each schema and given only what
 // follows it. The records of a table thus share one *arrow.Schema.

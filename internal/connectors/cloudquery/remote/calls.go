@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	pb "github.com/cloudquery/plugin-pb-go/pb/plugin/v3"
 	"google.golang.org/grpc"
 
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
@@ -16,12 +17,12 @@ import (
 // of which only its log tells a failure. To be sure of having the whole log, it
 // closes a local plugin, which can therefore sync only once.
 func (c *Client) Sync(ctx context.Context, request plugin.SyncRequest, emit func(plugin.Message) error) error {
-	encoded := syncRequest{
+	encoded := &pb.Sync_Request{
 		Tables: request.Tables, SkipTables: request.SkipTables, WithErrorMessages: true,
-		SkipDependentTables: request.SkipDependentTables, DeterministicCQID: request.DeterministicCQID,
+		SkipDependentTables: request.SkipDependentTables, DeterministicCqId: request.DeterministicCQID,
 	}
 	if request.StateTable != "" {
-		encoded.Backend = &backend{request.StateTable, request.StateAddress}
+		encoded.Backend = &pb.Sync_BackendOptions{TableName: request.StateTable, Connection: request.StateAddress}
 	}
 	var d decoder
 	synced, failed := map[string]bool{}, map[string]bool{}
@@ -34,7 +35,7 @@ func (c *Client) Sync(ctx context.Context, request plugin.SyncRequest, emit func
 		}
 		return emit(message)
 	}
-	err := receive(ctx, c, "Sync", &encoded, func(response syncResponse) error { return d.sync(response, note) })
+	err := receive(ctx, c, c.rpc().Sync, encoded, func(response *pb.Sync_Response) error { return d.sync(response, note) })
 	if err != nil || c.program == nil {
 		return err
 	}
@@ -57,28 +58,27 @@ func (c *Client) Sync(ctx context.Context, request plugin.SyncRequest, emit func
 
 // Read gives emit a table's rows.
 func (c *Client) Read(ctx context.Context, table *arrow.Schema, emit func(arrow.RecordBatch) error) error {
-	schema, err := encodeArrow(table)
+	schema, err := pb.SchemaToBytes(table)
 	if err != nil {
 		return err
 	}
 	var d decoder
-	return receive(ctx, c, "Read", &payload{schema}, func(response payload) error { return d.records(response.Stream, emit) })
+	return receive(ctx, c, c.rpc().Read, &pb.Read_Request{Table: schema}, func(response *pb.Read_Response) error {
+		return d.records(response.Record, emit)
+	})
 }
 
 // receive makes a call that is answered by a stream.
-func receive[Response any](ctx context.Context, c *Client, name string, request any, handle func(Response) error) error {
+func receive[Request, Response any](ctx context.Context, c *Client,
+	call func(context.Context, Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Response], error),
+	request Request, handle func(*Response) error,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := c.connection.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method(name))
-	if err == nil {
-		err = stream.SendMsg(request)
-	}
-	if err == nil {
-		err = stream.CloseSend()
-	}
+	stream, err := call(ctx, request)
 	for err == nil {
-		var response Response
-		if err = stream.RecvMsg(&response); err == nil {
+		var response *Response
+		if response, err = stream.Recv(); err == nil {
 			if err := handle(response); err != nil {
 				c.failed.Store(true)
 				return err
@@ -95,19 +95,19 @@ func receive[Response any](ctx context.Context, c *Client, name string, request 
 func (c *Client) Write(ctx context.Context, messages iter.Seq[plugin.Message]) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := c.connection.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, method("Write"))
+	stream, err := c.rpc().Write(ctx)
 	if err != nil {
 		return c.explain(ctx, err)
 	}
 	for message := range messages {
 		request, err := encodeWrite(message)
-		if err == nil && request.DeleteStale != nil {
+		if err == nil && request.GetDelete() != nil {
 			err = c.loggedError() // Rows that were not written would look stale.
 		}
 		if err != nil {
 			return err
 		}
-		if err := stream.SendMsg(&request); errors.Is(err, io.EOF) {
+		if err := stream.Send(request); errors.Is(err, io.EOF) {
 			return c.explain(ctx, earlyEnd(stream))
 		} else if err != nil {
 			return c.explain(ctx, err)
@@ -115,10 +115,7 @@ func (c *Client) Write(ctx context.Context, messages iter.Seq[plugin.Message]) e
 	}
 	// A failed sync must not look to the plugin like a complete one.
 	if err = ctx.Err(); err == nil {
-		err = stream.CloseSend()
-	}
-	if err == nil {
-		err = stream.RecvMsg(&empty{})
+		_, err = stream.CloseAndRecv()
 	}
 	if err != nil {
 		return c.explain(ctx, err)
@@ -128,7 +125,7 @@ func (c *Client) Write(ctx context.Context, messages iter.Seq[plugin.Message]) e
 
 // earlyEnd says why a plugin ended a stream that had more to send.
 func earlyEnd(stream grpc.ClientStream) error {
-	if err := stream.RecvMsg(&empty{}); err != nil {
+	if err := stream.RecvMsg(&pb.Write_Response{}); err != nil {
 		return err
 	}
 	return errors.New("the plugin stopped reading before the end of the sync")

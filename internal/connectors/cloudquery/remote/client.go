@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	discovery "github.com/cloudquery/plugin-pb-go/pb/discovery/v1"
+	pb "github.com/cloudquery/plugin-pb-go/pb/plugin/v3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
@@ -26,6 +28,9 @@ import (
 )
 
 const (
+	protocolVersion = 3
+	maxMessageBytes = 200 << 20
+
 	defaultStartLimit = 15 * time.Second
 	closeLimit        = time.Minute
 )
@@ -108,14 +113,14 @@ func dial(address string) (*grpc.ClientConn, error) {
 			return new(net.Dialer).DialContext(ctx, network, address)
 		}),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.ForceCodec(codec{}), grpc.MaxCallRecvMsgSize(maxMessageBytes), grpc.MaxCallSendMsgSize(maxMessageBytes)))
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes), grpc.MaxCallSendMsgSize(maxMessageBytes)))
 }
 
 func (c *Client) discover(ctx context.Context, limit time.Duration) error {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	var response versionsResponse
-	if err := c.connection.Invoke(limited, "/"+discoveryService+"/GetVersions", &empty{}, &response); err != nil {
+	response, err := discovery.NewDiscoveryClient(c.connection).GetVersions(limited, &discovery.GetVersions_Request{})
+	if err != nil {
 		return fmt.Errorf("no CloudQuery plugin answers at %s: %w", c.address, c.explain(ctx, err))
 	}
 	if !slices.Contains(response.Versions, protocolVersion) {
@@ -125,14 +130,14 @@ func (c *Client) discover(ctx context.Context, limit time.Duration) error {
 }
 
 func (c *Client) configure(ctx context.Context, invocationID string, inner *dag.Object) error {
-	request := initRequest{Spec: dag.AppendJSON(nil, cmp.Or(inner, &dag.Object{})), InvocationID: invocationID}
-	if err := c.connection.Invoke(ctx, method("Init"), &request, &empty{}); err != nil {
+	request := &pb.Init_Request{Spec: dag.AppendJSON(nil, cmp.Or(inner, &dag.Object{})), InvocationId: invocationID}
+	if _, err := c.rpc().Init(ctx, request); err != nil {
 		return fmt.Errorf("the plugin could not start with its spec: %w", c.explain(ctx, err))
 	}
 	return nil
 }
 
-func method(name string) string { return "/" + pluginService + "/" + name }
+func (c *Client) rpc() pb.PluginClient { return pb.NewPluginClient(c.connection) }
 
 // Close tells the plugin to finish, and ends it if Open started it. It fails if
 // the plugin logged an error that nothing has reported, since that is all that
@@ -156,7 +161,7 @@ func (c *Client) finish(ctx context.Context) (err error) {
 		}
 		limited, cancel := context.WithTimeout(ctx, closeLimit)
 		defer cancel()
-		closeErr := c.connection.Invoke(limited, method("Close"), &empty{}, &empty{})
+		_, closeErr := c.rpc().Close(limited, &pb.Close_Request{})
 		if closeErr != nil && status.Code(closeErr) != codes.Unimplemented && !c.failed.Load() {
 			err = fmt.Errorf("the plugin could not close: %w", c.explain(ctx, closeErr))
 		}
@@ -200,7 +205,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case c.program == nil:
 		return errors.New("the plugin is unavailable: " + failure.Message())
 	case c.program.endsSoon():
-		return c.program.obituary("part way")
+		return c.program.exitError("part way")
 	}
 	return fmt.Errorf("the plugin is unavailable: %s; %s", failure.Message(), c.program.output.ending())
 }

@@ -85,7 +85,7 @@ func (p *program) awaitListening(ctx context.Context, limit time.Duration) error
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-p.ended:
-			return p.obituary("before it listened")
+			return p.exitError("before it listened")
 		case <-timeout:
 			p.stop()
 			return fmt.Errorf("the plugin did not listen at its --address within %s; %s", limit, p.output.ending())
@@ -102,8 +102,8 @@ func (p *program) endsSoon() bool {
 	}
 }
 
-// obituary describes a plugin that has ended.
-func (p *program) obituary(when string) error {
+// exitError says how the plugin ended, with the end of its output.
+func (p *program) exitError(when string) error {
 	exit := p.exit
 	if exit == nil {
 		exit = errors.New("exit status 0")

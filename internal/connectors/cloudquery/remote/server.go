@@ -7,6 +7,8 @@ import (
 	"net"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	discovery "github.com/cloudquery/plugin-pb-go/pb/discovery/v1"
+	pb "github.com/cloudquery/plugin-pb-go/pb/plugin/v3"
 	"google.golang.org/grpc"
 
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
@@ -24,10 +26,7 @@ func Serve(destination plugin.Destination) (address string, stop func() error, e
 	if err != nil {
 		return "", nil, errors.Join(err, socket.remove())
 	}
-	served := servedDestination{destination}
-	stopServer := serve(listener,
-		grpc.StreamDesc{StreamName: "Write", ClientStreams: true, Handler: served.write},
-		grpc.StreamDesc{StreamName: "Read", ServerStreams: true, Handler: served.read})
+	stopServer := serve(listener, destinationServer{destination: destination})
 	return socket.address(), func() error {
 		stopServer()
 		return socket.remove()
@@ -36,39 +35,45 @@ func Serve(destination plugin.Destination) (address string, stop func() error, e
 
 // ServeSource offers a source as a plugin of the grpc registry, until stop.
 func ServeSource(source plugin.Source, listener net.Listener) (stop func()) {
-	return serve(listener, grpc.StreamDesc{StreamName: "Sync", ServerStreams: true, Handler: servedSource{source}.sync})
+	return serve(listener, sourceServer{source: source})
 }
 
-func serve(listener net.Listener, streams ...grpc.StreamDesc) (stop func()) {
-	server := grpc.NewServer(grpc.ForceServerCodec(codec{}), grpc.WaitForHandlers(true),
-		grpc.MaxRecvMsgSize(maxMessageBytes), grpc.MaxSendMsgSize(maxMessageBytes))
-	server.RegisterService(&grpc.ServiceDesc{
-		ServiceName: discoveryService,
-		Methods:     []grpc.MethodDesc{answer("GetVersions", &versionsResponse{[]int64{protocolVersion}})},
-	}, nil)
-	// What is served was opened by its owner, who also closes it.
-	server.RegisterService(&grpc.ServiceDesc{
-		ServiceName: pluginService,
-		Methods:     []grpc.MethodDesc{answer("Init", &empty{}), answer("Close", &empty{})},
-		Streams:     streams,
-	}, nil)
+func serve(listener net.Listener, service pb.PluginServer) (stop func()) {
+	server := grpc.NewServer(grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(maxMessageBytes), grpc.MaxSendMsgSize(maxMessageBytes))
+	discovery.RegisterDiscoveryServer(server, discoveryServer{})
+	pb.RegisterPluginServer(server, service)
 	go func() { _ = server.Serve(listener) }() // Callers see its failure as their own.
 	return server.Stop
 }
 
-// answer is a method whose response never changes.
-func answer(name string, response any) grpc.MethodDesc {
-	return grpc.MethodDesc{MethodName: name, Handler: func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-		return response, decode(&empty{})
-	}}
+type discoveryServer struct {
+	discovery.UnimplementedDiscoveryServer
 }
 
-type servedDestination struct{ plugin.Destination }
+func (discoveryServer) GetVersions(context.Context, *discovery.GetVersions_Request) (*discovery.GetVersions_Response, error) {
+	return &discovery.GetVersions_Response{Versions: []int32{protocolVersion}}, nil
+}
 
-func (s servedDestination) write(_ any, stream grpc.ServerStream) error {
+// baseServer ignores Init and Close, as the owner of what is served opens and closes it.
+type baseServer struct{ pb.UnimplementedPluginServer }
+
+func (baseServer) Init(context.Context, *pb.Init_Request) (*pb.Init_Response, error) {
+	return &pb.Init_Response{}, nil
+}
+
+func (baseServer) Close(context.Context, *pb.Close_Request) (*pb.Close_Response, error) {
+	return &pb.Close_Response{}, nil
+}
+
+type destinationServer struct {
+	baseServer
+	destination plugin.Destination
+}
+
+func (s destinationServer) Write(stream pb.Plugin_WriteServer) error {
 	ctx, fail := context.WithCancelCause(stream.Context())
 	defer fail(nil)
-	err := s.Write(ctx, func(yield func(plugin.Message) bool) {
+	err := s.destination.Write(ctx, func(yield func(plugin.Message) bool) {
 		if err := yieldRequests(stream, yield); !errors.Is(err, io.EOF) {
 			fail(err)
 		}
@@ -79,11 +84,11 @@ func (s servedDestination) write(_ any, stream grpc.ServerStream) error {
 	if err != nil {
 		return err
 	}
-	return stream.SendMsg(&empty{})
+	return stream.SendAndClose(&pb.Write_Response{})
 }
 
 // yieldRequests returns io.EOF when the stream ends or yield wants no more.
-func yieldRequests(stream grpc.ServerStream, yield func(plugin.Message) bool) error {
+func yieldRequests(stream pb.Plugin_WriteServer, yield func(plugin.Message) bool) error {
 	var d decoder
 	emit := func(message plugin.Message) error {
 		if !yield(message) {
@@ -92,8 +97,8 @@ func yieldRequests(stream grpc.ServerStream, yield func(plugin.Message) bool) er
 		return nil
 	}
 	for {
-		var request writeRequest
-		if err := stream.RecvMsg(&request); err != nil {
+		request, err := stream.Recv()
+		if err != nil {
 			return err
 		}
 		if err := d.write(request, emit); err != nil {
@@ -102,43 +107,36 @@ func yieldRequests(stream grpc.ServerStream, yield func(plugin.Message) bool) er
 	}
 }
 
-func (s servedDestination) read(_ any, stream grpc.ServerStream) error {
-	var request payload
-	if err := stream.RecvMsg(&request); err != nil {
-		return err
-	}
-	table, err := new(decoder).schema(request.Stream)
+func (s destinationServer) Read(request *pb.Read_Request, stream pb.Plugin_ReadServer) error {
+	table, err := new(decoder).schema(request.Table)
 	if err != nil {
 		return err
 	}
-	return s.Read(stream.Context(), table, func(record arrow.RecordBatch) error {
-		encoded, err := encodeArrow(record.Schema(), record)
+	return s.destination.Read(stream.Context(), table, func(record arrow.RecordBatch) error {
+		encoded, err := pb.RecordToBytes(record)
 		if err != nil {
 			return err
 		}
-		return stream.SendMsg(&payload{encoded})
+		return stream.Send(&pb.Read_Response{Record: encoded})
 	})
 }
 
-type servedSource struct{ plugin.Source }
+type sourceServer struct {
+	baseServer
+	source plugin.Source
+}
 
-func (s servedSource) sync(_ any, stream grpc.ServerStream) error {
-	var encoded syncRequest
-	if err := stream.RecvMsg(&encoded); err != nil {
-		return err
-	}
+func (s sourceServer) Sync(encoded *pb.Sync_Request, stream pb.Plugin_SyncServer) error {
 	request := plugin.SyncRequest{
 		Tables: encoded.Tables, SkipTables: encoded.SkipTables,
-		SkipDependentTables: encoded.SkipDependentTables, DeterministicCQID: encoded.DeterministicCQID,
+		SkipDependentTables: encoded.SkipDependentTables, DeterministicCQID: encoded.DeterministicCqId,
+		StateTable: encoded.Backend.GetTableName(), StateAddress: encoded.Backend.GetConnection(),
 	}
-	if encoded.Backend != nil {
-		request.StateTable, request.StateAddress = encoded.Backend.Table, encoded.Backend.Address
-	}
-	return s.Sync(stream.Context(), request, func(message plugin.Message) error {
+	return s.source.Sync(stream.Context(), request, func(message plugin.Message) error {
 		response, err := encodeSync(message)
 		if err != nil {
 			return err
 		}
-		return stream.SendMsg(response)
+		return stream.Send(response)
 	})
 }
