@@ -225,6 +225,14 @@ func Text(value any) string {
 	return string(dag.AppendJSON(nil, value))
 }
 
+// Extra returns one of a connection's extras as text, or "" if it is not set.
+func Extra(conn connection.Connection, name string) string {
+	if value, _ := conn.Extra.Get(name); value != nil {
+		return Text(value)
+	}
+	return ""
+}
+
 // CheckHeader refuses what cannot be sent as a header, and repeats no value.
 func CheckHeader(header http.Header) error {
 	for name, values := range header {

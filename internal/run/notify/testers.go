@@ -5,27 +5,14 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/internal/connectors/mail"
 )
 
 // Testers gives a test for each type of connection that only notifications use.
 func Testers() map[string]func(context.Context, connection.Connection) error {
 	return map[string]func(context.Context, connection.Connection) error{
-		"smtp": testMail, "slack": testSlack, "slackwebhook": testSlackWebhook,
+		"smtp": mail.Test, "slack": testSlack, "slackwebhook": testSlackWebhook,
 	}
-}
-
-func testMail(ctx context.Context, conn connection.Connection) error {
-	server, err := readMailServer(conn)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, server.timeout)
-	defer cancel()
-	client, err := server.open(ctx)
-	if err == nil {
-		_ = client.Quit() // The login has been taken.
-	}
-	return err
 }
 
 func testSlack(ctx context.Context, conn connection.Connection) error {

@@ -12,18 +12,6 @@ import (
 	"github.com/pintail-data/pintail/dag"
 )
 
-func TestTestingMailLogsInAndSendsNothing(t *testing.T) {
-	port, told := serveMail(t, true, "PLAIN")
-	err := Testers()["smtp"](t.Context(), mailConnection(t, port, "ssl_context=none"))
-	if session := strings.Join(<-told, " "); err != nil || !strings.Contains(session, "AUTH") || strings.Contains(session, "MAIL") {
-		t.Errorf("got %v after %q", err, session)
-	}
-	port, _ = serveMail(t, true, "PLAIN")
-	if err := Testers()["smtp"](t.Context(), mailConnection(t, port, "")); !strings.Contains(fmt.Sprint(err), "certificate") {
-		t.Errorf("an unknown certificate gave %v", err)
-	}
-}
-
 func TestTestingSlack(t *testing.T) {
 	slack := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {

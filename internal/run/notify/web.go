@@ -70,7 +70,7 @@ func sendSlack(ctx context.Context, conn connection.Connection, m *message, reac
 
 // callSlack calls a method of Slack's API with a bot's token.
 func callSlack(ctx context.Context, conn connection.Connection, method string, document any) error {
-	base := cmp.Or(extra(conn, "base_url"), "https://slack.com/api")
+	base := cmp.Or(webclient.Extra(conn, "base_url"), "https://slack.com/api")
 	web := slackAt(conn, strings.TrimRight(base, "/")+"/"+method)
 	answer, err := post(ctx, web, http.Header{"Authorization": {"Bearer " + conn.Password}}, document)
 	return cmp.Or(err, slackRefusal(answer))
@@ -92,7 +92,7 @@ func slackRefusal(answer []byte) error {
 func slackAt(conn connection.Connection, address string) connection.Connection {
 	web := connection.Connection{ID: conn.ID, Type: "http", Host: address, Extra: &dag.Object{}}
 	for _, name := range []string{"timeout", "proxy"} {
-		if value := extra(conn, name); value != "" {
+		if value := webclient.Extra(conn, name); value != "" {
 			web.Extra.Set(name, value)
 		}
 	}
@@ -127,9 +127,3 @@ func post(ctx context.Context, conn connection.Connection, header http.Header, d
 }
 
 // extra gives one of a connection's extras as text, or "".
-func extra(conn connection.Connection, name string) string {
-	if value, _ := conn.Extra.Get(name); value != nil {
-		return webclient.Text(value)
-	}
-	return ""
-}
