@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/operator"
@@ -28,7 +29,7 @@ var errNoTask = errors.New("this context is not a task's; pass on the one that t
 
 // Info returns the running task's ids, dates, params and connections, or nil
 // outside a task.
-func Info(ctx context.Context) *operator.Task { return operator.TaskOf(ctx) }
+func Info(ctx context.Context) *operator.Task { return taskenv.TaskOf(ctx) }
 
 // Logger returns a logger for the task's log, where secrets are masked. Outside
 // a task it is [slog.Default].

@@ -7,8 +7,6 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/db"
-	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -44,8 +42,6 @@ type Task struct {
 	Scratch string
 	// Home is the folder of the project's state, for what outlasts a run.
 	Home string
-	// CloudQueryURL is the setting cloudquery_download_url, if there is one.
-	CloudQueryURL string
 
 	// Log is the attempt's log. It masks secrets, and is safe for concurrent use.
 	Log io.Writer
@@ -57,11 +53,10 @@ type Task struct {
 
 	Connections *connection.Resolver
 	Files       *storage.Client
-	Databases   *db.Manager
-	Processes   *process.Supervisor
 	Runs        Runs
 
-	resources *resources
+	// Env is for the built-in operators, which need it when yours calls their Run.
+	Env any
 }
 
 // Runs lets a task start runs of other DAGs.

@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -96,7 +97,7 @@ func Result[T any](t testing.TB, run *Run, taskID string) (result T) {
 		t.Fatalf("task %s is %s, so it has no result: %v", taskID, cmp.Or(task.State, "not there"), task.Err)
 	}
 	reader := run.workspace.LoneTask()
-	ctx, end := operator.Begin(t.Context(), reader)
+	ctx, end := taskenv.Begin(t.Context(), reader)
 	must(t, errors.Join(govalue.Decode(ctx, reader, task.result, &result), end()))
 	return result
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
@@ -60,7 +61,7 @@ func fetchInputs(ctx context.Context, task *operator.Task, wanted []any, folder 
 		if !isTable {
 			request.Connection = &connection.Connection{Type: "duckdb", Host: database.InMemory}
 		}
-		session, err := task.Databases.Open(ctx, task.Databases.Nearby(ctx, request))
+		session, err := taskenv.Of(task).Databases.Open(ctx, taskenv.Of(task).Databases.Nearby(ctx, request))
 		if err == nil {
 			err = errors.Join(in.fetch(ctx, session, relation), session.Close())
 		}

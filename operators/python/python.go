@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/model"
@@ -100,7 +101,7 @@ func (p *Python) Run(ctx context.Context, task *operator.Task) (any, error) {
 	case answer.Frame:
 		keys := p.Output
 		if p.Databases(task) == nil {
-			keys.HookParams = task.Databases.Nearby(ctx, db.Request{}).HookParams
+			keys.HookParams = taskenv.Of(task).Databases.Nearby(ctx, db.Request{}).HookParams
 		}
 		return storeFrame(ctx, task, output, answer.Durations, keys)
 	}
@@ -130,7 +131,7 @@ func (p *Python) call(ctx context.Context, task *operator.Task, folder, output s
 		Set("args", inputs.encodeFields(p.Args)).Set("context", inputs.context(task))
 	var text []byte
 	err = shell.Launch(ctx, task, db.Request{ConnID: p.ConnID, HookParams: p.HookParams}, func(env []string) (err error) {
-		text, err = task.Processes.Fork(ctx, parent, dag.AppendJSON(nil, request.Set("env", listOf(env))), task.Log)
+		text, err = taskenv.Of(task).Processes.Fork(ctx, parent, dag.AppendJSON(nil, request.Set("env", listOf(env))), task.Log)
 		return err
 	})
 	if exit, ok := errors.AsType[*process.ExitError](err); ok && exit.Code == skipStatus {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/operator"
@@ -63,7 +64,7 @@ func (b *Bash) Run(ctx context.Context, task *operator.Task) (any, error) {
 	var last lastLine
 	script := process.Script{Text: b.Script.String(), Private: task.Connections.HasSecret(b.Script.String())}
 	err := Launch(ctx, task, db.Request{ConnID: b.ConnID}, func(ours []string) error {
-		return task.Processes.RunBash(ctx, script, process.Command{
+		return taskenv.Of(task).Processes.RunBash(ctx, script, process.Command{
 			Env: append(ours, env...), Dir: strings.TrimPrefix(b.Cwd.URL, "file://"),
 			Stdout: io.MultiWriter(task.Log, &last), Stderr: task.ErrorLog,
 		})
@@ -89,7 +90,7 @@ func Launch(ctx context.Context, task *operator.Task, request db.Request, run fu
 		return run(env)
 	}
 	request.Notify = task.Notify
-	return task.Databases.HandOver(ctx, request, "task "+task.TaskID, func(path string) error {
+	return taskenv.Of(task).Databases.HandOver(ctx, request, "task "+task.TaskID, func(path string) error {
 		if path != "" {
 			env = append(env, db.PathVariable+"="+path)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/operator"
@@ -18,9 +19,9 @@ func TestRun(t *testing.T) {
 	var masker secret.Masker
 	task := &operator.Task{
 		TaskID: "greet", LogicalDate: time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC),
-		Log: io.Discard, ErrorLog: io.Discard, Connections: connection.NewResolver(&masker), Processes: new(process.Supervisor),
+		Log: io.Discard, ErrorLog: io.Discard, Connections: connection.NewResolver(&masker), Env: &taskenv.Env{Processes: new(process.Supervisor)},
 	}
-	defer func() { _ = task.Processes.Close() }()
+	defer func() { _ = taskenv.Of(task).Processes.Close() }()
 	for _, test := range []struct {
 		script Script
 		want   any

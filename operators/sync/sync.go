@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/official"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/operator"
@@ -92,7 +93,7 @@ func (s *Sync) Prepare(task *operator.Task) (*Job, error) {
 	}
 	job := &Job{
 		task: task, paths: s.Paths, specs: specs, engine: s.Engine, reason: "it was asked for",
-		cli: official.CLI{Version: version, Cache: filepath.Join(task.Home, "cloudquery"), DownloadURL: task.CloudQueryURL},
+		cli: official.CLI{Version: version, Cache: filepath.Join(task.Home, "cloudquery"), DownloadURL: taskenv.Of(task).CloudQueryURL},
 	}
 	switch uncovered := cloudquery.Uncovered(specs); {
 	case s.Engine == Builtin && uncovered != "":
@@ -127,12 +128,12 @@ func checkModesStated(specs *spec.Specs, uncovered string) error {
 func (j *Job) Run(ctx context.Context, progress func([]cloudquery.TableReport)) (Outcome, error) {
 	task, outcome := j.task, Outcome{Engine: j.engine}
 	host := cloudquery.Host{
-		Files: task.Files, Databases: task.Databases, Processes: task.Processes,
+		Files: task.Files, Databases: taskenv.Of(task).Databases, Processes: taskenv.Of(task).Processes,
 		Scratch: task.Scratch, Log: task.Log, Notify: task.Notify, Progress: progress,
 	}
 	_, _ = fmt.Fprintf(task.Log, "Engine: %s, because %s\n", j.engine, j.reason) // The log keeps its own errors.
 	if j.engine == CLI {
-		if err := task.Databases.Admit(ctx, cloudquery.Databases(j.specs)...); err != nil {
+		if err := taskenv.Of(task).Databases.Admit(ctx, cloudquery.Databases(j.specs)...); err != nil {
 			return outcome, err
 		}
 		counts, err := j.cli.Sync(ctx, host, j.paths, j.specs)

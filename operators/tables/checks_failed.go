@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
-	"github.com/pintail-data/pintail/operator"
 )
 
 const (
@@ -40,7 +40,7 @@ func (t test) explain(ctx context.Context, table db.Inspector, found finding) fa
 	for _, row := range offenders.Values {
 		row, masked := row[:len(row)-1], []int(nil)
 		// Masking comes before any cut, since part of a secret would not be recognised.
-		if task := operator.TaskOf(ctx); task != nil {
+		if task := taskenv.TaskOf(ctx); task != nil {
 			row, masked = task.Connections.MaskRow(row)
 		}
 		f.offenders.Values, f.masked = append(f.offenders.Values, row), append(f.masked, masked)

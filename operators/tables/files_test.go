@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
@@ -39,7 +40,7 @@ func newFileProject(t *testing.T) *fileProject {
 func (p *fileProject) run(op operator.Operator) (any, error) {
 	p.tasks++
 	return op.Run(p.Context(), &operator.Task{
-		TaskID: fmt.Sprint("task", p.tasks), RunKey: "run", MapIndex: -1, Scratch: "scratch", Log: io.Discard, Databases: p.hub,
+		TaskID: fmt.Sprint("task", p.tasks), RunKey: "run", MapIndex: -1, Scratch: "scratch", Log: io.Discard, Env: &taskenv.Env{Databases: p.hub},
 	})
 }
 

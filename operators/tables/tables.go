@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operator"
@@ -32,7 +33,7 @@ func (d Database) Databases(*operator.Task) []db.Request {
 
 // inSession does a task's work in a session on its database.
 func (d Database) inSession(ctx context.Context, task *operator.Task, work func(*db.Session) (any, error)) (result any, err error) {
-	session, err := task.Databases.Open(ctx, db.Request{
+	session, err := taskenv.Of(task).Databases.Open(ctx, db.Request{
 		ConnID: d.ConnID, HookParams: d.HookParams, Scratch: task.Scratch, Notify: task.Notify,
 	})
 	if err != nil {
@@ -49,7 +50,7 @@ func (d Database) inSession(ctx context.Context, task *operator.Task, work func(
 // checkSyntax parses SQL for the task's database. Without its connection, the
 // dialect is not known and there is nothing to say.
 func (d Database) checkSyntax(ctx context.Context, task *operator.Task, sql database.SQL) error {
-	if err := task.Databases.CheckSyntax(ctx, d.ConnID, sql); !errors.Is(err, connection.ErrNotFound) {
+	if err := taskenv.Of(task).Databases.CheckSyntax(ctx, d.ConnID, sql); !errors.Is(err, connection.ErrNotFound) {
 		return err
 	}
 	return nil

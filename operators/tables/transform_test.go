@@ -8,6 +8,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
@@ -19,7 +20,7 @@ func TestTransformHandsItsTableToSQL(t *testing.T) {
 	t.Chdir(t.TempDir())
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DUCKDB_DEFAULT=duckdb:///w.db"}))
 	hub := db.NewManager(connections, map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: "."})})
-	task := &operator.Task{TaskID: "make", RunKey: "run", MapIndex: -1, Scratch: "scratch", Databases: hub}
+	task := &operator.Task{TaskID: "make", RunKey: "run", MapIndex: -1, Scratch: "scratch", Env: &taskenv.Env{Databases: hub}}
 
 	transform := &Transform{Query: sqlbuild.Text("FROM range(?) t(n)"), Parameters: []any{int64(3)}}
 	transform.HookParams = new(dag.Object).Set("database", "other.db")

@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/postgres"
@@ -69,7 +70,7 @@ func (w warehouse) write(output tables.Output, batches ...string) (dag.Table, er
 			return dag.Table{}, err
 		}
 	}
-	result, err := op.Run(w.Context(), &operator.Task{TaskID: "task", RunKey: dir, MapIndex: -1, Scratch: dir, Log: w.Output(), Databases: w.hub})
+	result, err := op.Run(w.Context(), &operator.Task{TaskID: "task", RunKey: dir, MapIndex: -1, Scratch: dir, Log: w.Output(), Env: &taskenv.Env{Databases: w.hub}})
 	table, _ := result.(dag.Table)
 	return table, err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -27,7 +28,7 @@ type attempt struct {
 
 func attemptOf(task *operator.Task) *attempt {
 	type key struct{}
-	kept, _ := task.Keep(key{}, func() (io.Closer, error) { return &attempt{task: task}, nil }) // It cannot fail.
+	kept, _ := taskenv.Of(task).Resource(key{}, func() (io.Closer, error) { return &attempt{task: task}, nil }) // It cannot fail.
 	return kept.(*attempt)
 }
 
@@ -54,7 +55,7 @@ func (a *attempt) Close() (err error) {
 		const patience = 5 * time.Second
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		if err := a.task.Databases.Release(ctx, "", unclaimed); err != nil {
+		if err := taskenv.Of(a.task).Databases.Release(ctx, "", unclaimed); err != nil {
 			fmt.Fprintf(a.task.Log, "The task's temporary tables were not dropped: %v\n", err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -39,7 +40,7 @@ func Open(task *operator.Task, connID string) *Hook {
 
 // openNearby returns the default hook, unless another machine has its file.
 func openNearby(ctx context.Context, task *operator.Task) *Hook {
-	if request := task.Databases.Nearby(ctx, db.Request{ConnID: db.DefaultConnID}); request.HookParams != nil {
+	if request := taskenv.Of(task).Databases.Nearby(ctx, db.Request{ConnID: db.DefaultConnID}); request.HookParams != nil {
 		return open(task, "", request)
 	}
 	return Open(task, "")
@@ -104,7 +105,7 @@ func (h *Hook) use(ctx context.Context, work func() error) (err error) {
 	default:
 	}
 	if h.session == nil {
-		h.session, err = h.attempt.task.Databases.Open(ctx, h.request)
+		h.session, err = taskenv.Of(h.attempt.task).Databases.Open(ctx, h.request)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
@@ -27,7 +28,7 @@ func (d decoder) rowSource(value any, t reflect.Type) source {
 	case dag.Table:
 		if !is[dag.Table](pointee(t)) {
 			return func(sink database.RowSink) error {
-				return within("table "+value.Name, d.task.Databases.Read(d.ctx, value, sink))
+				return within("table "+value.Name, taskenv.Of(d.task).Databases.Read(d.ctx, value, sink))
 			}
 		}
 	case *dag.Rows:
@@ -76,7 +77,7 @@ func (d decoder) readOne(to reflect.Value, rows source) error {
 // Each reads a table into what target points to, a row at a time, until yield returns false.
 func Each(ctx context.Context, task *operator.Task, table dag.Table, target any, yield func() bool) error {
 	to, stopped := reflect.ValueOf(target).Elem(), errors.New("stopped")
-	err := task.Databases.Read(ctx, table, &scanner{
+	err := taskenv.Of(task).Databases.Read(ctx, table, &scanner{
 		decoder: decoder{ctx: ctx, task: task}, row: to.Type(), start: func() {},
 		next: func(int) (reflect.Value, error) {
 			to.SetZero()

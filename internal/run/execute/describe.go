@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -28,8 +29,8 @@ func (e *Executor) Describe(a Attempt) *operator.Task {
 // Env gives the part of a task that is the same for all.
 func (e *Executor) Env() *operator.Task {
 	return &operator.Task{
-		Home: e.Home, CloudQueryURL: e.CloudQueryURL,
-		Connections: e.Connections, Files: e.Files, Databases: e.Databases, Processes: e.Processes, Runs: e.Runs,
+		Home: e.Home, Connections: e.Connections, Files: e.Files, Runs: e.Runs,
+		Env: &taskenv.Env{Databases: e.Databases, Processes: e.Processes, CloudQueryURL: e.CloudQueryURL},
 	}
 }
 

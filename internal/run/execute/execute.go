@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
+	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/internal/lib/process"
@@ -184,7 +185,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 			a.Notify(e.MaskerOf(a).Mask(message))
 		}
 	}
-	ctx, end := operator.Begin(withAttempt(ctx, a), task)
+	ctx, end := taskenv.Begin(withAttempt(ctx, a), task)
 	defer func() { err = errors.Join(err, end()) }()
 	result, err := op.Run(ctx, task)
 	if err != nil {
