@@ -9,21 +9,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-func readText(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
+	"github.com/pintail-data/pintail/e2e/harness"
+)
 
 // filesIn lists the files at any depth below a folder whose slashed paths match.
 func filesIn(t *testing.T, dir, pattern string) (paths []string) {
 	t.Helper()
 	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Base(path) == ".bin" { // Other packages' tests change it meanwhile.
+			return fs.SkipDir
+		}
 		if regexp.MustCompile(pattern).MatchString(filepath.ToSlash(path)) {
 			paths = append(paths, path)
 		}
@@ -44,7 +40,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 // shownDAGs gives the DAG files on a page. An excerpt with no tasks gets one.
 func shownDAGs(t *testing.T, page string) (dags []string) {
 	otherFile := regexp.MustCompile(`(?m)^(# pintail\.yaml|kind:|connections:|retention:)`)
-	for _, block := range fencedBlock.FindAllStringSubmatch(readText(t, page), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(harness.ReadText(t, page), -1) {
 		switch language, text := block[1], block[2]; {
 		case language != "yaml" && language != "yml" || otherFile.MatchString(text):
 		case strings.Contains("\n"+text, "\ntasks:"):
@@ -58,7 +54,8 @@ func shownDAGs(t *testing.T, page string) (dags []string) {
 
 func TestManualShowsOnlyValidDAGs(t *testing.T) {
 	t.Parallel()
-	schema, count := printedSchema(newProject(t)), 0
+	harness.SQLiteOnly(t, "check does not open the store")
+	schema, count := printedSchema(harness.NewProject(t)), 0
 	for _, page := range manualPages(t) {
 		for _, text := range shownDAGs(t, page) {
 			count++
@@ -66,7 +63,7 @@ func TestManualShowsOnlyValidDAGs(t *testing.T) {
 				if err := validateYAML(t, schema, text); err != nil {
 					t.Error(err)
 				}
-				newProject(t, "dags/shown.yaml", text, "include/ducks.py", readText(t, "../examples/frames/include/ducks.py")).start("check").expect(0)
+				harness.NewProject(t, "dags/shown.yaml", text, "include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py")).Start("check").Expect(0)
 			})
 		}
 	}
@@ -77,7 +74,7 @@ func TestManualShowsOnlyValidDAGs(t *testing.T) {
 
 func TestManualOpensWithTheExampleAsItIs(t *testing.T) {
 	name, text, _ := strings.Cut(shownDAGs(t, "../README.md")[0], "\n")
-	if example := readText(t, "../"+strings.TrimPrefix(name, "# ")); text != example {
+	if example := harness.ReadText(t, "../"+strings.TrimPrefix(name, "# ")); text != example {
 		t.Errorf("the README shows\n%s\nbut the file has\n%s", text, example)
 	}
 }
@@ -94,7 +91,7 @@ func anchorsOf(page string) (anchors []string) {
 func TestManualLinksLeadSomewhere(t *testing.T) {
 	linked := map[string]bool{}
 	for _, page := range manualPages(t) {
-		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(fencedBlock.ReplaceAllString(readText(t, page), ""), "")
+		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(fencedBlock.ReplaceAllString(harness.ReadText(t, page), ""), "")
 		for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(prose, -1) {
 			target := page
 			file, anchor, _ := strings.Cut(link[1], "#")
@@ -104,7 +101,7 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s links to %s, which is not there", page, link[1])
-			} else if anchor != "" && !slices.Contains(anchorsOf(readText(t, target)), anchor) {
+			} else if anchor != "" && !slices.Contains(anchorsOf(harness.ReadText(t, target)), anchor) {
 				t.Errorf("%s links to %s, but there is no such heading", page, link[1])
 			}
 		}
@@ -120,65 +117,69 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 // first line names, and a JSON block is how the output before it ends.
 func TestManualTutorial(t *testing.T) {
 	t.Parallel()
-	p := newProject(t)
-	var s *server
+	p := harness.NewProject(t)
+	var s *harness.Server
 	var printed string
-	for _, block := range fencedBlock.FindAllStringSubmatch(readText(t, "../docs/tutorial.md"), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(harness.ReadText(t, "../docs/tutorial.md"), -1) {
 		switch language, text := block[1], block[2]; {
 		case language == "yaml":
 			name, _, _ := strings.Cut(strings.TrimPrefix(text, "# "), "\n")
-			p.write(name, text)
+			p.Write(name, text)
 		case language == "json":
 			if !strings.HasSuffix(printed, text) {
 				t.Errorf("the tutorial shows\n%sbut the output was\n%s", text, printed)
 			}
 		case text == "pintail serve\n":
-			s = p.serve() // On a free port.
+			s = p.Serve() // On a free port.
 		case strings.HasSuffix(text, "# fails\n"):
-			failed := p.command("bash", "-ec", text).begin().expect(1)
-			expectAll(t, failed.stdout.String()+failed.stderr.String(), "unique", "2026-03-04")
-			p.expectRows("SELECT count(*) AS n FROM orders", `[{"n":5}]`)
+			failed := p.Command("bash", "-ec", text).Begin().Expect(1)
+			harness.ExpectAll(t, failed.Stdout.String()+failed.Stderr.String(), "unique", "2026-03-04")
+			p.ExpectRows("SELECT count(*) AS n FROM orders", `[{"n":5}]`)
 		default:
-			printed = p.command("bash", "-ec", text).begin().expect(0).stdout.String()
+			printed = p.Command("bash", "-ec", text).Begin().Expect(0).Stdout.String()
 			if _, folder, moves := strings.Cut(text, "\ncd "); moves {
-				p.dir = p.path(strings.TrimSpace(folder))
+				p.Dir = p.Path(strings.TrimSpace(folder))
 			}
 		}
 	}
 	if s == nil {
 		t.Fatal("the tutorial never starts the server")
 	}
-	filesIn(t, p.path("out"), `/by_region_[0-9-]{10}\.xlsx$`)
-	p.expectRows("SELECT orders FROM by_region WHERE region = 'west'", `[{"orders":2}]`)
-	s.awaitRun("orders", s.trigger("orders"), "success")
-	if s.call(http.StatusOK, "GET", "/api/v2/dags/orders", "")["next_dagrun_run_after"] == nil {
+	filesIn(t, p.Path("out"), `/by_region_[0-9-]{10}\.xlsx$`)
+	p.ExpectRows("SELECT orders FROM by_region WHERE region = 'west'", `[{"orders":2}]`)
+	s.AwaitRun("orders", s.Trigger("orders"), "success")
+	if s.Call(http.StatusOK, "GET", "/api/v2/dags/orders", "")["next_dagrun_run_after"] == nil {
 		t.Error("the tutorial's DAG has no next run")
 	}
 }
 
 // exampleTests names the test that runs each example's DAG files and programs.
 // The others have a test beside them.
-var exampleTests = map[string]func(*testing.T){
-	"air-quality/dags/air_quality.yaml": TestAirQualityInEveryStore,
-	"airflow/dags/air_quality.py":       TestExamplesInAirflowsStyle,
-	"airflow/dags/cloudquery.py":        TestExamplesInAirflowsStyle,
-	"airflow/dags/custom_operator.py":   TestExamplesInAirflowsStyle,
-	"airflow/dags/duck_operators.py":    TestExamplesInAirflowsStyle,
-	"airflow/dags/ducks.py":             TestExamplesInAirflowsStyle,
-	"ducks/dags/ducks.yaml":             TestScripts,
-	"frames/dags/ducks.yaml":            TestPythonExample,
-	"frames/dags/garden.yaml":           TestPythonExample,
-	"go/excel/dags/pond.yaml":           TestAProgramInAModuleOfItsOwn,
-	"go/excel/main.go":                  TestAProgramInAModuleOfItsOwn,
-	"nightly-api/dags/nightly_api.yaml": TestNightlyAPI,
-	"shop/dags/shop.yaml":               TestTheShopGivesTheSameAnswers,
-	"xkcd/dags/xkcd.yaml":               TestSyncOfXkcdKeepsItsRowsWhenTheSourceFails,
+var exampleTests = map[string]string{
+	"air-quality/dags/air_quality.yaml": "TestAirQualityInEveryStore",
+	"airflow/dags/air_quality.py":       "TestExamplesInAirflowsStyle",
+	"airflow/dags/cloudquery.py":        "TestExamplesInAirflowsStyle",
+	"airflow/dags/custom_operator.py":   "TestExamplesInAirflowsStyle",
+	"airflow/dags/duck_operators.py":    "TestExamplesInAirflowsStyle",
+	"airflow/dags/ducks.py":             "TestExamplesInAirflowsStyle",
+	"ducks/dags/ducks.yaml":             "TestScripts",
+	"frames/dags/ducks.yaml":            "TestPythonExample",
+	"frames/dags/garden.yaml":           "TestPythonExample",
+	"go/excel/dags/pond.yaml":           "TestAProgramInAModuleOfItsOwn",
+	"go/excel/main.go":                  "TestAProgramInAModuleOfItsOwn",
+	"nightly-api/dags/nightly_api.yaml": "TestNightlyAPI",
+	"shop/dags/shop.yaml":               "TestTheShopGivesTheSameAnswers",
+	"xkcd/dags/xkcd.yaml":               "TestSyncOfXkcdKeepsItsRowsWhenTheSourceFails",
 }
 
 func TestManualHasNoExampleWithoutATest(t *testing.T) {
+	var sources string
+	for _, path := range filesIn(t, ".", `_test\.go$`) {
+		sources += harness.ReadText(t, path)
+	}
 	for _, path := range filesIn(t, "../examples", `/dags/.*\.(ya?ml|py)$|/main\.go$`) {
 		_, err := os.Stat(strings.TrimSuffix(path, ".go") + "_test.go")
-		if name := strings.TrimPrefix(path, "../examples/"); err != nil && exampleTests[name] == nil {
+		if name := strings.TrimPrefix(path, "../examples/"); err != nil && !strings.Contains(sources, "func "+exampleTests[name]+"(t *testing.T)") {
 			t.Errorf("no test runs %s; write one, and add it to exampleTests", name)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail"
+	"github.com/pintail-data/pintail/e2e/harness"
 	"github.com/pintail-data/pintail/internal/cli"
 	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -26,7 +27,7 @@ const (
 
 // expectGenerated compares the generated part of a page, and returns the part before it.
 func expectGenerated(t *testing.T, page, want string) (head string) {
-	head, got, marked := strings.Cut(readText(t, page), generated)
+	head, got, marked := strings.Cut(harness.ReadText(t, page), generated)
 	switch {
 	case !marked:
 		t.Errorf("%s lacks the line %s", page, generated)
@@ -129,6 +130,6 @@ func TestReferenceOfOperators(t *testing.T) {
 	}
 	overview := expectGenerated(t, "../docs/operators.md", page.String())
 	for _, kind := range operators.Kinds() {
-		expectAll(t, overview, "(#"+kind.Name+")")
+		harness.ExpectAll(t, overview, "(#"+kind.Name+")")
 	}
 }

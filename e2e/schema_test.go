@@ -10,20 +10,21 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/e2e/harness"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
 // printedSchema compiles what `pintail schema` prints, which also checks it against draft 7.
-func printedSchema(p *project) *jsonschema.Schema {
-	p.t.Helper()
+func printedSchema(p *harness.Project) *jsonschema.Schema {
+	p.T.Helper()
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("dag.schema.json", decode[any](p.start("schema").expect(0))); err != nil {
-		p.t.Fatal(err)
+	if err := compiler.AddResource("dag.schema.json", harness.Decode[any](p.Start("schema").Expect(0))); err != nil {
+		p.T.Fatal(err)
 	}
 	schema, err := compiler.Compile("dag.schema.json")
 	if err != nil {
-		p.t.Fatal(err)
+		p.T.Fatal(err)
 	}
 	return schema
 }
@@ -43,11 +44,11 @@ func validateYAML(t *testing.T, schema *jsonschema.Schema, text string) error {
 
 func TestSchemaAcceptsTheExamples(t *testing.T) {
 	t.Parallel()
-	schema := printedSchema(newProject(t))
+	schema := printedSchema(harness.NewProject(t))
 	for _, path := range filesIn(t, "../examples", `/dags/.*\.ya?ml$`) {
 		// That one has an operator of its own, and is validated where its program is built.
 		own := strings.HasSuffix(path, "go/excel/dags/pond.yaml")
-		if err := validateYAML(t, schema, readText(t, path)); (err != nil) != own {
+		if err := validateYAML(t, schema, harness.ReadText(t, path)); (err != nil) != own {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
@@ -95,44 +96,44 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		task(`load: a.csv, if_exists: upsert`), task(`load: a.csv, checks: {columns: {a: {notnull: true}}}`),
 		task(`check: t, checks: {rules: {a: {where: x > 0}}}`), task(`wait: {file: a.csv}`),
 	}
-	schema := printedSchema(newProject(t))
+	schema := printedSchema(harness.NewProject(t))
 	for _, text := range slices.Concat(valid, mistaken) {
 		want := slices.Contains(valid, text)
 		if err := validateYAML(t, schema, text); (err == nil) != want {
 			t.Errorf("the schema gives %v for\n%s", err, text)
 		}
-		check := newProject(t, "dags/d.yaml", text).start("check")
+		check := harness.NewProject(t, "dags/d.yaml", text).Start("check")
 		if (check.Wait() == nil) != want {
-			t.Errorf("check says %s%s for\n%s", &check.stdout, &check.stderr, text)
+			t.Errorf("check says %s%s for\n%s", &check.Stdout, &check.Stderr, text)
 		}
 	}
 }
 
 func TestSchemaIsWhereInitTellsEditorsToLook(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "mine/.vscode/settings.json", "{}")
-	p.start("init").expect(0)
-	printed, starter := p.start("schema").expect(0).stdout.String(), p.read("dags/sightings.yaml")
+	p := harness.NewProject(t, "mine/.vscode/settings.json", "{}")
+	p.Start("init").Expect(0)
+	printed, starter := p.Start("schema").Expect(0).Stdout.String(), p.Read("dags/sightings.yaml")
 	modeline := regexp.MustCompile(`^# yaml-language-server: \$schema=(.*)`).FindStringSubmatch(starter)
-	if modeline == nil || p.read("dags/"+modeline[1]) != printed {
+	if modeline == nil || p.Read("dags/"+modeline[1]) != printed {
 		t.Errorf("the first line does not lead to the schema:\n%s", starter)
 	}
 	var settings struct {
 		Schemas map[string][]string `json:"yaml.schemas"`
 	}
-	if err := json.Unmarshal([]byte(p.read(".vscode/settings.json")), &settings); err != nil || len(settings.Schemas) != 1 {
+	if err := json.Unmarshal([]byte(p.Read(".vscode/settings.json")), &settings); err != nil || len(settings.Schemas) != 1 {
 		t.Errorf("the settings are %v: %v", settings, err)
 	}
 	for file := range settings.Schemas {
-		if p.read(file) != printed {
+		if p.Read(file) != printed {
 			t.Errorf("%s is not the schema", file)
 		}
 	}
 	if err := validateYAML(t, printedSchema(p), starter); err != nil {
 		t.Error(err)
 	}
-	expectAll(t, p.start("init", "mine").expect(0).stderr.String(), ".vscode/settings.json")
-	if got := p.read("mine/.vscode/settings.json"); got != "{}" {
+	harness.ExpectAll(t, p.Start("init", "mine").Expect(0).Stderr.String(), ".vscode/settings.json")
+	if got := p.Read("mine/.vscode/settings.json"); got != "{}" {
 		t.Errorf("the user's settings became %s", got)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pintail-data/pintail/e2e/harness"
 )
 
 const ownProgram = `package main
@@ -44,31 +46,31 @@ func TestAProgramInAModuleOfItsOwn(t *testing.T) {
 	}
 	const module = "github.com/pintail-data/pintail"
 	operator, _, _ := strings.Cut(read("examples/go/excel/main.go"), "func main()")
-	p := newProject(t, "main.go", ownProgram, "excel.go", operator,
+	p := harness.NewProject(t, "main.go", ownProgram, "excel.go", operator,
 		"dags/pond.yaml", read("examples/go/excel/dags/pond.yaml"), "go.sum", read("go.sum"),
 		"go.mod", strings.Replace(read("go.mod"), module, "example.com/mine", 1)+"require "+module+" v0.0.0\nreplace "+module+" => "+checkout+"\n")
-	p.env = []string{"GOPROXY=off"}
-	p.command("go", "build", "-o", "mine", ".").begin().expect(0)
-	p.program = p.path("mine")
+	p.Env = []string{"GOPROXY=off"}
+	p.Command("go", "build", "-o", "mine", ".").Begin().Expect(0)
+	p.Program = p.Path("mine")
 
-	expectAll(t, p.start("check").expect(0).stdout.String(), "go:mine: mine, 2 tasks", "dags/pond.yaml: pond, 3 tasks")
-	if err := validateYAML(t, printedSchema(p), p.read("dags/pond.yaml")); err != nil {
+	harness.ExpectAll(t, p.Start("check").Expect(0).Stdout.String(), "go:mine: mine, 2 tasks", "dags/pond.yaml: pond, 3 tasks")
+	if err := validateYAML(t, printedSchema(p), p.Read("dags/pond.yaml")); err != nil {
 		t.Errorf("the schema lacks the custom operator: %v", err)
 	}
-	if got := string(p.run(0, "run", "pond").Tasks["total"].Result); got != `[{"birds":9}]` {
+	if got := string(p.Run(0, "run", "pond").Tasks["total"].Result); got != `[{"birds":9}]` {
 		t.Errorf("the custom operator led to %s", got)
 	}
-	failed := p.run(1, "run", "mine")
-	expectAll(t, failed.Tasks["second"].Error, "main.go:15:")
-	p.write("ready", "")
-	if got := string(p.run(0, "retry", failed.RunID).Tasks["second"].Result); got != "21" {
+	failed := p.Run(1, "run", "mine")
+	harness.ExpectAll(t, failed.Tasks["second"].Error, "main.go:15:")
+	p.Write("ready", "")
+	if got := string(p.Run(0, "retry", failed.RunID).Tasks["second"].Result); got != "21" {
 		t.Errorf("the retry gave %s", got)
 	}
 
-	p.write("dags/typo.yaml", "tasks: {t: {excel_to_duckdb: true, excel_path: a, table_name: b, sheet: c}}")
-	p.env = []string{"BREAK=1"}
-	expectAll(t, p.start("check").expect(2).stderr.String(), `did you mean "sheet_name"`, "main.go:14:", `did you mean "all_success"`)
+	p.Write("dags/typo.yaml", "tasks: {t: {excel_to_duckdb: true, excel_path: a, table_name: b, sheet: c}}")
+	p.Env = []string{"BREAK=1"}
+	harness.ExpectAll(t, p.Start("check").Expect(2).Stderr.String(), `did you mean "sheet_name"`, "main.go:14:", `did you mean "all_success"`)
 
-	p.write("main.go", strings.Replace(ownProgram, "n int) (int, error) {", "n float64) (float64, error) {", 1))
-	expectAll(t, p.command("go", "vet", ".").begin().expect(1).stderr.String(), "Output[float64]")
+	p.Write("main.go", strings.Replace(ownProgram, "n int) (int, error) {", "n float64) (float64, error) {", 1))
+	harness.ExpectAll(t, p.Command("go", "vet", ".").Begin().Expect(1).Stderr.String(), "Output[float64]")
 }

@@ -1,18 +1,18 @@
 // Package storetest runs tests a second time, with the store on PostgreSQL.
-// A test asks URL where its store is, and Main or Rerun decides the answer.
+// A test asks URL where its store is, and Run decides the answer.
 package storetest
 
 import (
 	"context"
 	"database/sql"
 	"errors"
+	"flag"
 	"fmt"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
-	"runtime"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,63 +24,102 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-const everyTest = ""
-
 var (
-	// servers has the server for the subtests of a test, or for everyTest.
-	servers   sync.Map
-	databases atomic.Int64
+	// secondPass is set while Run repeats the tests.
+	secondPass bool
+	// stores has the name of each test that asked for a store, and whether it is
+	// to be repeated. onPostgreSQL has those that called OnlyOnPostgreSQL.
+	stores, onPostgreSQL sync.Map
+	databases            atomic.Int64
+
+	// One server has the databases of all tests. It starts when the first needs it.
+	server *postgrestest.Server
+	launch = sync.OnceValue(func() (err error) {
+		server, err = postgrestest.Launch("", "fsync=off", "full_page_writes=off", "max_connections=400")
+		return err
+	})
 )
 
-// Main is a TestMain that runs all of a package's tests on SQLite and then,
-// where it is installed, on PostgreSQL.
-func Main(m *testing.M) {
-	status := m.Run()
-	server, err := launch()
-	if err == nil {
-		fmt.Println("Again, with the store on PostgreSQL:")
-		servers.Store(everyTest, server)
-		status = max(status, m.Run())
-		server.Stop()
-	} else if !errors.Is(err, postgrestest.ErrNotInstalled) {
-		fmt.Println(err)
-		status = 1
-	}
-	os.Exit(status)
-}
+// Main is Run as a TestMain.
+func Main(m *testing.M) { os.Exit(Run(m)) }
 
-// Rerun runs some of a package's tests as subtests of t, on PostgreSQL.
-func Rerun(t *testing.T, tests ...func(*testing.T)) {
-	server, err := launch()
-	if errors.Is(err, postgrestest.ErrNotInstalled) {
-		t.Skip(err)
+// Run runs a package's tests on SQLite and then, where it is installed, on
+// PostgreSQL. With -short there is no second pass. It returns the exit status.
+func Run(m *testing.M) (status int) {
+	defer func() {
+		if server != nil {
+			server.Stop()
+		}
+	}()
+	status = m.Run()
+	if testing.Short() || !planSecondPass() {
+		return status
+	}
+	if err := launch(); errors.Is(err, postgrestest.ErrNotInstalled) {
+		return status
 	} else if err != nil {
-		t.Fatal(err)
+		fmt.Println(err)
+		return 1
 	}
-	t.Cleanup(server.Stop)
-	servers.Store(t.Name(), server)
-	for _, test := range tests {
-		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
-		t.Run(strings.TrimPrefix(path.Ext(name)[1:], "Test"), test)
-	}
+	fmt.Println("Again, with the store on PostgreSQL:")
+	secondPass = true
+	return max(status, m.Run())
 }
 
-func launch() (*postgrestest.Server, error) {
-	return postgrestest.Launch("", "fsync=off", "full_page_writes=off", "max_connections=400")
+// planSecondPass adds the tests that called Once to -skip, which leaves them out
+// without reporting a skip. It returns false if no test is left to repeat.
+func planSecondPass() (needed bool) {
+	skip := flag.Lookup("test.skip").Value
+	for name, repeat := range stores.Range {
+		if repeat.(bool) {
+			needed = needed || !runsOnce(name.(string))
+			continue
+		}
+		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(name.(string)), "/", "$/^") + "$"
+		_ = skip.Set(strings.TrimPrefix(skip.String()+"|"+pattern, "|")) // Any text is a valid value.
+	}
+	return needed
+}
+
+// lookUp reports whether a test, or one above it, has an entry with this value.
+func lookUp(entries *sync.Map, name string, want bool) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if value, _ := entries.Load(name); value == want {
+			return true
+		}
+	}
+	return false
+}
+
+func runsOnce(name string) bool { return lookUp(&stores, name, false) }
+
+// Once keeps a test and its subtests from being repeated on PostgreSQL, for the given reason.
+func Once(t testing.TB, why string) {
+	t.Helper()
+	t.Log("not repeated with the store on PostgreSQL:", why)
+	stores.Store(t.Name(), false)
+}
+
+// OnlyOnPostgreSQL runs a test and its subtests once, with the store on PostgreSQL.
+func OnlyOnPostgreSQL(t testing.TB) {
+	stores.Store(t.Name(), false)
+	onPostgreSQL.Store(t.Name(), true)
 }
 
 // URL makes an empty database that lasts as long as the test, or gives "" if
 // the test is to use SQLite.
 func URL(t testing.TB) string {
 	t.Helper()
-	outermost, _, _ := strings.Cut(t.Name(), "/")
-	found, ok := servers.Load(outermost)
-	if !ok {
-		if found, ok = servers.Load(everyTest); !ok {
-			return ""
-		}
+	stores.LoadOrStore(t.Name(), true)
+	if !secondPass && !lookUp(&onPostgreSQL, t.Name(), true) {
+		return ""
 	}
-	site := fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/", postgrestest.Login, postgrestest.Password, found.(*postgrestest.Server).Port)
+	if err := launch(); errors.Is(err, postgrestest.ErrNotInstalled) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	site := fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/", postgrestest.Login, postgrestest.Password, server.Port)
 	administer := func(statement string) {
 		ctx := context.Background() // The test's own ends before its cleanups.
 		conn, err := pgx.Connect(ctx, site+postgrestest.Database)

@@ -1,0 +1,6 @@
+//go:build race
+
+package harness
+
+// The race detector watches the program too.
+func init() { buildFlags = append(buildFlags, "-race") }
