@@ -14,12 +14,12 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/internal/app/program"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/postgres"
 	"github.com/pintail-data/pintail/internal/db/sqlite"
-	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/internal/run/notify"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/files"
@@ -32,11 +32,11 @@ import (
 )
 
 // An App is a Pintail program.
-type App godag.App
+type App program.App
 
 // New returns an App with everything that the stock binary has.
 func New() *App {
-	return (*App)(godag.NewApp(workspace.Parts{
+	return (*App)(program.NewApp(workspace.Parts{
 		Operators: []operator.Operator{
 			&shell.Bash{},
 			&tables.SQL{},
@@ -70,13 +70,13 @@ func drivers(w *workspace.Workspace) map[string]database.Driver {
 // DAG starts a DAG. Mistakes in it are reported, with their lines, when the
 // program runs or checks it.
 func (a *App) DAG(id string, options DAGOptions) *DAG {
-	return &DAG{(*godag.App)(a).AddDAG(id, options)}
+	return &DAG{(*program.App)(a).AddDAG(id, options)}
 }
 
 // RegisterOperator lets DAG files use an operator, given as a pointer to its
 // struct. Each attempt gets a copy, so fields that are not keys carry over.
 func (a *App) RegisterOperator(prototype operator.Operator) {
-	(*godag.App)(a).Change(func(parts *workspace.Parts) {
+	(*program.App)(a).Change(func(parts *workspace.Parts) {
 		parts.Operators = slices.DeleteFunc(parts.Operators, func(known operator.Operator) bool {
 			return reflect.TypeOf(known) == reflect.TypeOf(prototype)
 		})
@@ -95,7 +95,7 @@ type ConnectionType struct {
 
 // RegisterConnectionType adds a conn_type.
 func (a *App) RegisterConnectionType(name string, kind ConnectionType) {
-	(*godag.App)(a).Change(func(parts *workspace.Parts) {
+	(*program.App)(a).Change(func(parts *workspace.Parts) {
 		others := parts.Drivers
 		parts.Testers[name] = kind.Test
 		parts.Drivers = func(w *workspace.Workspace) map[string]database.Driver {
@@ -111,9 +111,9 @@ func (a *App) RegisterConnectionType(name string, kind ConnectionType) {
 // Main runs the command line, and exits with its status. So as to outlast a
 // crash, it may start the program again with the same arguments: whatever comes
 // before Main then runs in each copy too.
-func (a *App) Main() { os.Exit(cli.Program((*godag.App)(a).Parts)) }
+func (a *App) Main() { os.Exit(cli.Program((*program.App)(a).Parts)) }
 
 // Execute runs one command line, and returns its exit status. Meanwhile the
 // process's working folder is the project's, so run one at a time. It starts no
 // copies of the program, so nothing brings it back from a crash.
-func (a *App) Execute(args []string) int { return cli.Main((*godag.App)(a).Parts, args) }
+func (a *App) Execute(args []string) int { return cli.Main((*program.App)(a).Parts, args) }

@@ -10,14 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail"
+	"github.com/pintail-data/pintail/internal/app/program"
 	"github.com/pintail-data/pintail/internal/cli"
-	"github.com/pintail-data/pintail/internal/frontend/godag"
 )
 
 // checkCoverage names each operator and command that has no case. Routes are
 // checked once a server has described them.
 func checkCoverage() error {
-	parts, err := (*godag.App)(pintail.New()).Parts()
+	parts, err := (*program.App)(pintail.New()).Parts()
 	problems := []error{err}
 	for _, prototype := range parts.Operators {
 		key := strings.ToLower(reflect.TypeOf(prototype).Elem().Name())

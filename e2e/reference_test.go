@@ -13,8 +13,8 @@ import (
 
 	"github.com/pintail-data/pintail"
 	"github.com/pintail-data/pintail/e2e/harness"
+	"github.com/pintail-data/pintail/internal/app/program"
 	"github.com/pintail-data/pintail/internal/cli"
-	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -77,7 +77,7 @@ func TestReferenceOfCommands(t *testing.T) {
 }
 
 func TestReferenceOfOperators(t *testing.T) {
-	parts, err := (*godag.App)(pintail.New()).Parts()
+	parts, err := (*program.App)(pintail.New()).Parts()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,10 +15,10 @@ import (
 
 	"github.com/pintail-data/pintail"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/program"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db/govalue"
-	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -154,7 +154,7 @@ func open(t testing.TB, app *pintail.App, options Options) *workspace.Workspace 
 	for id, text := range options.Connections {
 		t.Setenv("AIRFLOW_CONN_"+strings.ToUpper(id), text)
 	}
-	parts, err := (*godag.App)(app).Parts()
+	parts, err := (*program.App)(app).Parts()
 	must(t, err)
 	w, err := workspace.Open(dir, parts)
 	must(t, err)

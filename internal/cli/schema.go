@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/frontend/yaml"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
@@ -40,6 +40,6 @@ func (s *session) fileSchema() ([]byte, error) {
 		return nil, err
 	}
 	var text bytes.Buffer
-	err = json.Indent(&text, append(dag.AppendJSON(nil, load.FileSchema(operators)), '\n'), "", "  ")
+	err = json.Indent(&text, append(dag.AppendJSON(nil, yaml.FileSchema(operators)), '\n'), "", "  ")
 	return text.Bytes(), err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/execute"
@@ -46,7 +47,7 @@ func Files(ctx context.Context, executor *execute.Executor, loader load.Loader, 
 // DAG checks a DAG that has loaded. slots has the size of each pool, or is nil
 // if the pools are not known.
 func DAG(ctx context.Context, executor *execute.Executor, slots map[string]int, d *model.DAG) (problems model.Problems) {
-	executor.Masker.Add(load.Secrets(d)...)
+	executor.Masker.Add(frontend.Secrets(d)...)
 	if !d.ExternalTemplates {
 		problems = checkTasks(ctx, executor, d)
 		d.Source.Quote(problems...)
@@ -67,7 +68,7 @@ func checkTasks(ctx context.Context, executor *execute.Executor, d *model.DAG) m
 		}
 		params.Set(param.Name, value)
 	}
-	problems := load.Lint(d)
+	problems := lint(d)
 	linted := map[dag.Position]bool{}
 	for _, problem := range problems {
 		linted[dag.Position{File: problem.At.File, Line: problem.At.Line}] = true

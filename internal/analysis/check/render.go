@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/template/render"
@@ -24,7 +24,7 @@ type History func(context.Context) (*store.Store, error)
 
 // Render renders a task's main argument for a run, with the results that history has.
 func Render(ctx context.Context, executor *execute.Executor, history History, d *model.DAG, run *model.Run, taskID string) (Rendering, error) {
-	executor.Masker.Add(load.Secrets(d)...)
+	executor.Masker.Add(frontend.Secrets(d)...)
 	r := NewDryRun(ctx, executor, d, run)
 	r.History = history
 	task, err := r.Graph.Resolve("", taskID)

@@ -117,11 +117,7 @@ func (w *Workspace) DefinitionUnless(ctx context.Context, run *model.Run, curren
 		return current, nil
 	}
 	w.learnSecretsOf(ctx, run)
-	d, err := w.Loader.Source(source)
-	if _, built := w.Loader.Built[source.File]; err != nil && !built && source.File == load.BuiltName(run.DagID) {
-		return nil, fmt.Errorf("this program lacks the Go tasks of the DAG %s; start the one that defines it", run.DagID)
-	}
-	return d, err
+	return w.Loader.Source(source)
 }
 
 // Unwatched is a watcher that pays no attention.

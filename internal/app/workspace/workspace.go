@@ -16,7 +16,10 @@ import (
 	"github.com/pintail-data/pintail/internal/cluster/placement"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/frontend/airflow"
+	"github.com/pintail-data/pintail/internal/frontend/godag"
+	"github.com/pintail-data/pintail/internal/frontend/yaml"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
@@ -37,8 +40,8 @@ type Parts struct {
 	Drivers func(*Workspace) map[string]database.Driver
 	// Testers try connections of the types that the program adds.
 	Testers map[string]func(context.Context, connection.Connection) error
-	// DAGs are those defined in Go, by their load.BuiltName.
-	DAGs map[string]model.Source
+	// DAGs are those defined in Go.
+	DAGs godag.Sources
 	// Restartable says that a copy of the program, started as this one was, has the same parts.
 	Restartable bool
 }
@@ -94,10 +97,12 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 	if err := os.Chdir(w.Dir); err != nil {
 		return nil, err
 	}
-	w.Loader = load.Loader{Catalog: operators.Without(airflow.OperatorName), Dir: w.Dir, Built: parts.DAGs}
 	w.Connections = connection.NewResolver(w.Masker,
 		environmentSource{}, w.Source(), storedSource{w}, defaultSource{w.Home})
-	w.Loader.Python = airflow.NewParser(python, w.Project, w.Connections)
+	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName)}
+	w.Loader = load.Loader{Dir: w.Dir, Builtin: parts.DAGs.IDs(), Frontends: []frontend.Frontend{
+		godag.Frontend{YAML: files, Sources: parts.DAGs}, airflow.NewParser(python, w.Project, w.Connections), files,
+	}}
 	w.Files = storage.NewClient(w.Connections)
 	w.Databases = db.NewManager(w.Connections, parts.Drivers(w))
 	// A child may open a DuckDB file that the task before it has only just left.

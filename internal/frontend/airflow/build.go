@@ -10,15 +10,17 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/project/paramschema"
+	"github.com/pintail-data/pintail/internal/run/timetable"
 )
 
 // mentionsConf matches a file that may look in dag_run.conf for what it has not declared.
 var mentionsConf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bconf\b`) })
 
-// Rebuild makes a DAG from its source, with no Python. Where there are
-// problems, the DAG has at least its id.
-func (*Parser) Rebuild(source model.Source) (*model.DAG, model.Problems) {
+// build makes a DAG from the Definition in its source.
+func build(source model.Source) frontend.Outcome {
 	b := builder{Definition: &Definition{}, file: source.File}
 	if err := json.Unmarshal([]byte(source.Files[model.DefinitionFile]), b.Definition); err != nil {
 		b.refuse(b.Line, "the DAG has a setting of the wrong type: %v", err)
@@ -48,11 +50,41 @@ func (*Parser) Rebuild(source model.Source) (*model.DAG, model.Problems) {
 	if b.HasSuccessCallback || b.HasFailureCallback {
 		d.Callback = b.task(&TaskDefinition{ID: CallbackID, Line: b.Line, TriggerRule: dag.Always, PoolSlots: 1})
 	}
-	var problems model.Problems
+	var r frontend.Reporter
 	for _, refusal := range b.Refusals {
-		problems = append(problems, model.Problemf(b.at(refusal.Line), "DAG %s: %s", b.ID, refusal.Message))
+		r.Report(b.at(refusal.Line), "DAG %s: %s", b.ID, refusal.Message)
 	}
-	return d, problems
+	validate(&r, d)
+	return r.Outcome(d)
+}
+
+// validate holds a Python DAG to the rules that YAML DAGs keep too.
+func validate(r *frontend.Reporter, d *model.DAG) {
+	if fault := frontend.IDFault(d.ID); fault != "" {
+		r.Report(d.At, "DAG %s: an id %s", d.ID, fault)
+	}
+	if _, err := timetable.New(d.Schedule); err != nil {
+		r.Report(d.At, "DAG %s: schedule: %v", d.ID, err)
+	}
+	if len(d.Tasks) > model.MaxTasks {
+		r.Report(d.At, "DAG %s has over %d tasks", d.ID, model.MaxTasks)
+	}
+	for _, param := range d.Params {
+		if _, err := paramschema.Validator(param.Schema); err != nil {
+			r.Report(param.At, "DAG %s: param %q is not a valid JSON Schema: %v", d.ID, param.Name, err)
+		}
+	}
+	for _, task := range d.Tasks {
+		if fault := frontend.IDFault(task.ID); fault != "" {
+			r.Report(task.At, "task %s: an id %s", task.ID, fault)
+		}
+		if !slices.Contains(dag.TriggerRules(), task.TriggerRule) {
+			r.Report(task.At, "task %s: Pintail does not support the trigger rule %s", task.ID, task.TriggerRule)
+		}
+		if task.PoolSlots < 1 {
+			r.Report(task.At, "task %s: pool_slots: expected 1 or more, not %d", task.ID, task.PoolSlots)
+		}
+	}
 }
 
 type builder struct {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
@@ -28,12 +29,12 @@ import (
 const (
 	// longestParse stops what Airflow's own dagbag_import_timeout does not.
 	longestParse = 10 * time.Minute
-	// A file that takes longer than patience lets another start, up to mostParses in all.
-	patience   = 2 * time.Second
-	mostParses = 16
+	// A file that takes longer than slowParse lets another start, up to maxParses in all.
+	slowParse = 2 * time.Second
+	maxParses = 16
 )
 
-// A Parser reads Python DAG files for a load.Loader. It is safe for concurrent use.
+// A Parser is the front end for Airflow's Python DAG files.
 type Parser struct {
 	runtime     *Runtime
 	project     *project.Project
@@ -45,12 +46,12 @@ type Parser struct {
 func NewParser(r *Runtime, p *project.Project, connections *connection.Resolver) *Parser {
 	return &Parser{
 		runtime: r, project: p, connections: connections,
-		busy: make(chan struct{}, runtime.GOMAXPROCS(0)), alive: make(chan struct{}, mostParses),
+		busy: make(chan struct{}, runtime.GOMAXPROCS(0)), alive: make(chan struct{}, maxParses),
 	}
 }
 
-// An outcome is what came of importing a file, and all that it depended on.
-type outcome struct {
+// A result is what came of importing a file, and all that it depended on.
+type result struct {
 	Text    string            `json:"text"`
 	DAGs    []json.RawMessage `json:"dags"`
 	Failure *Refusal          `json:"failure"`
@@ -59,25 +60,21 @@ type outcome struct {
 	Modules map[string]string `json:"modules"`
 }
 
-// Parse imports a file, whose name is relative to the project. With keep, the
-// outcome is saved for Kept.
-func (p *Parser) Parse(ctx context.Context, name, text string, keep bool) *load.Parsed {
+// parse imports a file, and records what it depended on.
+func (p *Parser) parse(ctx context.Context, name, text string) result {
 	interpreter := p.measure(ctx, input{Kind: interpreterInput})
-	o, err := p.importFile(ctx, name, text)
+	r, err := p.importFile(ctx, name, text)
 	if err != nil {
-		o.Failure = &Refusal{Message: err.Error()}
+		r.Failure = &Refusal{Message: err.Error()}
 	}
-	o.Text, o.Modules = text, p.modulesAmong(o.Inputs)
-	for i, in := range o.Inputs {
+	r.Text, r.Modules = text, p.modulesAmong(r.Inputs)
+	for i, in := range r.Inputs {
 		if now := p.measure(ctx, in); !in.changedSinceRead() { // With no digest, it is parsed again.
-			o.Inputs[i] = now
+			r.Inputs[i] = now
 		}
 	}
-	o.Inputs = append(o.Inputs, interpreter)
-	if keep && ctx.Err() == nil {
-		p.keep(name, o)
-	}
-	return p.parsed(name, o)
+	r.Inputs = append(r.Inputs, interpreter)
+	return r
 }
 
 // modulesAmong reads the modules that a run keeps, so that an edit does not change it midway.
@@ -95,10 +92,10 @@ func (p *Parser) modulesAmong(inputs []input) map[string]string {
 	return texts
 }
 
-func (p *Parser) importFile(ctx context.Context, name, text string) (o outcome, err error) {
+func (p *Parser) importFile(ctx context.Context, name, text string) (r result, err error) {
 	leave, err := p.enter(ctx)
 	if err != nil {
-		return o, err
+		return r, err
 	}
 	defer leave()
 	ctx, cancel := context.WithTimeout(ctx, longestParse)
@@ -109,11 +106,11 @@ func (p *Parser) importFile(ctx context.Context, name, text string) (o outcome, 
 	reply, err := p.runtime.call(ctx, "parse", request, &log)
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return o, fmt.Errorf("importing the file takes over %s", longestParse)
+		return r, fmt.Errorf("importing the file takes over %s", longestParse)
 	case len(reply) == 0:
-		return p.postMortem(path, log.String(), cmp.Or(err, errors.New("exit status 0"))), nil
+		return p.explainExit(path, log.String(), cmp.Or(err, errors.New("exit status 0"))), nil
 	}
-	return o, json.Unmarshal(reply, &o)
+	return r, json.Unmarshal(reply, &r)
 }
 
 // enter waits for a turn to parse.
@@ -123,50 +120,52 @@ func (p *Parser) enter(ctx context.Context) (leave func(), err error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	p.busy <- struct{}{} // No holder keeps it for long.
-	standAside := sync.OnceFunc(func() { <-p.busy })
-	timer := time.AfterFunc(patience, standAside)
+	p.busy <- struct{}{} // Each holder gives it up within slowParse.
+	release := sync.OnceFunc(func() { <-p.busy })
+	timer := time.AfterFunc(slowParse, release)
 	return func() {
 		timer.Stop()
-		standAside()
+		release()
 		<-p.alive
 	}, nil
 }
 
-// postMortem explains a child's death from the stack that Python printed as it went.
-func (p *Parser) postMortem(path, log string, cause error) (o outcome) {
-	o.Failure = &Refusal{Message: cause.Error()}
+// explainExit explains why a child ended, from the stack that Python printed.
+func (p *Parser) explainExit(path, log string, cause error) (r result) {
+	r.Failure = &Refusal{Message: cause.Error()}
 	for _, frame := range regexp.MustCompile(`File "(.+)", line (\d+) in `).FindAllStringSubmatch(log, -1) {
-		if frame[1] == path && o.Failure.Line == 0 {
-			o.Failure.Line, _ = strconv.Atoi(frame[2])
-			o.Failure.Message = "Python ended while it imported the file: " + cause.Error()
+		if frame[1] == path && r.Failure.Line == 0 {
+			r.Failure.Line, _ = strconv.Atoi(frame[2])
+			r.Failure.Message = "Python ended while it imported the file: " + cause.Error()
 		} else if frame[1] != path && strings.HasPrefix(frame[1], p.project.Dir+string(filepath.Separator)) {
-			o.Inputs = append(o.Inputs, input{Kind: fileInput, Name: frame[1]})
+			r.Inputs = append(r.Inputs, input{Kind: fileInput, Name: frame[1]})
 		}
 	}
 	if limit := regexp.MustCompile(`Timeout \(([\d:.]+)\)!`).FindStringSubmatch(log); limit != nil {
-		o.Failure.Message = "importing the file takes over " + limit[1] +
+		r.Failure.Message = "importing the file takes over " + limit[1] +
 			"; move slow work into a task, or raise AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"
 	} else if crash := regexp.MustCompile(`Fatal Python error: (.+)`).FindStringSubmatch(log); crash != nil {
-		o.Failure.Message = "Python crashed while it imported the file: " + crash[1]
+		r.Failure.Message = "Python crashed while it imported the file: " + crash[1]
 	}
-	return o
+	return r
 }
 
-func (p *Parser) parsed(name string, o outcome) *load.Parsed {
-	parsed := &load.Parsed{Text: o.Text, Current: func(ctx context.Context) bool { return p.unchanged(ctx, o.Inputs) }}
-	if o.Failure != nil {
-		parsed.Failure = &model.Problem{At: dag.Position{File: name, Line: o.Failure.Line}, Message: o.Failure.Message}
+func (p *Parser) parsed(name string, r result) *frontend.Parsed {
+	parsed := &frontend.Parsed{Text: r.Text, Unchanged: func(ctx context.Context) bool { return p.unchanged(ctx, r.Inputs) }}
+	if r.Failure != nil {
+		problem := &model.Problem{At: dag.Position{File: name, Line: r.Failure.Line}, Message: r.Failure.Message}
+		model.Source{Files: map[string]string{name: r.Text}}.Quote(problem)
+		parsed.Outcomes, parsed.Failed, r.DAGs = []frontend.Outcome{{Problems: model.Problems{problem}}}, true, nil
 	}
-	for _, definition := range o.DAGs {
+	for _, definition := range r.DAGs {
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, definition) // It was decoded as JSON.
 		files := map[string]string{model.DefinitionFile: compact.String()}
-		maps.Copy(files, o.Modules)
-		files[name] = o.Text
-		parsed.Sources = append(parsed.Sources, model.Source{File: name, Files: files})
+		maps.Copy(files, r.Modules)
+		files[name] = r.Text
+		parsed.Outcomes = append(parsed.Outcomes, build(model.Source{File: name, Files: files}))
 	}
-	for _, in := range o.Inputs {
+	for _, in := range r.Inputs {
 		if in.Kind == fileInput || in.Kind == folderInput {
 			parsed.Paths = append(parsed.Paths, in.Name)
 		}
@@ -181,11 +180,11 @@ type tail struct {
 }
 
 func (t *tail) Write(more []byte) (int, error) {
-	const kept = 64 << 10
+	const limit = 64 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.text = append(t.text, more...); len(t.text) > 2*kept {
-		t.text = bytes.Clone(t.text[len(t.text)-kept:])
+	if t.text = append(t.text, more...); len(t.text) > 2*limit {
+		t.text = bytes.Clone(t.text[len(t.text)-limit:])
 	}
 	return len(more), nil
 }

@@ -14,7 +14,6 @@ import (
 
 // A DAG is one that is being defined.
 type DAG struct {
-	app      *App
 	id       string
 	at       dag.Position
 	keys     *dag.Object
@@ -31,6 +30,8 @@ type Task struct {
 	keys     *dag.Object
 	after    []any
 	function Function
+	// operator is the type of the pointer that AddOperator was given.
+	operator reflect.Type
 }
 
 // caller is the place in the user's code that called package pintail.
@@ -46,20 +47,19 @@ func caller() dag.Position {
 	}
 }
 
-// AddDAG starts a DAG with the keys of a tagged struct.
-func (a *App) AddDAG(id string, options any) *DAG {
-	d := &DAG{app: a, id: id, at: caller()}
-	d.keys = d.spell(options, false).Set("dag_id", id)
-	a.dags = append(a.dags, d)
+// New starts a DAG with the keys of a tagged struct.
+func New(id string, options any) *DAG {
+	d := &DAG{id: id, at: caller()}
+	d.keys = d.encode(options, false).Set("dag_id", id)
 	return d
 }
 
-// Fail notes a mistake in the definition, for the App to report.
+// Fail notes a mistake in the definition, for Compile to report.
 func (d *DAG) Fail(format string, args ...any) {
 	d.problems = append(d.problems, model.Problemf(caller(), format, args...))
 }
 
-func (d *DAG) spell(filled any, keepFirst bool) *dag.Object {
+func (d *DAG) encode(filled any, keepFirst bool) *dag.Object {
 	keys, err := registry.Encode(filled, keepFirst)
 	if err != nil {
 		d.Fail("%v", err)
@@ -89,8 +89,9 @@ func (d *DAG) AddParam(name string, fallback any) string {
 // AddOperator adds a task that runs an operator, filled as op is.
 func (d *DAG) AddOperator(id string, op operator.Operator) *Task {
 	if t := reflect.TypeOf(op); t != nil && t.Kind() == reflect.Pointer && !reflect.ValueOf(op).IsNil() {
-		d.app.AddOperator(reflect.New(t.Elem()).Interface().(operator.Operator))
-		return d.add(id, d.spell(op, true))
+		task := d.add(id, d.encode(op, true))
+		task.operator = t
+		return task
 	}
 	d.Fail("the operator of task %s must be a pointer to a struct", id)
 	return d.add(id, &dag.Object{})
@@ -126,7 +127,7 @@ func (t *Task) Ref() string { return "ref(" + strconv.Quote(t.id) + ")" }
 
 // Set adds the keys of a tagged struct to the task.
 func (t *Task) Set(options any) {
-	for key, value := range t.dag.spell(options, false).All() {
+	for key, value := range t.dag.encode(options, false).All() {
 		t.keys.Set(key, value)
 	}
 }
@@ -134,7 +135,7 @@ func (t *Task) Set(options any) {
 // After makes the task depend on another.
 func (t *Task) After(other *Task) { t.after = append(t.after, other.id) }
 
-// source spells the DAG in YAML, with each task on a line of its own.
+// source writes the DAG in YAML, with each task on a line of its own.
 func (d *DAG) source(name string) model.Source {
 	var text []byte
 	origins := map[int]dag.Position{}

@@ -14,10 +14,10 @@ type BrokenDAG struct {
 }
 
 // findBroken lists the DAGs that files with mistakes had or name, and that no other file gives.
-func (l *Index) findBroken(paths []string, loaded map[string]*Entry) map[string]BrokenDAG {
-	previous, broken := l.Snapshot(), map[string]BrokenDAG{}
+func (x *Index) findBroken(paths []string, loaded map[string]*Entry) map[string]BrokenDAG {
+	previous, broken := x.Snapshot(), map[string]BrokenDAG{}
 	for _, path := range paths {
-		f := l.files[path]
+		f := x.files[path]
 		ids := f.ids
 		if len(ids) == 0 && f.declaredID != "" {
 			ids = []string{f.declaredID}

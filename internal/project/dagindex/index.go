@@ -7,8 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,13 +14,14 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/load"
 )
 
-// A Index holds every DAG of a project.
+// An Index holds every DAG of a project.
 type Index struct {
 	loader   load.Loader
 	project  *project.Project
@@ -42,7 +41,7 @@ type Index struct {
 	parsed            chan struct{}
 }
 
-// A Snapshot is the library at one moment. It must not be changed.
+// A Snapshot is the index at one moment. It must not be changed.
 type Snapshot struct {
 	// DAGs are by id.
 	DAGs map[string]*Entry
@@ -82,8 +81,8 @@ type file struct {
 	// declaredID is the id that a YAML file with mistakes asks for.
 	declaredID string
 
-	// The rest is for Python. stale says that parsed no longer holds.
-	parsed  *load.Parsed
+	// The rest is for a frontend.Cacher. stale says that parsed is out of date.
+	parsed  *frontend.Parsed
 	adopted time.Time
 	parse   *parse
 	stale   bool
@@ -91,66 +90,66 @@ type file struct {
 
 // Open loads all the DAGs of a project that need no Python started.
 func Open(loader load.Loader, p *project.Project) *Index {
-	l := &Index{loader: loader, project: p, parsed: make(chan struct{}, 1)}
-	l.snapshot.Store(&Snapshot{})
-	l.refresh(context.Background())
-	return l
+	x := &Index{loader: loader, project: p, parsed: make(chan struct{}, 1)}
+	x.snapshot.Store(&Snapshot{})
+	x.refresh(context.Background())
+	return x
 }
 
 // Snapshot returns the DAGs as they now are. It is safe for concurrent use.
-func (l *Index) Snapshot() *Snapshot { return l.snapshot.Load() }
+func (x *Index) Snapshot() *Snapshot { return x.snapshot.Load() }
 
 // refresh loads whatever has changed, and reports whether that made a difference.
-func (l *Index) refresh(ctx context.Context) bool {
-	reloaded := l.refreshConfig()
-	listing := load.List(l.loader.Folder(), l.project.Home)
+func (x *Index) refresh(ctx context.Context) bool {
+	reloaded := x.refreshConfig()
+	listing := load.List(x.loader.Folder(), x.project.Home)
 	slices.Sort(listing.Files)
-	paths := append(slices.Sorted(maps.Keys(l.loader.Built)), listing.Files...)
-	files := l.refreshFiles(ctx, paths)
-	l.dropStrays(files)
-	l.files, l.folders, l.ignores = files, listing.Folders, listing.Ignores
+	paths := append(x.loader.BuiltinNames(), listing.Files...)
+	files := x.refreshFiles(ctx, paths)
+	x.dropRemoved(files)
+	x.files, x.folders, x.ignores = files, listing.Folders, listing.Ignores
 
-	next := l.assemble(paths)
-	next.Broken = l.findBroken(paths, next.DAGs)
+	next := x.assemble(paths)
+	next.Broken = x.findBroken(paths, next.DAGs)
 	for folder, err := range listing.Unreadable {
-		if name := l.nameOf(folder); !errors.Is(err, fs.ErrNotExist) {
+		if name := x.loader.NameOf(folder); !errors.Is(err, fs.ErrNotExist) {
 			next.addError(name, model.Problems{yamldoc.AsProblem(name, err)})
 		}
 	}
-	if problems := l.config.problems; problems != nil {
-		next.addError(cmp.Or(problems[0].At.File, l.nameOf(l.config.inputs[0].path)), problems)
+	if problems := x.config.problems; problems != nil {
+		next.addError(cmp.Or(problems[0].At.File, x.loader.NameOf(x.config.inputs[0].path)), problems)
 	}
-	previous := l.Snapshot()
+	previous := x.Snapshot()
 	sameParses := next.Parsing == previous.Parsing && maps.Equal(next.Outdated, previous.Outdated)
 	sameErrors := next.dateErrors(previous) && sameBroken(next.Broken, previous.Broken)
 	if sameErrors && sameParses && !reloaded && maps.Equal(next.DAGs, previous.DAGs) {
 		return false
 	}
-	l.snapshot.Store(next)
+	x.snapshot.Store(next)
 	return true
 }
 
-func (l *Index) refreshConfig() (reloaded bool) {
-	if l.config.inputs != nil && l.config.inputs.unchanged() {
+func (x *Index) refreshConfig() (reloaded bool) {
+	if x.config.inputs != nil && x.config.inputs.unchanged() {
 		return false
 	}
-	l.config = file{}
-	for _, path := range l.project.Files() {
-		_, _ = l.config.inputs.read(path, "") // Reload explains what cannot be read.
+	x.config = file{}
+	for _, path := range x.project.Files() {
+		_, _ = x.config.inputs.read(path, "") // Reload explains what cannot be read.
 	}
-	err := l.project.Reload()
-	l.config.problems, _ = errors.AsType[model.Problems](err)
+	err := x.project.Reload()
+	x.config.problems, _ = errors.AsType[model.Problems](err)
 	return err == nil
 }
 
-func (l *Index) refreshFiles(ctx context.Context, paths []string) map[string]*file {
+func (x *Index) refreshFiles(ctx context.Context, paths []string) map[string]*file {
 	loaded := make([]*file, len(paths))
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := taken.Add(1) - 1; int(i) < len(paths); i = taken.Add(1) - 1 {
-				loaded[i] = l.refreshFile(ctx, paths[i])
+				loaded[i] = x.refreshFile(ctx, paths[i])
 			}
 		})
 	}
@@ -162,52 +161,73 @@ func (l *Index) refreshFiles(ctx context.Context, paths []string) map[string]*fi
 	return files
 }
 
-func (l *Index) refreshFile(ctx context.Context, path string) *file {
-	if _, isBuilt := l.loader.Built[path]; !isBuilt && load.IsPython(path) {
-		return l.refreshPython(ctx, path, l.files[path])
+func (x *Index) refreshFile(ctx context.Context, path string) *file {
+	reader, previous := x.loader.Frontend(path), x.files[path]
+	cacher, isSlow := reader.(frontend.Cacher)
+	if previous == nil {
+		previous = &file{}
+	} else if !isSlow && previous.inputs.unchanged() {
+		return previous
 	}
 	next := &file{}
-	if previous := l.files[path]; previous != nil {
-		if previous.inputs.unchanged() {
-			return previous
+	opened, problems := x.loader.Open(path, next.inputs.read)
+	scanner, scans := reader.(frontend.Scanner)
+	switch {
+	case problems != nil:
+		next.problems = problems
+	case scans && !scanner.MayDefineDAGs(opened.Name, opened.Text):
+		return next
+	case isSlow:
+		x.refreshCached(ctx, cacher, opened, previous, next)
+	default:
+		next.take(reader.Parse(ctx, opened))
+		if scans && next.problems != nil {
+			next.declaredID = scanner.DeclaredID(opened.Name, opened.Text)
 		}
-		next.ids = previous.ids
 	}
-	var loaded *model.DAG
-	if loaded, next.problems = l.loader.Listed(path, next.inputs.read); loaded != nil {
-		next.ids, next.entries = []string{loaded.ID}, []*Entry{{loaded, time.Now()}}
-	} else if next.problems == nil {
-		next.ids = nil
-	} else if text, err := os.ReadFile(path); err == nil {
-		next.declaredID = load.DeclaredID(filepath.ToSlash(path), string(text))
+	if !isSlow && next.problems != nil {
+		next.ids = previous.ids
 	}
 	return next
 }
 
+// take replaces the file's DAGs, ids and problems.
+func (f *file) take(outcomes []frontend.Outcome) {
+	f.ids, f.entries, f.problems = nil, nil, nil
+	for _, outcome := range outcomes {
+		if f.problems = append(f.problems, outcome.Problems...); outcome.ID != "" {
+			f.ids = append(f.ids, outcome.ID)
+		}
+		if outcome.DAG != nil {
+			f.entries = append(f.entries, &Entry{outcome.DAG, time.Now()})
+		}
+	}
+}
+
 // assemble gives each id to the file that had it, or else to the first that asks.
-func (l *Index) assemble(paths []string) *Snapshot {
+func (x *Index) assemble(paths []string) *Snapshot {
 	owners := make(map[string]string, len(paths))
-	for id, path := range l.owners {
-		if f := l.files[path]; f != nil && slices.Contains(f.ids, id) {
+	for id, path := range x.owners {
+		if f := x.files[path]; f != nil && slices.Contains(f.ids, id) {
 			owners[id] = path
 		}
 	}
 	next := &Snapshot{DAGs: make(map[string]*Entry, len(paths)), Outdated: map[string]bool{}}
 	for _, path := range paths {
-		f := l.files[path]
+		f := x.files[path]
 		problems := slices.Clip(f.problems)
 		for _, entry := range f.entries {
 			if id := entry.DAG.ID; cmp.Or(owners[id], path) != path {
-				problems = append(problems, takenID(entry.DAG, l.nameOf(owners[id])))
+				problems = append(problems, takenID(entry.DAG, x.loader.NameOf(owners[id])))
 			} else if owners[id], next.DAGs[id] = path, entry; f.stale {
 				next.Outdated[id] = true
 			}
 		}
 		if next.Parsing = next.Parsing || f.stale; problems != nil {
-			next.addError(l.nameOf(path), problems)
+			next.addError(x.loader.NameOf(path), problems)
 		}
 	}
-	l.owners = owners
+	x.owners = owners
 	return next
 }
 
@@ -216,13 +236,6 @@ func takenID(d *model.DAG, owner string) *model.Problem {
 	problem := model.Problemf(at, "%s already has the id %q; give one of them another dag_id", owner, d.ID)
 	d.Source.Quote(problem)
 	return problem
-}
-
-func (l *Index) nameOf(path string) string {
-	if name, err := filepath.Rel(l.loader.Dir, path); err == nil {
-		return filepath.ToSlash(name)
-	}
-	return path
 }
 
 func (s *Snapshot) addError(name string, problems model.Problems) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/pintail-data/pintail/internal/frontend/yaml"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/load"
@@ -50,7 +51,7 @@ func open(t testing.TB, script string) *Index {
 	if err = errors.Join(err, catalogErr); err != nil {
 		t.Fatal(err)
 	}
-	return Open(load.Loader{Catalog: operators, Dir: dir}, p)
+	return Open(load.New(dir, yaml.Frontend{Catalog: operators}), p)
 }
 
 // describe gives id=description+script for each DAG, !file:line for each error, and any pool p.

@@ -13,7 +13,7 @@ import (
 	"github.com/pintail-data/pintail/internal/project/load"
 )
 
-// A scope is the part of the file system that the library depends on. Its
+// A scope is the part of the file system that the index depends on. Its
 // paths lead through no links.
 type scope struct {
 	// folders are those to watch, and true for the ones that hold DAG files.
@@ -22,19 +22,19 @@ type scope struct {
 	paths map[string]bool
 }
 
-func (l *Index) scope() scope {
+func (x *Index) scope() scope {
 	t := tracer{scope: scope{map[string]bool{}, map[string]bool{}}, resolved: map[string]string{}}
-	t.root, _ = filepath.EvalSymlinks(l.project.Dir)
-	t.trace(filepath.Join(l.project.Dir, "dags"))
-	for _, folder := range l.folders {
+	t.root, _ = filepath.EvalSymlinks(x.project.Dir)
+	t.trace(filepath.Join(x.project.Dir, "dags"))
+	for _, folder := range x.folders {
 		if target := t.trace(folder); target != "" {
 			t.folders[target] = true
 		}
 	}
-	for _, in := range l.config.inputs {
+	for _, in := range x.config.inputs {
 		t.trace(in.path)
 	}
-	for _, f := range l.files {
+	for _, f := range x.files {
 		for _, in := range f.inputs {
 			t.trace(in.path)
 		}
@@ -44,7 +44,7 @@ func (l *Index) scope() scope {
 			}
 		}
 	}
-	for _, path := range l.ignores {
+	for _, path := range x.ignores {
 		t.trace(path)
 	}
 	return t.scope
@@ -54,7 +54,7 @@ func (s scope) equal(other scope) bool {
 	return maps.Equal(s.folders, other.folders) && maps.Equal(s.paths, other.paths)
 }
 
-// covers reports whether an event may make a difference to the library.
+// covers reports whether an event may make a difference to the index.
 func (s scope) covers(event fsnotify.Event) bool {
 	path := filepath.Clean(event.Name)
 	if _, watched := s.folders[path]; watched || s.paths[path] {

@@ -21,26 +21,26 @@ const (
 	pollInterval           = 500 * time.Millisecond
 )
 
-// Watch keeps the library and its project in step with their files until ctx
+// Watch keeps the index and its project in step with their files until ctx
 // ends, and then returns nil. It calls changed after each new snapshot, which
 // a reload of the project also makes. Only one Watch may run at a time.
-func (l *Index) Watch(ctx context.Context, changed func()) error {
-	l.parsing, l.watching = true, true
-	defer l.parses.Wait()
-	for watched := l.scope(); ctx.Err() == nil; {
+func (x *Index) Watch(ctx context.Context, changed func()) error {
+	x.parsing, x.watching = true, true
+	defer x.parses.Wait()
+	for watched := x.scope(); ctx.Err() == nil; {
 		// Watches follow folders rather than their paths, so each round starts afresh.
 		watcher, err := subscribe(watched)
 		if err != nil {
 			slog.Warn("cannot watch the DAG files, so polling them instead", "error", err)
-			l.poll(ctx, changed)
+			x.poll(ctx, changed)
 			break
 		}
 		// Looking only once the watches are in place leaves no gap.
-		if l.refresh(ctx) {
+		if x.refresh(ctx) {
 			changed()
 		}
-		if needed := l.scope(); needed.equal(watched) {
-			l.awaitSave(ctx, watcher, watched)
+		if needed := x.scope(); needed.equal(watched) {
+			x.awaitSave(ctx, watcher, watched)
 		} else {
 			watched = needed
 		}
@@ -70,9 +70,9 @@ func subscribe(s scope) (*fsnotify.Watcher, error) {
 
 // awaitSave returns once something in scope has changed and come to rest, or
 // Python files are due another look.
-func (l *Index) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s scope) {
+func (x *Index) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s scope) {
 	var quiet, overdue <-chan time.Time
-	recheck := l.recheck()
+	recheck := x.recheck()
 	for {
 		select {
 		case event := <-watcher.Events:
@@ -80,7 +80,7 @@ func (l *Index) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s scop
 				continue
 			}
 		case <-watcher.Errors: // Events were lost.
-		case <-l.parsed: // Waiting for quiet lets several share a snapshot.
+		case <-x.parsed: // Waiting for quiet lets several share a snapshot.
 		case <-recheck:
 			return
 		case <-quiet:
@@ -96,9 +96,9 @@ func (l *Index) awaitSave(ctx context.Context, watcher *fsnotify.Watcher, s scop
 	}
 }
 
-func (l *Index) poll(ctx context.Context, changed func()) {
+func (x *Index) poll(ctx context.Context, changed func()) {
 	for {
-		if l.refresh(ctx) {
+		if x.refresh(ctx) {
 			changed()
 		}
 		if !retry.Sleep(ctx, pollInterval) {

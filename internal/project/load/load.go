@@ -1,178 +1,169 @@
-// Package load turns DAG files into checked DAGs.
+// Package load finds a project's DAG files, and has the right front end read each.
 package load
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/project/registry"
 )
 
-// A Loader reads the DAG files of one project. It is safe for concurrent use.
+// A Loader reads the DAGs of one project. It is safe for concurrent use. A
+// path is absolute, or relative to the project.
 type Loader struct {
-	Catalog *registry.Registry
 	// Dir is the project's folder.
 	Dir string
-	// Built has the DAGs that the program defines in Go, by their BuiltName.
-	Built map[string]model.Source
-	// Python, if set, reads Airflow's DAG files.
-	Python Python
+	// Frontends are tried in order. The last also reads a file that none matches.
+	Frontends []frontend.Frontend
+	// Builtin has the id of each DAG that the program itself defines, by the
+	// name that stands in for its path.
+	Builtin map[string]string
 }
 
-// BuiltName stands for a file's path where a DAG is defined in Go.
-func BuiltName(dagID string) string { return "go:" + dagID }
+// New returns a Loader for the project in dir.
+func New(dir string, frontends ...frontend.Frontend) Loader {
+	return Loader{Dir: dir, Frontends: frontends}
+}
 
-// File loads the YAML file at path. Its error is a dag.Problems.
-func (l Loader) File(path string) (*model.DAG, error) {
-	if source, isBuilt := l.Built[path]; isBuilt {
-		source.Files = maps.Clone(source.Files)
-		return l.load(source, l.readFile)
+// Frontend gives the front end that reads a file.
+func (l Loader) Frontend(path string) frontend.Frontend {
+	name := l.NameOf(path)
+	for _, candidate := range l.Frontends {
+		if candidate.Match(name) {
+			return candidate
+		}
 	}
-	name := l.nameOf(path)
-	text, err := yamldoc.ReadFile(path, name)
-	if err != nil {
-		return nil, model.Problems{yamldoc.AsProblem(name, err)}
-	}
-	return l.load(model.Source{File: name, Files: map[string]string{name: text}}, l.readFile)
+	return l.Frontends[len(l.Frontends)-1]
 }
 
-func (l Loader) yamlFile(path string) (*model.DAG, model.Problems) {
-	d, err := l.File(path)
-	problems, _ := errors.AsType[model.Problems](err)
-	return d, problems
-}
-
-// Source loads a DAG again from its stored text, and touches no file.
-func (l Loader) Source(source model.Source) (*model.DAG, error) {
-	source.Files = maps.Clone(source.Files)
-	if _, parsed := source.Files[model.DefinitionFile]; parsed && l.isPythonFile(source.File) {
-		return l.rebuild(source).result()
-	}
-	return l.load(source, func(string) (string, error) { return "", fs.ErrNotExist })
-}
-
-// nameOf returns a path as positions show it: relative to the project.
-func (l Loader) nameOf(path string) string {
-	dir, dirErr := filepath.Abs(l.Dir)
-	file, fileErr := filepath.Abs(path)
-	if name, err := filepath.Rel(dir, file); cmp.Or(dirErr, fileErr, err) == nil {
+// NameOf returns a path as positions show it: relative to the project.
+func (l Loader) NameOf(path string) string {
+	if name, err := filepath.Rel(l.Dir, path); err == nil {
 		path = name
 	}
 	return filepath.ToSlash(path)
 }
 
-func (l Loader) readFile(name string) (string, error) {
-	if filepath.IsAbs(name) {
-		return yamldoc.ReadFile(name, name)
-	}
-	return yamldoc.ReadFile(filepath.Join(l.Dir, name), name)
-}
-
-func (l Loader) load(source model.Source, readFile func(string) (string, error)) (*model.DAG, error) {
-	b := builder{catalog: l.Catalog, readFile: readFile, dag: &model.DAG{Source: source}, scripts: map[string]usage{}}
-	root, problems := yamldoc.Parse(source.File, source.Files[source.File])
-	b.problems = problems
-	if root != nil {
-		b.readDAG(root)
-	}
-	if len(b.problems) > 0 {
-		return nil, masked(b.finish(source), Secrets(b.dag))
-	}
-	return b.dag, nil
-}
-
-// A builder makes one DAG from its file.
-type builder struct {
-	reporter
-	graph
-	catalog  *registry.Registry
-	readFile func(name string) (string, error)
-	dag      *model.DAG
-	// scripts holds what each file that a main argument names refers to.
-	scripts map[string]usage
-	// intervalStart and intervalEnd are uses of the two ends of the data interval.
-	intervalStart, intervalEnd dag.Position
-}
-
-// A reporter collects problems.
-type reporter struct {
-	problems model.Problems
-	// compared counts the names that hints have looked at.
-	compared int
-}
-
-func (r *reporter) report(at dag.Position, format string, args ...any) {
-	r.problems = append(r.problems, model.Problemf(at, format, args...))
-}
-
-// hint is suggest.Hint within a budget, so that thousands of wrong names among
-// thousands of right ones do not take quadratic time.
-func (r *reporter) hint(name string, valid []string) string {
-	const budget, fewNames = 200_000, 50
-	if len(valid) > fewNames {
-		if r.compared > budget {
-			return ""
+// Open gets a file ready to parse. Its text, and that of any file that it
+// names, comes from read.
+func (l Loader) Open(path string, read func(path, name string) (string, error)) (frontend.File, model.Problems) {
+	file := frontend.File{Name: l.NameOf(path), Read: func(name string) (string, error) {
+		if filepath.IsAbs(name) {
+			return read(name, name)
 		}
-		r.compared += len(valid) * (1 + len(name)/16)
+		return read(filepath.Join(l.Dir, name), name)
+	}}
+	if _, isBuiltin := l.Builtin[path]; isBuiltin {
+		return file, nil
 	}
-	return suggest.Hint(name, valid)
+	var err error
+	if file.Text, err = file.Read(file.Name); err != nil {
+		return file, model.Problems{yamldoc.AsProblem(file.Name, err)}
+	}
+	return file, nil
 }
 
-// assign stores an entry's value in what target points to, and reports
-// whether it could.
-func (r *reporter) assign(target any, entry yamldoc.Entry) bool {
-	problem := registry.Assign(target, argOf(entry))
-	if problem != nil {
-		r.problems = append(r.problems, problem)
-	}
-	return problem == nil
+// Source loads a DAG again from its stored text, and touches no file.
+func (l Loader) Source(source model.Source) (*model.DAG, error) {
+	return l.Frontend(source.File).Rebuild(source)
 }
 
-// isMap reports whether an entry holds a map. Holding nothing counts as an empty one.
-func (r *reporter) isMap(entry yamldoc.Entry, of string) bool {
-	kind := entry.Value.Kind
-	if kind != yamldoc.Map && kind != yamldoc.Null {
-		r.report(entry.At, "%s: expected a map %s, not %s", entry.Key, of, kind)
-		return false
+// File loads the one DAG of a file.
+func (l Loader) File(path string) (*model.DAG, error) { return l.Pick(context.Background(), path, "") }
+
+// Pick loads one DAG of a file. The id may be empty if there is only one, and
+// is ignored for a kind of file that never has more.
+func (l Loader) Pick(ctx context.Context, path, dagID string) (*model.DAG, error) {
+	outcomes, name := l.parse(ctx, path, false), l.NameOf(path)
+	var ids []string
+	for _, o := range outcomes {
+		if o.ID == dagID || o.ID == "" || len(outcomes) == 1 && (dagID == "" || l.cacher(path) == nil) {
+			return o.Result()
+		}
+		ids = append(ids, o.ID)
 	}
-	return true
+	switch {
+	case len(ids) == 0:
+		return nil, fmt.Errorf("%w: %s defines none", ErrNotFound, name)
+	case dagID != "":
+		return nil, fmt.Errorf("%w: %q is not in %s%s", ErrNotFound, dagID, name, suggest.Hint(dagID, ids))
+	}
+	return nil, fmt.Errorf("%s defines %d DAGs: %s; choose one, as in %s:%s", name, len(ids), strings.Join(ids, ", "), name, ids[0])
 }
 
-func (r *reporter) atLeastOne(number int, entry yamldoc.Entry) {
-	if number < 1 {
-		r.report(entry.At, "%s: expected 1 or more, not %d", entry.Key, number)
-	}
+// Every loads all that each of the files defines, and uses no cache.
+func (l Loader) Every(ctx context.Context, paths ...string) [][]frontend.Outcome {
+	return l.parseAll(ctx, paths, false)
 }
 
-// unknownKey reports a key that is not one of valid, in the given place.
-func (r *reporter) unknownKey(entry yamldoc.Entry, place string, valid []string) {
-	hint := airflowHint(entry.Key, valid)
-	if hint == "" {
-		hint = r.hint(entry.Key, valid)
+// Known gives those of a file's DAGs that can be had without starting a program.
+func (l Loader) Known(path string) []*model.DAG {
+	cacher := l.cacher(path)
+	if cacher == nil {
+		return loaded(l.parse(context.Background(), path, false))
 	}
-	r.problems = append(r.problems, &model.Problem{At: entry.At, Message: fmt.Sprintf("unknown key %q %s%s", entry.Key, place, hint)})
+	if parsed := cacher.Cached(l.NameOf(path)); parsed != nil {
+		return loaded(parsed.Outcomes)
+	}
+	return nil
 }
 
-// finish returns the problems in file order, each once, with their excerpts.
-func (r *reporter) finish(source model.Source) model.Problems {
-	compare := func(a, b *model.Problem) int {
-		return cmp.Or(cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column, cmp.Compare(a.Message, b.Message))
-	}
-	slices.SortFunc(r.problems, compare)
-	problems := slices.CompactFunc(r.problems, func(a, b *model.Problem) bool { return compare(a, b) == 0 })
-	source.Quote(problems...)
-	return problems
+// PythonDAGs gives those of the project that load. It parses only files that have changed.
+func (l Loader) PythonDAGs(ctx context.Context) ([]*model.DAG, error) {
+	paths, err := l.All()
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !IsPython(path) || l.cacher(path) == nil })
+	return loaded(slices.Concat(l.parseAll(ctx, paths, true)...)), err
 }
 
-func argOf(entry yamldoc.Entry) model.Arg {
-	return model.Arg{Key: entry.Key, Value: entry.Value.Raw(), At: entry.At}
+func loaded(outcomes []frontend.Outcome) (dags []*model.DAG) {
+	for _, o := range outcomes {
+		if o.DAG != nil {
+			dags = append(dags, o.DAG)
+		}
+	}
+	return dags
+}
+
+// cacher gives a file's front end if that has a cache, or else nil.
+func (l Loader) cacher(path string) frontend.Cacher {
+	cacher, _ := l.Frontend(path).(frontend.Cacher)
+	return cacher
+}
+
+// parseAll parses the files that are slow to parse all at once.
+func (l Loader) parseAll(ctx context.Context, paths []string, useCache bool) [][]frontend.Outcome {
+	all := make([][]frontend.Outcome, len(paths))
+	var parses sync.WaitGroup
+	for i, path := range paths {
+		if parse := func() { all[i] = l.parse(ctx, path, useCache) }; l.cacher(path) != nil {
+			parses.Go(parse)
+		} else {
+			parse()
+		}
+	}
+	parses.Wait()
+	return all
+}
+
+func (l Loader) parse(ctx context.Context, path string, useCache bool) []frontend.Outcome {
+	file, problems := l.Open(path, yamldoc.ReadFile)
+	if problems != nil {
+		return []frontend.Outcome{{Problems: problems}}
+	}
+	cacher := l.cacher(path)
+	if cacher == nil || !useCache {
+		return l.Frontend(path).Parse(ctx, file)
+	}
+	parsed := cacher.Cached(file.Name)
+	if !parsed.IsCurrent(ctx, file.Text) || parsed.Failed {
+		parsed = cacher.Refresh(ctx, file)
+	}
+	return parsed.Outcomes
 }

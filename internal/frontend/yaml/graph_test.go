@@ -1,4 +1,4 @@
-package load_test
+package yaml_test
 
 import (
 	"errors"

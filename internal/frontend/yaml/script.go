@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"errors"
@@ -56,22 +56,22 @@ func (b *builder) readNamedScripts(key *registry.Key, entry yamldoc.Entry) setti
 func (b *builder) readScript(written model.Template, suffix string) (model.Template, usage) {
 	name := strings.TrimSpace(written.Source)
 	if !strings.HasSuffix(name, suffix) || strings.Contains(name, "\n") {
-		return written, b.inspect(written)
+		return written, b.Inspect(written)
 	}
 	found, err := b.findFile(name)
 	switch {
 	case err == nil:
 		script := model.Template{Source: b.dag.Source.Files[found], At: dag.Position{File: found, Line: 1, Column: 1}, Verbatim: true}
 		if _, inspected := b.scripts[found]; !inspected {
-			b.scripts[found] = b.inspect(script)
+			b.scripts[found] = b.Inspect(script)
 		}
 		return script, b.scripts[found]
 	case !errors.Is(err, fs.ErrNotExist):
-		b.report(written.At, "%v", yamldoc.AsProblem(found, err))
+		b.Report(written.At, "%v", yamldoc.AsProblem(found, err))
 	case registry.HasMarkup(written):
-		b.report(written.At, "the name of a %s file cannot hold a template, since the file is read with the DAG", suffix)
+		b.Report(written.At, "the name of a %s file cannot hold a template, since the file is read with the DAG", suffix)
 	default:
-		b.report(written.At, "there is no file %q in the project's folder or beside the DAG file", name)
+		b.Report(written.At, "there is no file %q in the project's folder or beside the DAG file", name)
 	}
 	return written, nil
 }
@@ -79,11 +79,11 @@ func (b *builder) readScript(written model.Template, suffix string) (model.Templ
 // findFile reads a file into the DAG's source, and returns its name there.
 func (b *builder) findFile(name string) (found string, err error) {
 	source := b.dag.Source
-	places := []string{path.Clean(name)}
+	candidates := []string{path.Clean(name)}
 	if !path.IsAbs(name) {
-		places = append(places, path.Join(path.Dir(source.File), name))
+		candidates = append(candidates, path.Join(path.Dir(source.File), name))
 	}
-	for _, found = range places {
+	for _, found = range candidates {
 		if _, read := source.Files[found]; read {
 			return found, nil
 		}

@@ -1,11 +1,11 @@
-package load
+package yaml
 
 import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -14,20 +14,19 @@ import (
 const (
 	defaultMaxActiveRuns  = 1
 	defaultMaxActiveTasks = 16
-	maxIDBytes            = 250
 )
 
 func (b *builder) readDAG(root *yamldoc.Node) {
 	if root.Kind != yamldoc.Map && root.Kind != yamldoc.Null {
-		b.report(root.At, "a DAG file is a map with the key tasks, not %s", root.Kind)
+		b.Report(root.At, "a DAG file is a map with the key tasks, not %s", root.Kind)
 		return
 	}
 	d := b.dag
 	d.MaxActiveRuns, d.MaxActiveTasks = defaultMaxActiveRuns, defaultMaxActiveTasks
 	if _, given := entryOf(root, "dag_id"); !given {
 		d.ID = defaultID(d.Source.File)
-		if fault := idFault(d.ID); fault != "" {
-			b.report(root.At, "the DAG takes its id %q from the file's name, but an id %s; set dag_id", d.ID, fault)
+		if fault := frontend.IDFault(d.ID); fault != "" {
+			b.Report(root.At, "the DAG takes its id %q from the file's name, but an id %s; set dag_id", d.ID, fault)
 		}
 	}
 	for _, entry := range root.Entries {
@@ -40,7 +39,7 @@ func (b *builder) readDAG(root *yamldoc.Node) {
 	b.readSchedule(root)
 	b.readTasks(root)
 	if !d.Schedule.Interval && b.intervalStart.Line > 0 && b.intervalEnd.Line > 0 {
-		b.report(b.intervalEnd, `data_interval_start and data_interval_end are the same moment in this DAG; add "timetable: interval" to make each run cover the time since the one before`)
+		b.Report(b.intervalEnd, `data_interval_start and data_interval_end are the same moment in this DAG; add "timetable: interval" to make each run cover the time since the one before`)
 	}
 }
 
@@ -48,7 +47,7 @@ func (b *builder) unknownDAGKey(entry yamldoc.Entry) {
 	switch {
 	case strings.HasPrefix(entry.Key, "x-"):
 	case slices.Contains(registry.CommonKeys(), entry.Key):
-		b.report(entry.At, "%q is a key of tasks; put it in a task, or under default_args", entry.Key)
+		b.Report(entry.At, "%q is a key of tasks; put it in a task, or under default_args", entry.Key)
 	default:
 		b.unknownKey(entry, "in a DAG", dagKeys())
 	}
@@ -61,8 +60,8 @@ func (b *builder) readDAGKey(entry yamldoc.Entry) {
 	switch entry.Key {
 	case "dag_id":
 		d.IDAt = entry.Value.At
-		if b.assign(&d.ID, entry) && idFault(d.ID) != "" {
-			b.report(entry.At, "dag_id: an id %s", idFault(d.ID))
+		if b.assign(&d.ID, entry) && frontend.IDFault(d.ID) != "" {
+			b.Report(entry.At, "dag_id: an id %s", frontend.IDFault(d.ID))
 		}
 	case "description":
 		b.assign(&d.Description, entry)
@@ -119,22 +118,4 @@ func entryOf(node *yamldoc.Node, key string) (yamldoc.Entry, bool) {
 
 func defaultID(file string) string {
 	return strings.TrimSuffix(path.Base(file), path.Ext(file))
-}
-
-// idFault says which rule an id breaks, if any. Ids become file names.
-func idFault(id string) string {
-	forbidden := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_-.", r)
-	}
-	switch {
-	case id == "":
-		return "cannot be empty"
-	case len(id) > maxIDBytes:
-		return "has at most 250 bytes, its groups included"
-	case strings.ContainsFunc(id, forbidden):
-		return `has only letters, digits, "_", "-" and "."`
-	case id[0] == '.' || id[len(id)-1] == '.' || strings.Contains(id, ".."):
-		return "cannot start or end with a dot, or have two in a row"
-	}
-	return ""
 }

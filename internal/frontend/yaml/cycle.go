@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"fmt"
@@ -44,7 +44,7 @@ func (b *builder) findCycles() {
 				e.to.visit, path = onPath, append(path, step{task: e.to})
 			case onPath:
 				cycles++
-				b.report(e.cause.at, "tasks wait for each other in a cycle: %s", showCycle(path, e.to))
+				b.Report(e.cause.at, "tasks wait for each other in a cycle: %s", showCycle(path, e.to))
 			case visited:
 			}
 		}

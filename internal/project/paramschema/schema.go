@@ -1,4 +1,5 @@
-package load
+// Package paramschema checks a param's value against its JSON Schema.
+package paramschema
 
 import (
 	"bytes"
@@ -13,16 +14,16 @@ import (
 	"github.com/pintail-data/pintail/dag"
 )
 
-// validator returns a function that checks a value against a JSON Schema. A
+// Validator returns a function that checks a value against a JSON Schema. A
 // schema that asks for no more than a type is not worth compiling.
-func validator(schema *dag.Object) (func(value any) error, error) {
+func Validator(schema *dag.Object) (func(value any) error, error) {
 	asksMore := func(keyword string) bool {
 		return !slices.Contains([]string{"type", "default", "title", "description"}, keyword)
 	}
 	if !slices.ContainsFunc(schema.Keys(), asksMore) {
-		types := statedTypes(schema)
+		types := StatedTypes(schema)
 		return func(value any) error {
-			if types != nil && !hasAnyType(value, types) {
+			if types != nil && !HasAnyType(value, types) {
 				return wrongType(types)
 			}
 			return nil
@@ -38,9 +39,9 @@ func validator(schema *dag.Object) (func(value any) error, error) {
 	}
 	compiled, err := compiler.Compile(url)
 	if err != nil {
-		return nil, plainly(err)
+		return nil, flatten(err)
 	}
-	return func(value any) error { return plainly(steps.validate(compiled, value)) }, nil
+	return func(value any) error { return flatten(steps.validate(compiled, value)) }, nil
 }
 
 func forValidation(value any) any {
@@ -48,8 +49,8 @@ func forValidation(value any) any {
 	return document
 }
 
-// plainly reduces the library's tree of errors to one line of their causes.
-func plainly(err error) error {
+// flatten reduces the library's tree of errors to one line of their causes.
+func flatten(err error) error {
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		err = invalid.Err
 	}
@@ -75,8 +76,8 @@ func causes(failure *jsonschema.ValidationError) []string {
 	return all
 }
 
-// statedTypes returns the names under a schema's type, or nil if it has none.
-func statedTypes(schema *dag.Object) []string {
+// StatedTypes returns the names under a schema's type, or nil if it has none.
+func StatedTypes(schema *dag.Object) []string {
 	stated, found := schema.Get("type")
 	if !found {
 		return nil
@@ -110,7 +111,8 @@ func typeOf(value any) string {
 	return "string"
 }
 
-func hasAnyType(value any, types []string) bool {
+// HasAnyType reports whether a value has one of the named JSON types.
+func HasAnyType(value any, types []string) bool {
 	name := typeOf(value)
 	return slices.Contains(types, name) || name == "integer" && slices.Contains(types, "number")
 }

@@ -1,4 +1,4 @@
-package load
+package paramschema
 
 import (
 	"errors"
@@ -15,7 +15,8 @@ const (
 	stepsPerByte = 10
 )
 
-var errTooManySteps = errors.New("its schema takes over 100,000 steps to check; repeat less through $ref")
+// ErrTooManySteps says that a check was stopped at the limit.
+var ErrTooManySteps = errors.New("its schema takes over 100,000 steps to check; repeat less through $ref")
 
 // A stepCounter is called by the library for each subschema that it applies.
 type stepCounter struct{ left int }
@@ -33,7 +34,7 @@ func countSteps(compiler *jsonschema.Compiler) *stepCounter {
 // Validate panics past the limit, as the library has no other way to be stopped.
 func (c *stepCounter) Validate(*jsonschema.ValidatorContext, any) {
 	if c.left--; c.left < 0 {
-		panic(errTooManySteps)
+		panic(ErrTooManySteps)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/secret"
-	"github.com/pintail-data/pintail/internal/project/load"
 )
 
 // An input is something that a file read while it was imported.
@@ -117,56 +117,50 @@ func (p *Parser) environment() []string {
 
 var programDigest = sync.OnceValue(func() string { return digestOf(string(modules())) })
 
-// Available reports whether the project names an interpreter.
-func (p *Parser) Available() bool {
-	_, err := p.runtime.parent()
-	return err == nil
+func (p *Parser) cacheFolder() string { return filepath.Join(p.project.Home, "parsed") }
+
+func (p *Parser) cachePath(name string) string {
+	return filepath.Join(p.cacheFolder(), digestOf(filepath.Join(p.project.Dir, name)))
 }
 
-func (p *Parser) keptFolder() string { return filepath.Join(p.project.Home, "parsed") }
-
-func (p *Parser) keptPath(name string) string {
-	return filepath.Join(p.keptFolder(), digestOf(filepath.Join(p.project.Dir, name)))
-}
-
-// cipher seals what is kept, since a file or its DAGs may hold secrets. It has
+// cipher encrypts the cache, since a file or its DAGs may hold secrets. It has
 // a key file of its own, as only the store knows when making the project's is safe.
 func (p *Parser) cipher() *secret.Cipher {
-	return secret.NewCipher(filepath.Join(p.keptFolder(), "key"), os.Getenv(secret.KeyVariable))
+	return secret.NewCipher(filepath.Join(p.cacheFolder(), "key"), os.Getenv(secret.KeyVariable))
 }
 
-// Kept gives what Parse last kept for a file, however old, or nil.
-func (p *Parser) Kept(name string) *load.Parsed {
-	sealed, err := os.ReadFile(p.keptPath(name))
+// Cached gives what Refresh last saved for a file, however old, or nil.
+func (p *Parser) Cached(name string) *frontend.Parsed {
+	sealed, err := os.ReadFile(p.cachePath(name))
 	if err != nil {
 		return nil
 	}
 	plain, err := p.cipher().Open(sealed)
-	var o outcome
-	if err != nil || json.Unmarshal(plain, &o) != nil {
+	var r result
+	if err != nil || json.Unmarshal(plain, &r) != nil {
 		return nil
 	}
-	return p.parsed(name, o)
+	return p.parsed(name, r)
 }
 
-// Forget drops what is kept for a file.
-func (p *Parser) Forget(name string) { _ = os.Remove(p.keptPath(name)) }
+// Forget removes what was saved for a file.
+func (p *Parser) Forget(name string) { _ = os.Remove(p.cachePath(name)) }
 
-func (p *Parser) keep(name string, o outcome) {
-	if err := p.write(name, o); err != nil {
+func (p *Parser) save(name string, r result) {
+	if err := p.write(name, r); err != nil {
 		slog.Warn("cannot keep a parsed DAG file, so it will be parsed again", "file", name, "error", err)
 	}
 }
 
-func (p *Parser) write(name string, o outcome) error {
-	plain, err := json.Marshal(o)
-	if err = errors.Join(err, os.MkdirAll(p.keptFolder(), 0o700)); err != nil {
+func (p *Parser) write(name string, r result) error {
+	plain, err := json.Marshal(r)
+	if err = errors.Join(err, os.MkdirAll(p.cacheFolder(), 0o700)); err != nil {
 		return err
 	}
 	sealed, err := p.cipher().Seal(plain)
 	if err != nil {
 		return err
 	}
-	// A write that is cut short fails to open, and so counts as nothing kept.
-	return os.WriteFile(p.keptPath(name), sealed, 0o600)
+	// A write that is cut short fails to open, and so counts as nothing saved.
+	return os.WriteFile(p.cachePath(name), sealed, 0o600)
 }

@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"sync"

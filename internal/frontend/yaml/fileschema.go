@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"github.com/pintail-data/pintail/dag"

@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"fmt"
@@ -23,7 +23,7 @@ func (b *builder) readSchedule(root *yamldoc.Node) {
 		case key == "schedule" && entry.Value.Kind == yamldoc.Map:
 			b.readAssets(entry)
 		case key == "schedule" && entry.Value.Kind == yamldoc.List:
-			b.report(entry.At, "schedule: write a list of assets as {assets: [uri, …]}")
+			b.Report(entry.At, "schedule: write a list of assets as {assets: [uri, …]}")
 		case key == "schedule":
 			b.readText(entry, func(text string) error { return setTimes(s, text) })
 		case key == "timetable":
@@ -37,11 +37,11 @@ func (b *builder) readSchedule(root *yamldoc.Node) {
 		}
 	}
 	if entry, _ := entryOf(root, "end_date"); !s.End.IsZero() && s.End.Before(s.Start) {
-		b.report(entry.At, "end_date is before start_date")
+		b.Report(entry.At, "end_date is before start_date")
 	}
 	_, hasStart := entryOf(root, "start_date")
 	if entry, _ := entryOf(root, "catchup"); s.Catchup && !hasStart && (s.Cron != "" || s.Every > 0) {
-		b.report(entry.At, "catchup needs a start_date to catch up from")
+		b.Report(entry.At, "catchup needs a start_date to catch up from")
 	}
 }
 
@@ -52,13 +52,13 @@ func (b *builder) readText(entry yamldoc.Entry, parse func(text string) error) {
 		return
 	}
 	if err := parse(strings.TrimSpace(text)); err != nil {
-		b.report(entry.At, "%s: %v", entry.Key, err)
+		b.Report(entry.At, "%s: %v", entry.Key, err)
 	}
 }
 
 func (b *builder) readTime(target *time.Time, entry yamldoc.Entry) {
 	b.readText(entry, func(text string) (err error) {
-		*target, err = ParseTime(text, b.dag.Schedule.Location)
+		*target, err = model.ParseTime(text, b.dag.Schedule.Location)
 		return err
 	})
 }
@@ -71,7 +71,7 @@ func (b *builder) readAssets(entry yamldoc.Entry) {
 	s := &b.dag.Schedule
 	s.Assets, s.AnyAsset = slices.Concat(keys.All, keys.Any), keys.Any != nil
 	if keys.All != nil && keys.Any != nil || len(s.Assets) == 0 || slices.Contains(s.Assets, "") {
-		b.report(entry.At, "schedule: give either assets or any_asset, with at least one URI")
+		b.Report(entry.At, "schedule: give either assets or any_asset, with at least one URI")
 	}
 }
 
@@ -107,30 +107,4 @@ func setTimes(s *model.Schedule, text string) (err error) {
 		return fmt.Errorf(`expected a cron expression, a preset such as "@daily" or a duration above zero, not %q; leave it out for manual runs`, text)
 	}
 	return nil
-}
-
-// ParseTime reads a date, or an ISO 8601 date and time. Without an offset, it
-// is a time in the given location.
-func ParseTime(text string, in *time.Location) (time.Time, error) {
-	iso := strings.ReplaceAll(strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1), " ", "")
-	if moment, err := time.ParseInLocation(time.DateOnly, iso, in); err == nil {
-		return startOfDay(moment, iso), nil
-	}
-	for _, clock := range []string{"T15:04:05", "T15:04"} {
-		for _, offset := range []string{"", "Z07:00", "Z0700", "Z07"} {
-			if moment, err := time.ParseInLocation(time.DateOnly+clock+offset, iso, in); err == nil {
-				return moment, nil
-			}
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a date; write 2026-01-31, 2026-01-31T08:00:00 or 2026-01-31T08:00:00+01:00", text)
-}
-
-// startOfDay corrects a midnight that daylight saving skips, which Go may
-// place in the day before.
-func startOfDay(midnight time.Time, date string) time.Time {
-	if midnight.Format(time.DateOnly) < date {
-		_, midnight = midnight.ZoneBounds()
-	}
-	return midnight
 }

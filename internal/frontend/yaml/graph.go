@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"slices"
@@ -52,18 +52,18 @@ type mention struct {
 	from *vertex
 	name string
 	at   dag.Position
-	by   means
+	by   mentionKind
 	// to is what the name means, and depth that of the innermost group around both.
 	to    *vertex
 	depth int
 }
 
-type means string
+type mentionKind string
 
 const (
-	byDependsOn  means = "depends_on"
-	byRef        means = "ref"
-	byLastResult means = "last_result"
+	byDependsOn  mentionKind = "depends_on"
+	byRef        mentionKind = "ref"
+	byLastResult mentionKind = "last_result"
 )
 
 func (g *graph) mention(m mention) {
@@ -86,7 +86,7 @@ func (b *builder) connect() {
 	for _, link := range links {
 		firsts, lasts := link.from.firstTasks(), link.to.lastTasks()
 		if edges += len(firsts) * len(lasts); edges > maxEdges {
-			b.report(link.at, "the DAG has more than %d dependencies between tasks; put one empty task between large groups", maxEdges)
+			b.Report(link.at, "the DAG has more than %d dependencies between tasks; put one empty task between large groups", maxEdges)
 			return
 		}
 		for _, first := range firsts {
@@ -109,7 +109,7 @@ func (b *builder) connect() {
 func (b *builder) resolve(m *mention) bool {
 	id, found := model.ResolveName(m.from.id, m.name, func(id string) bool { return b.vertices[id] != nil })
 	if !found {
-		b.report(m.at, "%s: there is no task %q%s", m.by, m.name, b.hint(m.name, b.ids))
+		b.Report(m.at, "%s: there is no task %q%s", m.by, m.name, b.Hint(m.name, b.ids))
 		return false
 	}
 	m.to = b.vertices[id]
@@ -117,14 +117,14 @@ func (b *builder) resolve(m *mention) bool {
 	m.depth = around.depth
 	switch {
 	case m.to.isGroup && m.by != byDependsOn:
-		b.report(m.at, "%s: %q is a group, which has no result; name one of its tasks, or use depends_on", m.by, id)
+		b.Report(m.at, "%s: %q is a group, which has no result; name one of its tasks, or use depends_on", m.by, id)
 	case m.by == byLastResult:
 	case m.to == m.from && m.by == byRef:
-		b.report(m.at, "ref: task %q cannot use its own result; last_result gives the one from an earlier run", id)
+		b.Report(m.at, "ref: task %q cannot use its own result; last_result gives the one from an earlier run", id)
 	case m.to == m.from:
-		b.report(m.at, "depends_on: %q cannot depend on itself", id)
+		b.Report(m.at, "depends_on: %q cannot depend on itself", id)
 	case around == m.to || around == m.from:
-		b.report(m.at, "depends_on: %q cannot depend on %q, since one is inside the other", m.from.id, id)
+		b.Report(m.at, "depends_on: %q cannot depend on %q, since one is inside the other", m.from.id, id)
 	default:
 		return true
 	}
@@ -180,6 +180,6 @@ func (b *builder) listUpstream(v *vertex) {
 		}
 	}
 	if v.dynamicRef != nil && len(v.upstream) == 0 {
-		b.report(*v.dynamicRef, "this ref computes its task's name, so it cannot make that task upstream; list the tasks that it may name in depends_on")
+		b.Report(*v.dynamicRef, "this ref computes its task's name, so it cannot make that task upstream; list the tasks that it may name in depends_on")
 	}
 }

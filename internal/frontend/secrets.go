@@ -1,9 +1,8 @@
-package load
+package frontend
 
 import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
@@ -33,19 +32,4 @@ func literalSecrets(env *dag.Object) (secrets []string) {
 		}
 	}
 	return secrets
-}
-
-func maskerOf(secrets []string) *secret.Masker {
-	masker := &secret.Masker{}
-	masker.Add(secrets...)
-	return masker
-}
-
-// masked hides secrets in problems, which quote the file.
-func masked(problems model.Problems, secrets []string) model.Problems {
-	masker := maskerOf(secrets)
-	for _, problem := range problems {
-		problem.Message, problem.Excerpt = masker.Mask(problem.Message), masker.Mask(problem.Excerpt)
-	}
-	return problems
 }

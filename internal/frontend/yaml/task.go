@@ -1,4 +1,4 @@
-package load
+package yaml
 
 import (
 	"slices"
@@ -42,13 +42,13 @@ func (b *builder) readTask(v *vertex, declaration yamldoc.Entry, s *scope) {
 	}
 	if task.IsTeardown {
 		if rule := declaration.Value.Get("trigger_rule"); rule != nil && rule.Kind != yamldoc.Null && task.TriggerRule != dag.AllDone {
-			b.report(rule.At, "a teardown runs however its upstream tasks ended, so it takes no trigger_rule; remove one of the two keys")
+			b.Report(rule.At, "a teardown runs however its upstream tasks ended, so it takes no trigger_rule; remove one of the two keys")
 		}
 		task.TriggerRule = dag.AllDone
 	}
 	if kind == nil {
 		if !explained {
-			b.report(task.At, "task %q has no operator; give it one of %s", task.ID, strings.Join(b.operatorNames(), ", "))
+			b.Report(task.At, "task %q has no operator; give it one of %s", task.ID, strings.Join(b.operatorNames(), ", "))
 		}
 		return
 	}
@@ -72,7 +72,7 @@ func (b *builder) findOperator(declaration yamldoc.Entry) (kind *registry.Kind, 
 		case kind == nil:
 			kind, main = named, entry
 		default:
-			b.report(entry.At, "a task has exactly one operator, but %q has both %s and %s", declaration.Key, kind.Name, named.Name)
+			b.Report(entry.At, "a task has exactly one operator, but %q has both %s and %s", declaration.Key, kind.Name, named.Name)
 		}
 	}
 	return kind, main
@@ -114,7 +114,7 @@ func (b *builder) applySettings(v *vertex, kind *registry.Kind, settings []setti
 	for _, s := range settings {
 		b.applyUsage(v, s.usage, task.Expand != nil && s.Key != "expand")
 	}
-	b.problems = append(b.problems, kind.Check(task.Args)...)
+	b.Problems = append(b.Problems, kind.Check(task.Args)...)
 }
 
 func (b *builder) checkExpand(expand model.Arg) {
@@ -122,9 +122,9 @@ func (b *builder) checkExpand(expand model.Arg) {
 	template, _ := expand.Value.(model.Template)
 	switch {
 	case len(items) > model.MaxExpandItems:
-		b.report(expand.At, "expand has %d items, over the limit of %d", len(items), model.MaxExpandItems)
+		b.Report(expand.At, "expand has %d items, over the limit of %d", len(items), model.MaxExpandItems)
 	case !isList && !registry.HasMarkup(template):
-		b.report(expand.At, "expand: expected a list, or a template that gives one")
+		b.Report(expand.At, "expand: expected a list, or a template that gives one")
 	}
 }
 
@@ -141,7 +141,7 @@ func (b *builder) readCommonKey(task *model.Task, entry yamldoc.Entry) (common b
 		setKey(b, &task.IsTeardown, false, entry)
 	case "retries":
 		if setKey(b, &task.Retries, 0, entry) && task.Retries < 0 {
-			b.report(entry.At, "retries: expected 0 or more, not %d", task.Retries)
+			b.Report(entry.At, "retries: expected 0 or more, not %d", task.Retries)
 		}
 	case "retry_delay":
 		setKey(b, &task.RetryDelay, defaults.RetryDelay, entry)
@@ -187,7 +187,7 @@ func setKey[T any](b *builder, target *T, builtIn T, entry yamldoc.Entry) bool {
 
 func (b *builder) refuseTemplate(entry yamldoc.Entry) {
 	if slices.ContainsFunc(model.Leaves[model.Template](entry.Value.Raw()), registry.HasMarkup) {
-		b.report(entry.At, "%s cannot hold a template, since it is read before the task runs", entry.Key)
+		b.Report(entry.At, "%s cannot hold a template, since it is read before the task runs", entry.Key)
 	}
 }
 
@@ -199,7 +199,7 @@ func (b *builder) checkTriggerRule(rule dag.TriggerRule, at dag.Position) {
 	for _, valid := range dag.TriggerRules() {
 		names = append(names, string(valid))
 	}
-	b.report(at, "trigger_rule: %q is not a rule%s", rule, b.hint(string(rule), names))
+	b.Report(at, "trigger_rule: %q is not a rule%s", rule, b.Hint(string(rule), names))
 }
 
 func (b *builder) readDependsOn(v *vertex, entry yamldoc.Entry) {
@@ -209,7 +209,7 @@ func (b *builder) readDependsOn(v *vertex, entry yamldoc.Entry) {
 	}
 	for _, name := range names {
 		if name.Text == "" {
-			b.report(name.At, "depends_on: expected the id of a task or group, not %s", name.Kind)
+			b.Report(name.At, "depends_on: expected the id of a task or group, not %s", name.Kind)
 			continue
 		}
 		b.mention(mention{from: v, name: name.Text, at: name.At, by: byDependsOn})

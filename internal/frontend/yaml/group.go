@@ -1,8 +1,9 @@
-package load
+package yaml
 
 import (
 	"slices"
 
+	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -26,12 +27,12 @@ type setting struct {
 func (b *builder) readTasks(root *yamldoc.Node) {
 	tasks := root.Get("tasks")
 	if tasks == nil {
-		b.report(root.At, `the DAG has no tasks; add some under the key "tasks"`)
+		b.Report(root.At, `the DAG has no tasks; add some under the key "tasks"`)
 		return
 	}
 	count := countTasks(tasks)
 	if count > model.MaxTasks {
-		b.report(tasks.At, "the DAG has %d tasks, over the limit of %d; split it up, or use expand", count, model.MaxTasks)
+		b.Report(tasks.At, "the DAG has %d tasks, over the limit of %d; split it up, or use expand", count, model.MaxTasks)
 		return
 	}
 	b.vertices = make(map[string]*vertex, count)
@@ -59,9 +60,9 @@ func (b *builder) readMembers(owner *yamldoc.Node, s scope) {
 	tasks, _ := entryOf(owner, "tasks")
 	switch {
 	case tasks.Value.Kind == yamldoc.List:
-		b.report(tasks.At, `tasks is a map from id to task, not a list; write "my_task:" in place of "- task_id: my_task"`)
+		b.Report(tasks.At, `tasks is a map from id to task, not a list; write "my_task:" in place of "- task_id: my_task"`)
 	case b.isMap(tasks, "from id to task") && len(tasks.Value.Entries) == 0:
-		b.report(tasks.At, "there are no tasks here; add at least one")
+		b.Report(tasks.At, "there are no tasks here; add at least one")
 	}
 	for _, entry := range tasks.Value.Entries {
 		switch v := b.declare(entry, &s); {
@@ -77,14 +78,14 @@ func (b *builder) readMembers(owner *yamldoc.Node, s scope) {
 // declare adds a task or a group to the graph. It returns nil if the id is of no use.
 func (b *builder) declare(entry yamldoc.Entry, s *scope) *vertex {
 	id := s.prefix + entry.Key
-	if fault := idFault(id); fault != "" {
-		b.report(entry.At, "%q cannot be an id: an id %s", entry.Key, fault)
-		if len(id) > maxIDBytes {
+	if fault := frontend.IDFault(id); fault != "" {
+		b.Report(entry.At, "%q cannot be an id: an id %s", entry.Key, fault)
+		if len(id) > frontend.MaxIDBytes {
 			return nil
 		}
 	}
 	if b.vertices[id] != nil {
-		b.report(entry.At, "the id %q is already in use", id)
+		b.Report(entry.At, "the id %q is already in use", id)
 		return nil
 	}
 	v := &vertex{id: id, parent: s.group, depth: s.group.depth + 1, isGroup: entry.Value.Get("tasks") != nil}
@@ -101,7 +102,7 @@ func (b *builder) readGroup(group *vertex, node *yamldoc.Node, s scope) {
 			b.assign(new(string), entry)
 		case slices.Contains(groupKeys(), entry.Key):
 		case slices.Contains(registry.CommonKeys(), entry.Key):
-			b.report(entry.At, "%q is a key of tasks; put it under the group's default_args", entry.Key)
+			b.Report(entry.At, "%q is a key of tasks; put it under the group's default_args", entry.Key)
 		default:
 			b.unknownKey(entry, "in a group", groupKeys())
 		}
@@ -119,7 +120,7 @@ func (b *builder) readDefaults(s *scope, defaults *yamldoc.Node) {
 		accepts := func(kind *registry.Kind) bool { return kind.Key(entry.Key) != nil }
 		switch {
 		case entry.Key == "depends_on" || b.catalog.Kind(entry.Key) != nil:
-			b.report(entry.At, "%q cannot be a default; put it in each task", entry.Key)
+			b.Report(entry.At, "%q cannot be a default; put it in each task", entry.Key)
 		case b.readCommonKey(&s.base, entry):
 		case entry.Key == "expand" || slices.ContainsFunc(b.catalog.Kinds(), accepts):
 			s.args = slices.DeleteFunc(s.args, func(old setting) bool { return old.Key == entry.Key })
