@@ -45,12 +45,16 @@ func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink da
 		return err
 	}
 	run := scriptRun{session: s, statements: statements, sink: sink, asWritten: script.Autocommit || ownTransactions}
-	once = once || run.asWritten || slices.ContainsFunc(statements, sqlbuild.Statement.StandsOutside)
+	once = once || run.asWritten || slices.ContainsFunc(statements, needsNoTransaction)
 	wanted := claim{}
 	for _, statement := range statements {
-		wanted.tables = append(wanted.tables, statement.Targets()...)
+		for _, write := range statement.Parsed.Writes {
+			if !write.IsFile() && !write.Temporary {
+				wanted.tables = append(wanted.tables, write.Table)
+			}
+		}
 	}
-	onlyReads := !run.asWritten && len(statements) == 1 && statements[0].OnlyReads()
+	onlyReads := !run.asWritten && len(statements) == 1 && statements[0].Parsed.IsQuery()
 	return retryConflicts(ctx, func(alone bool) error {
 		wanted.alone = alone || once && !onlyReads
 		err := s.locked(ctx, statements, wanted, func() error { return run.all(ctx) })
@@ -65,6 +69,8 @@ func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink da
 	})
 }
 
+func needsNoTransaction(s sqlbuild.Statement) bool { return s.Parsed.NeedsNoTransaction() }
+
 // checkTransactions reports whether a script has transactions of its own. One
 // that would be left open, and so lost, is refused before anything runs.
 func checkTransactions(statements []sqlbuild.Statement) (bool, error) {
@@ -72,13 +78,13 @@ func checkTransactions(statements []sqlbuild.Statement) (bool, error) {
 	found := false
 	for i, next := range statements {
 		switch {
-		case next.Begins() && open != nil:
+		case next.Parsed.BeginsTransaction() && open != nil:
 			return false, next.Locate(errors.New("this transaction begins inside another; COMMIT that one first"))
-		case next.Begins():
+		case next.Parsed.BeginsTransaction():
 			open, found = &statements[i], true
-		case next.Ends() && open == nil:
+		case next.Parsed.EndsTransaction() && open == nil:
 			return false, next.Locate(errors.New("no BEGIN comes before this statement; add one, or remove this, as the task commits by itself"))
-		case next.Ends():
+		case next.Parsed.EndsTransaction():
 			open = nil
 		}
 	}
@@ -109,7 +115,7 @@ func (r *scriptRun) all(ctx context.Context) error {
 	}
 	for from := 0; from < len(r.statements); {
 		to := len(r.statements)
-		if length := slices.IndexFunc(r.statements[from:], sqlbuild.Statement.StandsOutside); length >= 0 {
+		if length := slices.IndexFunc(r.statements[from:], needsNoTransaction); length >= 0 {
 			to = from + length
 		}
 		var err error
@@ -133,7 +139,7 @@ func (r *scriptRun) some(ctx context.Context, from, to int) error {
 		if err := r.session.run(ctx, next, sinkOfLast(r.sink, i, len(r.statements))); err != nil {
 			return err
 		}
-		r.underWay = r.underWay || !next.Prepares()
+		r.underWay = r.underWay || !next.Parsed.IsSetup()
 	}
 	return nil
 }

@@ -148,7 +148,7 @@ func (s *Session) retrying(ctx context.Context, statements []sqlbuild.Statement,
 func (s *Session) connected(ctx context.Context, statements []sqlbuild.Statement, work func() error) error {
 	tokens := make([]sqltext.Tokens, len(statements))
 	for i, statement := range statements {
-		tokens[i] = statement.Tokens
+		tokens[i] = statement.Parsed.Tokens
 	}
 	if err := s.admitAttached(ctx, tokens); err != nil {
 		return err

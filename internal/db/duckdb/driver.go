@@ -8,17 +8,13 @@ package duckdb
 
 import (
 	"context"
-	"errors"
 	"strings"
-	"sync"
-
-	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -38,9 +34,6 @@ type Driver struct {
 	options Options
 	pool    pool
 	budget  budget
-
-	parserMu sync.Mutex
-	parser   *instance
 }
 
 // NewDriver returns a driver. Nothing of DuckDB runs until it is needed.
@@ -61,36 +54,17 @@ func (d *Driver) Resolve(conn connection.Connection, hookParams *dag.Object) (da
 }
 
 // CheckSyntax parses a statement, in a database that can reach no file.
-func (d *Driver) CheckSyntax(_ context.Context, statement string) (err error) {
-	if sqltext.Significant(statement).At(0).Is("PRAGMA", "IMPORT") {
-		return nil // DuckDB starts on these while it parses them.
+func (d *Driver) CheckSyntax(_ context.Context, statement string) error {
+	// With any other error it parses, and may well run in its own database.
+	if message := sqlparse.SyntaxError(statement); strings.HasPrefix(message, "Parser Error") {
+		return newStatementError(message)
 	}
-	d.parserMu.Lock()
-	defer d.parserMu.Unlock()
-	if d.parser == nil {
-		d.parser, err = start(database.InMemory, map[string]string{"enable_external_access": "false", "threads": "1"})
-		if err != nil {
-			return err
-		}
-	}
-	parsed, _, err := d.parser.control.parse(statement)
-	api.DestroyExtracted(&parsed)
-	var failed *statementError
-	if errors.As(err, &failed) && !strings.HasPrefix(failed.message, "Parser Error") {
-		return nil // It parses, and may well run in its own database.
-	}
-	return err
+	return nil
 }
 
 // Close closes the instances that no session is using, and waits until their
 // files are unlocked.
 func (d *Driver) Close() error {
 	d.pool.closeIdle()
-	d.parserMu.Lock()
-	defer d.parserMu.Unlock()
-	if d.parser != nil {
-		d.parser.close()
-		d.parser = nil
-	}
 	return nil
 }

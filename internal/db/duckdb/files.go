@@ -1,11 +1,13 @@
 package duckdb
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
 func (s *source) File() (database.File, bool) {
@@ -13,28 +15,33 @@ func (s *source) File() (database.File, bool) {
 	return database.File{Name: c.name, Path: c.path, Queue: c.queue, ReadOnly: c.readOnly}, c.isFile
 }
 
+// Attached leaves out what has another type, a prefix or keywords, as that is some server's address.
 func (*source) Attached(statement sqltext.Tokens) (files []database.File) {
-	for i, token := range statement {
-		if token.Is("TYPE") && statement.At(0).Is("ATTACH") && !isFileType(statement.At(i+1).Unquoted()) {
-			return nil
-		}
-	}
-	for _, name := range namesOpenedBy(statement) {
-		// What has another prefix, or keywords, is some server's address.
-		if name = strings.TrimPrefix(name, "sqlite:"); strings.ContainsAny(name, ":=*") {
-			continue
-		}
-		if path, err := db.RealPath(name); err == nil {
-			files = append(files, database.File{Name: name, Path: path, ReadOnly: !attachesToWrite(statement)})
+	for _, opened := range sqlparse.ParseTokens(sqltext.DuckDB, statement).Opens {
+		opened.Path = strings.TrimPrefix(opened.Path, "sqlite:")
+		file, isLocal := localFile(opened)
+		if isLocal && slices.Contains([]string{"", "duckdb", "sqlite"}, opened.Type) && !strings.ContainsAny(file.Name, ":=*") {
+			files = append(files, file)
 		}
 	}
 	return files
 }
 
-func isFileType(kind string) bool {
-	return strings.EqualFold(kind, "duckdb") || strings.EqualFold(kind, "sqlite")
+// filesOpenedBy returns all that may be a database file in a statement.
+func filesOpenedBy(statement sqltext.Tokens) (files []database.File) {
+	for _, opened := range sqlparse.ParseTokens(sqltext.DuckDB, statement).Opens {
+		if file, isLocal := localFile(opened); isLocal {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
-func attachesToWrite(statement sqltext.Tokens) bool {
-	return statement.At(0).Is("ATTACH") && !statement.Has("READ_ONLY")
+func localFile(opened sqlparse.Database) (database.File, bool) {
+	name := strings.TrimPrefix(opened.Path, "duckdb:")
+	if isMemory(name) || isMotherDuck(name) || strings.Contains(name, "://") {
+		return database.File{}, false
+	}
+	path, err := db.RealPath(name)
+	return database.File{Name: name, Path: path, ReadOnly: opened.ReadOnly}, err == nil
 }

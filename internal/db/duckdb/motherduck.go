@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -102,13 +103,10 @@ func cutAttachedMotherDuck(statement string) (before, named, after string, found
 	if !words.At(0).Is("ATTACH") {
 		return "", "", "", false
 	}
-	hasType := false
-	for i, word := range words {
-		hasType = hasType || word.Is("TYPE") && isMotherDuck(words.At(i+1).Unquoted()+":")
-	}
-	path := words.At(slices.IndexFunc(words, sqltext.Token.IsString))
-	if !path.IsString() || !hasType && !isMotherDuck(path.Unquoted()) {
+	opens := sqlparse.ParseTokens(sqltext.DuckDB, words).Opens
+	if len(opens) == 0 || !isMotherDuck(opens[0].Type+":") && !isMotherDuck(opens[0].Path) {
 		return "", "", "", false
 	}
+	path := words[slices.IndexFunc(words, sqltext.Token.IsString)]
 	return statement[:path.Offset], onMotherDuck(path.Unquoted()), statement[path.Offset+len(path.Text):], true
 }

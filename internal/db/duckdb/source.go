@@ -12,7 +12,6 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -80,8 +79,8 @@ func (s *source) databaseFiles(statements []sqltext.Tokens) map[string]bool {
 		files[path] = true
 	}
 	for _, tokens := range statements {
-		for _, path := range filesOpenedBy(tokens) {
-			files[path] = files[path] || attachesToWrite(tokens)
+		for _, file := range filesOpenedBy(tokens) {
+			files[file.Path] = files[file.Path] || !file.ReadOnly
 		}
 	}
 	if s.config.isFile {
@@ -114,33 +113,4 @@ func changesInstance(tokens sqltext.Tokens) bool {
 		return tokens[:min(len(tokens), longestOpening)].Has("SECRET")
 	}
 	return first.Is("ATTACH", "DETACH", "LOAD")
-}
-
-// filesOpenedBy returns the database files that a statement names.
-func filesOpenedBy(tokens sqltext.Tokens) []string {
-	var paths []string
-	for _, name := range namesOpenedBy(tokens) {
-		if path, err := db.RealPath(name); err == nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// namesOpenedBy is filesOpenedBy with the paths as they are written.
-func namesOpenedBy(tokens sqltext.Tokens) (names []string) {
-	for i, token := range tokens {
-		if !token.IsString() {
-			continue
-		}
-		previous, name := tokens.At(i-1), strings.TrimPrefix(token.Unquoted(), "duckdb:")
-		attaches := tokens.At(0).Is("ATTACH") && previous.Is("ATTACH", "DATABASE", "EXISTS", "REPLACE")
-		reads := tokens.At(i-2).Is("read_duckdb") ||
-			previous.Is("FROM", "JOIN") && (strings.HasSuffix(name, ".duckdb") || strings.HasSuffix(name, ".db"))
-		if !attaches && !reads || isMemory(name) || isMotherDuck(name) || strings.Contains(name, "://") {
-			continue
-		}
-		names = append(names, name)
-	}
-	return names
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -187,18 +189,10 @@ func (h *Hook) argument(ctx context.Context, v reflect.Value) (any, error) {
 
 // noteRemovals remembers the tables that a script deletes from, drops or replaces.
 func (h *Hook) noteRemovals(sql string) {
-	tokens := h.session.Syntax().Significant(sql)
-	for i, token := range tokens {
-		if !token.Is("DELETE", "TRUNCATE", "DROP", "REPLACE") {
-			continue
-		}
-		next := i + 1
-		for tokens.At(next).Is("FROM", "TABLE", "IF", "EXISTS", "ONLY") {
-			next++
-		}
-		for name, end := tokens.NameAt(next); name != nil; name, end = tokens.NameAt(end + 1) {
-			if h.emptied[strings.ToLower(name.Last())] = true; !tokens.At(end).Is(",") {
-				break
+	for _, statement := range sqlparse.Parse(h.session.Syntax(), sql) {
+		for _, write := range statement.Writes {
+			if slices.Contains([]sqlparse.Kind{sqlparse.Delete, sqlparse.Empty, sqlparse.Drop, sqlparse.Create}, write.Kind) && !write.Temporary {
+				h.emptied[strings.ToLower(write.Table.Last())] = true
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
 // SQL is text with values in it. They are kept apart until a session writes
@@ -167,7 +168,7 @@ func (s SQL) QueryIn(syntax sqltext.Syntax) (SQL, error) {
 			"expected one query, but found %d statements; run the others in a sql task", len(parts))}
 	}
 	query := parts[0].SQL
-	first := syntax.Significant(query.text)[0]
+	parsed := sqlparse.ParseTokens(syntax, syntax.Significant(query.text))
 	table, isTable := s.TableIn(syntax)
 	switch {
 	case isTable:
@@ -177,11 +178,11 @@ func (s SQL) QueryIn(syntax sqltext.Syntax) (SQL, error) {
 			return SQL{}, errors.New("the query is only a text value; add | safe to run it as SQL, or | ident if it names a table")
 		}
 		query = Format("SELECT * FROM {}", query)
-	case first.Is("DESCRIBE", "SHOW", "SUMMARIZE"):
+	case parsed.Tokens[0].Is("DESCRIBE", "SHOW", "SUMMARIZE"):
 		query = Format("SELECT * FROM ({})", query)
-	case first.Is("ALTER", "ATTACH", "CALL", "COPY", "CREATE", "DELETE", "DROP", "EXECUTE", "INSERT", "MERGE", "PRAGMA", "SET", "UPDATE"):
+	case parsed.IsCommand():
 		return SQL{}, &Error{line: parts[0].line, cause: fmt.Errorf(
-			"expected a query, such as SELECT; run %s in a sql task", strings.ToUpper(first.Text))}
+			"expected a query, such as SELECT; run %s in a sql task", parsed.Verb)}
 	}
 	// Blank lines keep the query where it was, for the sake of errors.
 	query.text = strings.Repeat("\n", parts[0].line-1) + query.text

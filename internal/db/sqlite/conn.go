@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
 // beginWriting takes every lock at the start, where the wait can be cancelled.
@@ -86,10 +87,7 @@ func (c *conn) transact(ctx context.Context, work func() error) error {
 
 // writes reports whether a statement may change a database.
 func writes(tokens sqltext.Tokens) bool {
-	if tokens.At(0).Is("WITH") {
-		return tokens.Has("INTO", "UPDATE", "DELETE")
-	}
-	return !tokens.At(0).Is("SELECT", "VALUES", "EXPLAIN", "ATTACH", "DETACH")
+	return !tokens.At(0).Is("EXPLAIN", "ATTACH", "DETACH") && !sqlparse.ParseTokens(sqltext.SQLite, tokens).IsQuery()
 }
 
 // needsNoTransaction reports whether a statement fails, or does nothing, in one.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
 func (c config) File() (database.File, bool) {
@@ -12,21 +13,16 @@ func (c config) File() (database.File, bool) {
 	return database.File{Name: c.name, Path: c.location, Queue: c.queue, ReadOnly: readOnly}, c.location != database.InMemory
 }
 
-func (source) Attached(statement sqltext.Tokens) []database.File {
-	name := statement.At(1)
-	if name.Is("DATABASE") {
-		name = statement.At(2)
+func (source) Attached(statement sqltext.Tokens) (files []database.File) {
+	for _, opened := range sqlparse.ParseTokens(sqltext.SQLite, statement).Opens {
+		attached := config{location: opened.Path, options: url.Values{}}
+		if attached.takeURI() != nil {
+			continue
+		}
+		attached, err := attached.resolved()
+		if file, isFile := attached.File(); isFile && err == nil {
+			files = append(files, file)
+		}
 	}
-	if !statement.At(0).Is("ATTACH") || !name.IsString() {
-		return nil
-	}
-	attached := config{location: name.Unquoted(), options: url.Values{}}
-	if attached.takeURI() != nil {
-		return nil
-	}
-	attached, err := attached.resolved()
-	if file, isFile := attached.File(); isFile && err == nil {
-		return []database.File{file}
-	}
-	return nil
+	return files
 }
