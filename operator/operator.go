@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/db"
 )
 
 // An Operator does a task's work. Each attempt gets a new one, filled from
@@ -99,24 +98,4 @@ type Validator interface {
 // running it, for `pintail check`.
 type Checker interface {
 	Check(ctx context.Context, task *Task) error
-}
-
-// A Replacer is an operator that may replace a table or file outright.
-type Replacer interface {
-	// Replaces describes what is replaced, such as "table orders on
-	// duckdb_default", the same way each time. It is empty if nothing is.
-	Replaces() string
-}
-
-// A Tabler is an operator whose result is a table.
-type Tabler interface {
-	// Table is the table that Run would make for the task, without its rows.
-	// It is zero if, with these keys, the result is something else.
-	Table(task *Task) dag.Table
-}
-
-// A DatabaseUser is an operator that can tell which databases it will open.
-// With several machines, its task goes to the one that has their files.
-type DatabaseUser interface {
-	Databases(task *Task) []db.Request
 }

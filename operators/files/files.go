@@ -20,6 +20,11 @@ type Mkdir struct {
 	Path dag.Path `key:"mkdir" doc:"The folder or bucket."`
 }
 
+// Effects gives the folder. Making it changes no data.
+func (m *Mkdir) Effects(*operator.Task) operator.Effects {
+	return operator.Effects{Result: operator.File(m.Path)}
+}
+
 // Run returns the folder.
 func (m *Mkdir) Run(ctx context.Context, task *operator.Task) (any, error) {
 	if err := task.Files.Mkdir(ctx, m.Path); err != nil {
@@ -43,6 +48,11 @@ type List struct {
 	repeatable
 	Path      dag.Path `key:"list" doc:"A folder or a glob."`
 	Recursive bool     `key:"recursive" doc:"List every file below a folder, rather than its own files and folders."`
+}
+
+// Effects gives the folder or glob that holds the result. No file is read.
+func (l *List) Effects(*operator.Task) operator.Effects {
+	return operator.Effects{Result: operator.File(l.Path)}
 }
 
 // Run returns the paths, in order of name.
@@ -69,6 +79,11 @@ type Delete struct {
 	repeatable
 	Path      dag.Path `key:"delete" doc:"A file, a glob or a folder. It is no error if there is nothing."`
 	Recursive bool     `key:"recursive" doc:"Allow a folder to be deleted, with all that it holds."`
+}
+
+// Effects gives what is removed.
+func (d *Delete) Effects(*operator.Task) operator.Effects {
+	return operator.Effects{Writes: []operator.Write{{Resource: operator.File(d.Path), Mode: operator.Drop}}}
 }
 
 // Run returns the path that it was given.

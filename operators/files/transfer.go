@@ -21,8 +21,8 @@ func (c *Copy) Run(ctx context.Context, task *operator.Task) (any, error) {
 	return c.transfer(ctx, task, c.From, task.Files.Copy)
 }
 
-// Replaces describes the file that the task would write, if it names one.
-func (c *Copy) Replaces() string { return c.replacedBy(c.From) }
+// Effects gives the source and the destination.
+func (c *Copy) Effects(*operator.Task) operator.Effects { return c.effects(c.From) }
 
 // Move is Copy, and then removes the source.
 type Move struct {
@@ -35,8 +35,12 @@ func (m *Move) Run(ctx context.Context, task *operator.Task) (any, error) {
 	return m.transfer(ctx, task, m.From, task.Files.Move)
 }
 
-// Replaces describes the file that the task would write, if it names one.
-func (m *Move) Replaces() string { return m.replacedBy(m.From) }
+// Effects gives the source, which is also removed, and the destination.
+func (m *Move) Effects(*operator.Task) operator.Effects {
+	effects := m.effects(m.From)
+	effects.Writes = append(effects.Writes, operator.Write{Resource: operator.File(m.From), Mode: operator.Drop})
+	return effects
+}
 
 // Destination holds the key that copy and move share.
 type Destination struct {
@@ -44,16 +48,16 @@ type Destination struct {
 	To dag.Path `key:"to" required:"true" doc:"The new file, or the folder to put files in. End it with / to mean a folder that is not there yet."`
 }
 
-// replacedBy goes by the look of the paths: a name with a suffix is a file's.
-func (d Destination) replacedBy(from dag.Path) string {
-	to, err := storage.Abs(d.To)
-	if err != nil || from.Suffix() == "" || storage.IsGlob(from) {
-		return ""
+// effects takes a name with a suffix to be a file's, and any other to be a folder's.
+func (d Destination) effects(from dag.Path) operator.Effects {
+	write := operator.Write{Resource: operator.File(d.To), Mode: operator.Replace}
+	switch {
+	case from.Suffix() == "" || storage.IsGlob(from):
+		write.Mode = operator.Update
+	case d.To.Suffix() == "" || d.To.Clean() != d.To:
+		write.Path = d.To.Join(from.Name())
 	}
-	if d.To.Suffix() == "" || d.To.Clean() != d.To {
-		to = to.Join(from.Name())
-	}
-	return "file " + to.URL
+	return operator.Effects{Reads: []operator.Resource{operator.File(from)}, Writes: []operator.Write{write}, Result: operator.File(d.To)}
 }
 
 type transferFunc func(ctx context.Context, from, to dag.Path, progress storage.Progress) ([]dag.Path, error)

@@ -32,6 +32,11 @@ func (t *Trigger) Validate() error {
 // Repeatable is true, since a repeat finds the run that it has made.
 func (*Trigger) Repeatable() bool { return true }
 
+// Effects gives the DAG.
+func (t *Trigger) Effects(*operator.Task) operator.Effects {
+	return operator.Effects{Triggers: t.DagID}
+}
+
 // Run returns the run's id.
 func (t *Trigger) Run(ctx context.Context, task *operator.Task) (any, error) {
 	// Looks grow further apart, so that a short run is not waited for long.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/operator"
@@ -68,12 +67,15 @@ func (w *Wait) Check(ctx context.Context, task *operator.Task) error {
 	return w.query().Check(ctx, task)
 }
 
-// Databases returns the query's database, if there is a query.
-func (w *Wait) Databases(task *operator.Task) []db.Request {
-	if w.For.SQL == nil {
-		return nil
+// Effects gives the query or the path that is waited for.
+func (w *Wait) Effects(*operator.Task) (effects operator.Effects) {
+	if w.For.SQL != nil {
+		effects = w.Reading(*w.For.SQL)
 	}
-	return w.Database.Databases(task)
+	if w.For.Path != nil {
+		effects.Reads = []operator.Resource{operator.File(*w.For.Path)}
+	}
+	return effects
 }
 
 // Repeatable is true, since looking changes nothing.

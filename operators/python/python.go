@@ -46,22 +46,26 @@ func (p *Python) Check(context.Context, *operator.Task) error {
 	return err
 }
 
-// Table returns the table that the task makes, or a zero one if only the
-// function knows whether it makes one.
-func (p *Python) Table(task *operator.Task) dag.Table {
-	if !p.needsTable() {
-		return dag.Table{}
+// Effects gives the tables and paths among the arguments, and what the table keys describe.
+func (p *Python) Effects(task *operator.Task) (effects operator.Effects) {
+	if p.needsTable() {
+		effects = p.Output.Effects(task)
+	} else if p.namesDatabase() {
+		effects = p.Reading()
 	}
-	return p.Output.Table(task)
+	for _, table := range model.Leaves[dag.Table](p.Args) {
+		effects.Reads = append(effects.Reads, operator.Resource{Table: table})
+	}
+	for _, path := range model.Leaves[dag.Path](p.Args) {
+		effects.Reads = append(effects.Reads, operator.File(path))
+	}
+	effects.Incomplete = true
+	return effects
 }
 
-// Databases returns the database that the table keys call for. With none of
-// them the task can run anywhere, as any database will do for a frame.
-func (p *Python) Databases(task *operator.Task) []db.Request {
-	if p.ConnID == "" && p.HookParams.Len() == 0 && !p.needsTable() {
-		return nil
-	}
-	return p.Output.Databases(task)
+// namesDatabase is false if the task can run anywhere, as any database will do for a frame.
+func (p *Python) namesDatabase() bool {
+	return p.ConnID != "" || p.HookParams.Len() > 0 || p.needsTable()
 }
 
 func (p *Python) needsTable() bool { return p.OutputTable != "" || p.Checks != nil }
@@ -100,7 +104,7 @@ func (p *Python) Run(ctx context.Context, task *operator.Task) (any, error) {
 		return nil, errors.New(answer.Error)
 	case answer.Frame:
 		keys := p.Output
-		if p.Databases(task) == nil {
+		if !p.namesDatabase() {
 			keys.HookParams = taskenv.Of(task).Databases.Nearby(ctx, db.Request{}).HookParams
 		}
 		return storeFrame(ctx, task, output, answer.Durations, keys)

@@ -46,12 +46,13 @@ func (b *Bash) Validate() error {
 // Check parses the script.
 func (b *Bash) Check(context.Context, *operator.Task) error { return b.Script.CheckSyntax() }
 
-// Databases returns the database that is handed over, if one is.
-func (b *Bash) Databases(*operator.Task) []db.Request {
-	if b.ConnID == "" {
-		return nil
+// Effects gives the database that is handed over, if one is.
+func (b *Bash) Effects(*operator.Task) operator.Effects {
+	effects := operator.Effects{Incomplete: true}
+	if b.ConnID != "" {
+		effects.Databases = []operator.Database{{ConnID: b.ConnID}}
 	}
-	return []db.Request{{ConnID: b.ConnID}}
+	return effects
 }
 
 // Run runs the script.

@@ -14,7 +14,6 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/official"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -53,13 +52,18 @@ func (s *Sync) Check(_ context.Context, task *operator.Task) error {
 	return spec.Check(s.Paths, task.Connections.Mask)
 }
 
-// Databases returns the destinations, if the specs can be read here.
-func (s *Sync) Databases(task *operator.Task) []db.Request {
-	specs, err := spec.Load(s.Paths, time.Now(), task.Connections.Mask)
-	if err != nil {
-		return nil
+// Effects gives the destinations, if there is a run and the specs can be read here.
+func (s *Sync) Effects(task *operator.Task) operator.Effects {
+	effects := operator.Effects{Incomplete: true}
+	if task.Connections == nil {
+		return effects
 	}
-	return cloudquery.Databases(specs)
+	if specs, err := spec.Load(s.Paths, time.Now(), task.Connections.Mask); err == nil {
+		for _, request := range cloudquery.Databases(specs) {
+			effects.Databases = append(effects.Databases, operator.Database{ConnID: request.ConnID, Connection: request.Connection})
+		}
+	}
+	return effects
 }
 
 // Run returns the rows and errors of each table.

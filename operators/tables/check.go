@@ -29,8 +29,8 @@ func (c *Check) Run(ctx context.Context, task *operator.Task) (any, error) {
 	})
 }
 
-// Databases returns the database that has the rows.
-func (c *Check) Databases(task *operator.Task) []db.Request { return c.source().Databases(task) }
+// Effects gives the rows that are checked.
+func (c *Check) Effects(*operator.Task) operator.Effects { return c.source().Reading(c.Table) }
 
 // source returns the database, which by default is the table's.
 func (c *Check) source() Database {

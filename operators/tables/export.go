@@ -43,14 +43,18 @@ func (e *Export) Validate() error {
 	return e.target().Check()
 }
 
-// Replaces describes the file that the task replaces. Partitions are left
-// out, as which ones it replaces depends on the rows.
-func (e *Export) Replaces() string {
-	path, err := storage.Abs(e.To)
-	if err != nil || e.To.URL == "" || len(e.PartitionBy) > 0 {
-		return ""
+// Effects gives the queries and the file.
+func (e *Export) Effects(*operator.Task) operator.Effects {
+	effects := e.source().Reading()
+	for _, sheet := range e.sheets() {
+		effects.Queries = append(effects.Queries, sheet.Rows)
 	}
-	return "file " + path.URL
+	effects.Result = operator.File(e.To)
+	effects.Writes = []operator.Write{{Resource: effects.Result, Mode: operator.Replace}}
+	if len(e.PartitionBy) > 0 {
+		effects.Writes[0].Mode = operator.Update // The rows decide which partitions are replaced.
+	}
+	return effects
 }
 
 // Check parses the SQL.
@@ -124,9 +128,6 @@ func (e *Export) sheets() []Sheet {
 	}
 	return []Sheet{{e.Sheet, e.Rows}}
 }
-
-// Databases returns the database that has the rows.
-func (e *Export) Databases(task *operator.Task) []db.Request { return e.source().Databases(task) }
 
 // source returns the database, which by default is the one that has all the tables to export.
 func (e *Export) source() Database {

@@ -29,6 +29,15 @@ type Load struct {
 // Validate checks the table keys, the options, the types and the encoding.
 func (l *Load) Validate() error { return errors.Join(l.Output.Validate(), l.source().Check()) }
 
+// Effects gives the files and the table.
+func (l *Load) Effects(task *operator.Task) operator.Effects {
+	effects := l.Output.Effects(task)
+	for _, path := range l.Paths {
+		effects.Reads = append(effects.Reads, operator.File(path))
+	}
+	return effects
+}
+
 // Run returns the table.
 func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
 	table, err := l.inSession(ctx, task, func(session *db.Session) (any, error) {

@@ -1,7 +1,6 @@
 package tables
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/pintail-data/pintail/database"
@@ -23,9 +22,11 @@ func (s *SQL) Check(ctx context.Context, task *operator.Task) error {
 	return s.checkSyntax(ctx, task, s.Statements)
 }
 
-// Script gives the connection's id and the statements, from which the tables that they write are told.
-func (s *SQL) Script() (connID, statements string) {
-	return cmp.Or(s.ConnID, db.DefaultConnID), s.Statements.String()
+// Effects gives the statements.
+func (s *SQL) Effects(*operator.Task) operator.Effects {
+	effects := s.Reading()
+	effects.Script = s.Statements
+	return effects
 }
 
 // Run runs the statements.

@@ -3,17 +3,14 @@
 package tables
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
@@ -26,9 +23,9 @@ type Database struct {
 	HookParams *dag.Object `key:"hook_params" doc:"Values for this task that override the connection's extras."`
 }
 
-// Databases returns the task's database.
-func (d Database) Databases(*operator.Task) []db.Request {
-	return []db.Request{{ConnID: d.ConnID, HookParams: d.HookParams}}
+// Reading returns the effects of running queries on the database.
+func (d Database) Reading(queries ...database.SQL) operator.Effects {
+	return operator.Effects{Databases: []operator.Database{{ConnID: d.ConnID, HookParams: d.HookParams}}, Queries: queries}
 }
 
 // inSession does a task's work in a session on its database.
@@ -76,27 +73,24 @@ func (o Output) Validate() error {
 	return err
 }
 
-// Replaces describes the table that the task replaces, if it does.
-func (o Output) Replaces() string {
-	name, err := sqltext.ParseName(o.OutputTable)
-	if err != nil || o.IfExists != "" && database.Mode(o.IfExists) != database.Replace {
-		return ""
+// Effects gives the table that the keys describe. A temporary one is only a result.
+func (o Output) Effects(task *operator.Task) operator.Effects {
+	effects := o.Reading()
+	effects.Result.Table = o.plan(task).Target(o.ConnID)
+	if o.OutputTable != "" {
+		effects.Writes = []operator.Write{{Resource: effects.Result, Mode: o.mode()}}
 	}
-	if len(name) == 2 && strings.EqualFold(name[0], "main") {
-		name = name[1:]
-	}
-	description := fmt.Sprintf("table %s on %s", strings.ToLower(strings.Join(name, ".")), cmp.Or(o.ConnID, db.DefaultConnID))
-	override, _ := o.HookParams.Get("database")
-	if location, ok := override.(string); ok {
-		location, _, _ = strings.Cut(location, "?") // What follows may hold a token.
-		description += " in " + location
-	}
-	return description
+	return effects
 }
 
-// Table returns the table that the task makes, without its rows.
-func (o Output) Table(task *operator.Task) dag.Table {
-	return o.plan(task).Target(o.ConnID)
+func (o Output) mode() operator.WriteMode {
+	switch database.Mode(o.IfExists) {
+	case "", database.Replace:
+		return operator.Replace
+	case database.Merge, database.Ignore, database.ReplaceWhere, database.Fail:
+		return operator.Update
+	}
+	return operator.Append // A template may turn out to be append too.
 }
 
 // write stores the rows of a query as the keys say.

@@ -27,6 +27,13 @@ func (t *Transform) Check(ctx context.Context, task *operator.Task) error {
 	return t.checkSyntax(ctx, task, t.Query)
 }
 
+// Effects gives the query and the table.
+func (t *Transform) Effects(task *operator.Task) operator.Effects {
+	effects := t.Output.Effects(task)
+	effects.Queries = []database.SQL{t.Query}
+	return effects
+}
+
 // Run writes the table.
 func (t *Transform) Run(ctx context.Context, task *operator.Task) (any, error) {
 	return t.inSession(ctx, task, func(session *db.Session) (any, error) {

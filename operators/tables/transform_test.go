@@ -25,24 +25,12 @@ func TestTransformHandsItsTableToSQL(t *testing.T) {
 	transform := &Transform{Query: sqlbuild.Text("FROM range(?) t(n)"), Parameters: []any{int64(3)}}
 	transform.HookParams = new(dag.Object).Set("database", "other.db")
 	table, err := transform.Run(t.Context(), task)
-	if err != nil || table.(dag.Table).Name != transform.Table(task).Name {
+	if err != nil || table.(dag.Table).Name != transform.Effects(task).Result.Table.Name {
 		t.Fatalf("got %v, %v", table, err)
 	}
 	rows, err := (&SQL{Statements: sqlbuild.Format("SELECT sum(n) AS n FROM {}", table)}).Run(t.Context(), task)
 	if got := string(dag.AppendJSON(nil, rows)); errors.Join(err, hub.Close()) != nil || got != `[{"n":3}]` {
 		t.Errorf("got %s, %v", got, err)
-	}
-}
-
-func TestOutputReplaces(t *testing.T) {
-	for output, want := range map[*Output]string{
-		{}:                                     "",
-		{OutputTable: "t", IfExists: "append"}: "",
-		{OutputTable: `main."Orders"`}:         "table orders on duckdb_default",
-	} {
-		if got := output.Replaces(); got != want {
-			t.Errorf("%+v replaces %q, want %q", output, got, want)
-		}
 	}
 }
 

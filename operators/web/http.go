@@ -16,7 +16,6 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/webclient"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )
@@ -63,28 +62,15 @@ func (h *HTTP) Validate() error {
 	return errors.Join(err, webclient.CheckHeader(h.header()), (&tables.Load{Columns: h.Columns, Output: h.Output}).Validate())
 }
 
-// Replaces describes the file or table that the task replaces, if it does.
-func (h *HTTP) Replaces() string {
+// Effects gives the file or the table that takes the response, if one does.
+func (h *HTTP) Effects(task *operator.Task) (effects operator.Effects) {
 	if h.To != nil {
-		return (&tables.Export{To: *h.To}).Replaces()
+		effects.Result = operator.File(*h.To)
+		effects.Writes = []operator.Write{{Resource: effects.Result, Mode: operator.Replace}}
+	} else if h.makesTable() {
+		effects = h.Output.Effects(task)
 	}
-	return h.Output.Replaces()
-}
-
-// Table returns the table that the task makes, or a zero one if it makes none.
-func (h *HTTP) Table(task *operator.Task) dag.Table {
-	if !h.makesTable() {
-		return dag.Table{}
-	}
-	return h.Output.Table(task)
-}
-
-// Databases returns the database of the task's table, if it makes one.
-func (h *HTTP) Databases(task *operator.Task) []db.Request {
-	if !h.makesTable() {
-		return nil
-	}
-	return h.Output.Databases(task)
+	return effects
 }
 
 func (h *HTTP) makesTable() bool {
