@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/template/render"
-	"github.com/pintail-data/pintail/operator"
 )
 
 // A DryRun renders a DAG's tasks without running any. It stands in for the
@@ -60,11 +60,15 @@ func (r *DryRun) Result(from *model.Task, name string) (any, error) {
 	if instance != nil && instance.State.Finished() {
 		return instance.Result, nil
 	}
-	if table, known := r.tableOf(task); known && !r.listing {
+	declared := r.effectsOf(task)
+	if table := declared.Result.Table; table.Name != "" && !r.listing {
+		if task.Expand != nil {
+			return []any{table}, nil
+		}
 		return table, nil
 	}
 	r.unknown = append(r.unknown, task.ID)
-	if verb := r.statusVerbOf(task); verb != "" && r.History == nil {
+	if verb := statusVerbOf(task, declared.Script.String()); verb != "" && r.History == nil {
 		return &dag.Rows{Columns: []dag.Column{{Name: "Count", Type: "BIGINT"}}, Values: [][]any{{int64(0)}}, Statement: verb}, nil
 	}
 	return render.Unknown{}, nil
@@ -82,36 +86,23 @@ func (r *DryRun) recorded(task *model.Task) (*model.Instance, error) {
 	return s.Instance(r.ctx, r.run.Key, task.ID)
 }
 
-// statusVerbOf gives the verb of a sql task's last statement, if that is sure to give no rows.
-func (r *DryRun) statusVerbOf(task *model.Task) string {
-	template, isTemplate := task.Args[0].Value.(model.Template)
-	if task.Operator != "sql" || !isTemplate || task.Expand != nil || r.naming || strings.Contains(template.Source, "{%") {
-		return ""
+// effectsOf gives another task's effects, or none if it cannot be rendered.
+func (r *DryRun) effectsOf(task *model.Task) (found effects.Effects) {
+	if !r.naming {
+		aside := *r
+		aside.naming, aside.unknown = true, nil
+		found, _ = r.executor.Effects(r.ctx, aside.Attempt(task))
 	}
-	aside := *r
-	aside.naming, aside.unknown = true, nil
-	text, _ := r.executor.MainArgument(r.ctx, aside.Attempt(task))
-	return sqlbuild.Text(text).StatusVerb()
+	return found
 }
 
-// tableOf gives the table that a task would make, or a list of one if it expands.
-func (r *DryRun) tableOf(task *model.Task) (any, bool) {
-	executor := r.executor
-	if _, makesTable := executor.Catalog.Kind(task.Operator).Prototype.(operator.Tabler); !makesTable || r.naming {
-		return nil, false
+// statusVerbOf gives the verb of a script's last statement, if that is sure to give no rows.
+func statusVerbOf(task *model.Task, script string) string {
+	template, isTemplate := task.Args[0].Value.(model.Template)
+	if script == "" || !isTemplate || task.Expand != nil || strings.Contains(template.Source, "{%") {
+		return ""
 	}
-	aside := *r
-	aside.naming, aside.unknown = true, nil
-	attempt := aside.Attempt(task)
-	op, err := executor.Build(r.ctx, attempt)
-	if err != nil {
-		return nil, false
-	}
-	table := op.(operator.Tabler).Table(executor.Describe(attempt))
-	if task.Expand != nil {
-		return []any{table}, table.Name != ""
-	}
-	return table, table.Name != ""
+	return sqlbuild.Text(script).StatusVerb()
 }
 
 // LastResult gives a task's result in an earlier run, or a placeholder if there is no history.

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -30,10 +32,10 @@ type Index struct {
 }
 
 // New reads DAGs. Relative paths mean the current folder, which is the project's.
-func New(dags []*model.DAG) *Index {
+func New(operators *registry.Registry, dags []*model.DAG) *Index {
 	x := &Index{makers: map[name][]Use{}, readers: map[name][]Use{}, inside: map[name][]Use{}, globs: map[name][]name{}, tasks: map[Use]task{}}
 	for _, d := range dags {
-		x.add(d)
+		x.add(operators, d)
 	}
 	for read, readers := range x.readers {
 		if read.isURI() && storage.IsGlob(dag.Path{URL: string(read)}) {
@@ -67,7 +69,7 @@ func rank(uri string) int {
 	return 2
 }
 
-func (x *Index) add(d *model.DAG) {
+func (x *Index) add(operators *registry.Registry, d *model.DAG) {
 	note := func(uses map[name][]Use, by Use, names ...name) {
 		for _, n := range names {
 			if n != "" {
@@ -80,14 +82,13 @@ func (x *Index) add(d *model.DAG) {
 	}
 	outputs := make(map[string]name, len(d.Tasks))
 	for _, defined := range d.Tasks {
-		t := task{defined, Use{d.ID, defined.ID}}
+		t := task{defined, Use{d.ID, defined.ID}, effects.AsWritten(operators, defined)}
 		x.tasks[t.Use], outputs[t.ID] = t, t.output()
 	}
 	for _, defined := range d.Tasks {
 		t := x.tasks[Use{d.ID, defined.ID}]
-		read, written := t.touches(outputs)
-		note(x.readers, t.Use, read...)
-		note(x.makers, t.Use, slices.Concat(written, t.outlets(), []name{outputs[t.ID]})...)
+		note(x.readers, t.Use, t.reads(outputs)...)
+		note(x.makers, t.Use, slices.Concat(t.writes(), t.outlets(), []name{outputs[t.ID]})...)
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/jinja"
@@ -15,7 +17,8 @@ import (
 type task struct {
 	*review
 	*model.Task
-	slots []slot
+	slots   []slot
+	effects effects.Effects
 	// expand is what the task's items come from.
 	expand []jinja.Segment
 }
@@ -37,8 +40,9 @@ func outline(t model.Template) jinja.Outline {
 }
 
 func (r *review) outlineTasks() (tasks []*task) {
+	r.tasks = map[string]*task{}
 	for _, definition := range r.dag.Tasks {
-		t := &task{review: r, Task: definition}
+		t := &task{review: r, Task: definition, effects: effects.AsWritten(r.Catalog, definition)}
 		for _, s := range r.Catalog.Kind(t.Operator).Slots(t.Args) {
 			t.slots = append(t.slots, slot{s, outline(s.Template)})
 		}
@@ -47,7 +51,7 @@ func (r *review) outlineTasks() (tasks []*task) {
 				t.expand = append(t.expand, outline(template).Segments...)
 			}
 		}
-		tasks = append(tasks, t)
+		tasks, r.tasks[t.ID] = append(tasks, t), t
 	}
 	return tasks
 }
@@ -74,12 +78,23 @@ func (r *review) traceResults(tasks []*task) {
 	}
 }
 
-func (t *task) givesPath() bool {
-	return slices.Contains([]string{"export", "mkdir", "list", "copy", "move"}, t.Operator) || t.Operator == "http" && t.hasKey("to")
+func (t *task) givesPath() bool { return t.isChecked(t.effects.Result.Path.URL) }
+
+// givesTable is also true of records from a server, whose text the user does not choose.
+func (t *task) givesTable() bool {
+	table := t.effects.Result.Table
+	return t.isChecked(table.Name) && t.isChecked(table.ConnID) || t.hasKey("http") && t.hasKey("records")
 }
 
-func (t *task) givesTable() bool {
-	return t.Operator == "load" || t.Operator == "transform" || t.hasKey("output_table") || t.Operator == "http" && t.hasKey("records")
+// isChecked reports whether a result's name is fixed, or is all from a key that hazardIn checks as a name.
+func (t *task) isChecked(name string) bool {
+	if !effects.HasPlaceholder(name) {
+		return name != ""
+	}
+	return slices.ContainsFunc(t.slots, func(s slot) bool {
+		isName := s.Type == reflect.TypeFor[dag.Path]() || s.Key == "output_table" || strings.HasSuffix(s.Key, "conn_id")
+		return isName && strings.TrimSpace(s.Source) == strings.TrimSpace(effects.Source(name))
+	})
 }
 
 func (t *task) hasKey(key string) bool {
@@ -162,7 +177,7 @@ func (t *task) items() []input {
 	inputs := outside.inputsOf(t.expand...)
 	if len(t.expand) == 1 && t.expand[0].Exact && t.expand[0].Reads[0].Name == "ref" && isWhole(t.expand[0].Reads[0]) {
 		id, _ := model.ResolveName(t.ID, t.expand[0].Reads[0].Steps[0], func(id string) bool { return t.dag.Task(id) != nil })
-		if source := t.dag.Task(id); source != nil && (&task{Task: source}).givesPath() {
+		if source := t.tasks[id]; source != nil && source.givesPath() {
 			return inputs
 		}
 	}

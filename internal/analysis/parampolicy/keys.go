@@ -9,6 +9,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/template/jinja"
+	"github.com/pintail-data/pintail/operators/shell"
+	"github.com/pintail-data/pintail/operators/web"
 )
 
 // What an input could choose.
@@ -30,9 +32,9 @@ func (t *task) hazardIn(s slot) *hazard {
 		return cmp.Or(pasted, t.hazardInPath(s.Segments, true))
 	case s.Type == reflect.TypeFor[sqlbuild.SQL]():
 		return cmp.Or(pasted, t.hazardInSQL(s.Segments))
-	case s.Key == "bash":
+	case s.Type == reflect.TypeFor[shell.Script]():
 		return cmp.Or(pasted, t.hazardInScript(s.Segments))
-	case s.Key == "http", s.Key == "wait" && s.Inner == "http":
+	case s.Type == reflect.TypeFor[web.URL]():
 		return cmp.Or(pasted, t.hazardInURL(s.Segments))
 	case s.Key == "env" && !t.isScriptVariable(s.Inner):
 		return firstHazard(inputs, aSetting, isText)

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
-	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
 // ErrRefused is in the error for a value that only an admin may give.
@@ -55,6 +55,7 @@ func (g Guard) Check(d *model.DAG, params *dag.Object, runID string) error {
 type review struct {
 	Guard
 	dag    *model.DAG
+	tasks  map[string]*task
 	values *dag.Object
 	// params, runID and results have the inputs that each of those may hold.
 	params, results map[string][]input
@@ -75,7 +76,7 @@ func (r *review) checkTasks() error {
 				return found.refusal(t, s)
 			}
 		}
-		if t.Operator == "trigger" {
+		if t.effects.Triggers != "" {
 			if err := t.followTrigger(); err != nil {
 				return err
 			}
@@ -116,20 +117,13 @@ func (h *hazard) refusal(t *task, s slot) error {
 
 // followTrigger reviews the DAG that the task hands inputs on to.
 func (t *task) followTrigger() error {
-	var target slot
-	for _, s := range t.slots {
-		if s.Key == "trigger" {
-			target = s
-		}
-	}
 	for _, s := range t.slots {
 		inputs := t.inputsOf(s.Segments...)
 		if s.Key != "params" || len(inputs) == 0 {
 			continue
 		}
-		id, isPlain := jinja.PlainText(target.Source)
-		d, err := t.FindDAG(strings.TrimSpace(id))
-		if !isPlain || err != nil || !t.isOwnParam(s) {
+		d, err := t.FindDAG(strings.TrimSpace(t.effects.Triggers))
+		if effects.HasPlaceholder(t.effects.Triggers) || err != nil || !t.isOwnParam(s) {
 			return (&hazard{inputs[0], "anything in a run that cannot be checked beforehand"}).refusal(t, s)
 		}
 		way := fmt.Sprint(d.ID, s.Inner, inputs)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/internal/analysis/check"
-	"github.com/pintail-data/pintail/internal/analysis/lineage"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
@@ -19,32 +19,16 @@ func (w *Workspace) readsBackSharedData(ctx context.Context, d *model.DAG, run *
 	later.Params = run.Params
 	first, second := check.NewDryRun(ctx, w.executor, d, run), check.NewDryRun(ctx, w.executor, d, later)
 	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool {
-		this, another := first.Attempt(task), second.Attempt(task)
-		hasReaders := len(first.Graph.Downstream(task.ID)) > 0
-		if hasReaders {
-			if target := w.executor.Target(ctx, this); target != "" {
-				return target == w.executor.Target(ctx, another)
-			}
-		}
-		return w.scriptsClash(ctx, this, another, hasReaders)
+		other := func() effects.Effects { return w.likelyEffects(ctx, second.Attempt(task)) }
+		return w.likelyEffects(ctx, first.Attempt(task)).Clashes(other, len(first.Graph.Downstream(task.ID)) > 0)
 	})
 }
 
-// scriptsClash reports whether a task's SQL would replace or remove, in one
-// run, what the other run's tasks may be about to read.
-func (w *Workspace) scriptsClash(ctx context.Context, this, another execute.Attempt, hasReaders bool) bool {
-	mine := w.executor.Effects(ctx, this)
-	mine = slices.DeleteFunc(mine, func(effect lineage.Effect) bool {
-		replaces := effect.Kind == lineage.Create || effect.Kind == lineage.Export
-		return effect.Kind == lineage.Append || effect.Kind == lineage.Update || replaces && !hasReaders && !effect.ReadBack
-	})
-	if len(mine) == 0 {
-		return false
+// likelyEffects falls back on the task as written, where its writes depend on results that are not known yet.
+func (w *Workspace) likelyEffects(ctx context.Context, a execute.Attempt) effects.Effects {
+	rendered, err := w.executor.Effects(ctx, a)
+	if err != nil || rendered.Script.String() != "" && len(rendered.AllWrites()) == 0 {
+		return effects.AsWritten(w.executor.Catalog, a.Task)
 	}
-	return slices.ContainsFunc(w.executor.Effects(ctx, another), func(theirs lineage.Effect) bool {
-		return slices.ContainsFunc(mine, func(effect lineage.Effect) bool {
-			// A condition that differs between runs leaves each its own rows.
-			return effect.Kind == theirs.Kind && effect.Target == theirs.Target && (effect.Kind != lineage.Delete || effect.Statement == theirs.Statement)
-		})
-	})
+	return rendered
 }

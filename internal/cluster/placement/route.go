@@ -13,20 +13,13 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
-	"github.com/pintail-data/pintail/operator"
 )
 
 // filesOf lists the files that an attempt is known to open. One that cannot be
 // rendered has none, and fails wherever it runs.
 func (p *Placement) filesOf(ctx context.Context, a execute.Attempt) (files []database.File) {
-	if _, uses := p.Executor.Catalog.Kind(a.Task.Operator).Prototype.(operator.DatabaseUser); !uses {
-		return nil
-	}
-	op, err := p.Executor.Build(ctx, a)
-	if err != nil {
-		return nil
-	}
-	for _, request := range op.(operator.DatabaseUser).Databases(p.Executor.Describe(a)) {
+	declared, _ := p.Executor.Effects(ctx, a)
+	for _, request := range declared.Requests() {
 		if file, isFile := p.Executor.Databases.FileOf(ctx, request); isFile {
 			files = append(files, file)
 		}

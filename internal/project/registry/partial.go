@@ -7,18 +7,17 @@ import (
 	"github.com/pintail-data/pintail/operator"
 )
 
-// BuildOnly is like Build, but fills only those of the named keys that the
-// operator has, and validates nothing.
-func (k *Kind) BuildOnly(args []model.Arg, render Render, names ...string) (operator.Operator, error) {
+// BuildPartly is like Build, for a render that gives placeholders. It checks no
+// enum, validates nothing, and leaves unfilled any key that does not fit its field.
+func (k *Kind) BuildPartly(args []model.Arg, render Render) operator.Operator {
 	prototype := reflect.ValueOf(k.Prototype).Elem()
 	fresh := reflect.New(prototype.Type())
 	fresh.Elem().Set(prototype)
-	for _, name := range names {
-		if key, arg := k.Key(name), findArg(args, name); key != nil {
-			if err := (&decoder{render: render}).key(fresh.Elem().FieldByIndex(key.index), key, arg.Value); err != nil {
-				return nil, problemAt(arg.At, err)
-			}
-		}
+	for i := range k.Keys {
+		value := findArg(args, k.Keys[i].Name).Value
+		key := *k.Keys[i].fieldFor(value)
+		key.Enum = nil
+		_ = (&decoder{render: render}).key(fresh.Elem().FieldByIndex(key.index), &key, value) // Build reports it.
 	}
-	return fresh.Interface().(operator.Operator), nil
+	return fresh.Interface().(operator.Operator)
 }

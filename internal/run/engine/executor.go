@@ -23,6 +23,8 @@ type Executor interface {
 	IsRepeatable(context.Context, execute.Attempt) bool
 	// MayAppend reports whether a try that failed may have committed an append.
 	MayAppend(*model.Task) bool
+	// Appends maps the ids of tasks to the tables that they would add rows to again.
+	Appends([]*model.Task) map[string][]string
 
 	// IsGone reports whether a result holds a temporary table that no longer exists.
 	IsGone(ctx context.Context, result any) (bool, error)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/analysis/lineage"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
@@ -190,7 +189,7 @@ func (p *replanning) steps(runnable []*node, ruledOut map[*unit]bool) (steps []S
 	for _, n := range runnable {
 		tasks = append(tasks, n.task)
 	}
-	appends := lineage.Appends(tasks)
+	appends := p.Executor.Appends(tasks)
 	for _, n := range runnable {
 		for _, u := range n.workUnits() {
 			if p.reasons[u] == "" || u.State.Finished() || ruledOut[u] {

@@ -103,34 +103,6 @@ func (r *itemRows) Row(values []any) error {
 	return nil
 }
 
-// checkTargets refuses items that would each replace the same table or file.
-func (e *Executor) checkTargets(ctx context.Context, a Attempt, items []any) error {
-	if _, replaces := e.Catalog.Kind(a.Task.Operator).Prototype.(operator.Replacer); !replaces {
-		return nil
-	}
-	replacedBy := map[string]int{}
-	for index, item := range items {
-		a.Instance.MapIndex, a.Instance.Item = index, item
-		target := e.Target(ctx, a)
-		if other, taken := replacedBy[target]; taken && target != "" {
-			return model.Problemf(a.Task.Expand.At, "items %d and %d would both replace %s; "+
-				"put {{ item }} in its name, or use if_exists: append", other, index, target)
-		}
-		replacedBy[target] = index
-	}
-	return nil
-}
-
-// Target describes the table or file that the attempt would replace. It is
-// empty if there is none, or if the attempt would fail before it got that far.
-func (e *Executor) Target(ctx context.Context, a Attempt) string {
-	op, _ := e.Build(ctx, a)
-	if replacer, ok := op.(operator.Replacer); ok {
-		return replacer.Replaces()
-	}
-	return ""
-}
-
 func (e *Executor) rendererFor(ctx context.Context, a Attempt) registry.Render {
 	scope := &render.Context{
 		DAG: a.DAG, Task: a.Task, RunID: a.Run.ID, RunType: a.Run.Type,

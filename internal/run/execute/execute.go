@@ -11,6 +11,7 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
@@ -108,8 +109,8 @@ type Changes struct {
 	Events []Event
 }
 
-// patience is how long a task has to stop, once it has been asked to.
-const patience = 5 * time.Second
+// stopTimeout is how long a task has to stop, once it has been asked to.
+const stopTimeout = 5 * time.Second
 
 // Run makes the attempt, and calls report once with its outcome. If the task
 // ignores being stopped, that is before Run returns. Nothing that the task does
@@ -125,8 +126,8 @@ func (e *Executor) Run(ctx context.Context, a Attempt, report func(Outcome)) {
 	var once sync.Once
 	end := func(outcome Outcome, err error) { once.Do(func() { report(e.conclude(a, log, outcome, err)) }) }
 	defer context.AfterFunc(ctx, func() {
-		time.AfterFunc(patience, func() {
-			end(Outcome{}, fmt.Errorf("%w; it did not stop within %s, and was left behind", context.Cause(ctx), patience))
+		time.AfterFunc(stopTimeout, func() {
+			end(Outcome{}, fmt.Errorf("%w; it did not stop within %s, and was left behind", context.Cause(ctx), stopTimeout))
 		})
 	})()
 
@@ -187,6 +188,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 	}
 	ctx, end := taskenv.Begin(withAttempt(ctx, a), task)
 	defer func() { err = errors.Join(err, end()) }()
+	declared := effects.Of(op, task)
 	result, err := op.Run(ctx, task)
 	if err != nil {
 		return outcome, e.Place(a, op, err)
@@ -206,7 +208,10 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 		result = e.attachSecrets(a, result)
 	}
 	outcome, err = success(a, result)
-	outcome.Events, outcome.Skips, outcome.Outlets = changes.Events, skip.Tasks, e.outletsOf(op, result)
+	outcome.Events, outcome.Skips = changes.Events, skip.Tasks
+	for _, uri := range declared.Assets(result) {
+		outcome.Outlets = append(outcome.Outlets, e.Masker.Mask(uri))
+	}
 	return outcome, err
 }
 

@@ -34,7 +34,7 @@ func stackOfPanic() []byte {
 	if _, below, found := bytes.Cut(stack, []byte("\npanic(")); found {
 		stack = bytes.SplitN(below, []byte("\n"), 3)[2]
 	}
-	for _, ours := range []string{"github.com/pintail-data/pintail/internal/sdk.", "github.com/pintail-data/pintail/internal/execute."} {
+	for _, ours := range []string{"github.com/pintail-data/pintail/internal/frontend/godag.", "github.com/pintail-data/pintail/internal/run/execute."} {
 		stack, _, _ = bytes.Cut(stack, []byte(ours))
 	}
 	return stack

@@ -16,6 +16,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/slot"
@@ -97,27 +99,22 @@ func (e *Executor) lockTable(ctx context.Context, watch *db.Watch, notify func(s
 // ownTable serves this and high_water to one template of a task.
 func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Template, plain registry.Render) (*render.OwnTable, error) {
 	kind := e.Catalog.Kind(a.Task.Operator)
-	op, err := kind.BuildOnly(a.Task.Args, plain, "conn_id", "hook_params", "output_table")
-	if problem, isPlaced := errors.AsType[*model.Problem](err); isPlaced {
-		return nil, errors.New(problem.Message) // The template that asked gives it a place.
-	} else if err != nil {
+	declared, err := e.effectsBeforeOwnTable(a, template, plain)
+	if err != nil {
 		return nil, err
 	}
-	own, task := &render.OwnTable{}, e.Describe(a)
-	var requests []db.Request
-	if user, ok := op.(interface {
-		operator.Tabler
-		operator.DatabaseUser
-	}); ok {
-		own.Table, requests = user.Table(task), user.Databases(task)
-	}
-	if own.Name == "" || own.Temporary || len(requests) == 0 {
+	output, found := declared.OutputTable()
+	switch {
+	case !found:
 		return nil, errors.New("this and high_water are about the task's own output_table, and it has none; add one, or write a table's name")
+	case effects.HasPlaceholder(output.Target.String()):
+		return nil, errors.New("this and high_water are about the task's own table, so they cannot say which that is")
 	}
-	own.MayLoseRows = !slices.ContainsFunc(a.Task.Args, func(arg model.Arg) bool { return arg.Key == "if_exists" && arg.Value != nil }) &&
-		!render.Mentions(a.Task, "this")
+	own := &render.OwnTable{Table: output.Table}
+	own.MayLoseRows = output.Mode == operator.Replace && !render.Mentions(a.Task, "this") &&
+		!slices.ContainsFunc(a.Task.Args, func(arg model.Arg) bool { return arg.Key == "if_exists" && arg.Value != nil })
 	own.HighWater = func(string) (bool, any, error) { return false, nil, nil }
-	watch, err := e.watchOf(ctx, requests[0], own.Name)
+	watch, err := e.watchOf(ctx, declared.RequestFor(own.Table), own.Name)
 	if watch == nil {
 		return own, err
 	}
@@ -133,6 +130,23 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Templ
 		return found.Exists, found.Value, err
 	}
 	return own, nil
+}
+
+// effectsBeforeOwnTable gives an attempt's effects without rendering the template
+// that asks about its table, or any other that would.
+func (e *Executor) effectsBeforeOwnTable(a Attempt, asking model.Template, plain registry.Render) (_ effects.Effects, failure error) {
+	op := e.Catalog.Kind(a.Task.Operator).BuildPartly(a.Task.Args, func(t model.Template) ([]dag.Piece, error) {
+		if t == asking || render.Mentions(&model.Task{Args: []model.Arg{{Value: t}}}, "this", "high_water") {
+			return effects.Placeholders(t), nil
+		}
+		pieces, err := plain(t)
+		failure = cmp.Or(failure, err)
+		return pieces, err
+	})
+	if problem, isPlaced := errors.AsType[*model.Problem](failure); isPlaced {
+		failure = errors.New(problem.Message) // The template that asked gives it a place.
+	}
+	return effects.Try(op, e.Describe(a)), failure
 }
 
 // watchOf gives the attempt's watch on its table, or nil if that is not to be read.
