@@ -63,7 +63,7 @@ func (x *lineageServer) currentIndex() *lineage.Index {
 			x.workspace.Protect(entry.DAG, nil)
 			dags = append(dags, entry.DAG)
 		}
-		x.snapshot, x.index = snapshot, lineage.New(dags)
+		x.snapshot, x.index = snapshot, lineage.New(x.workspace.Executor().Catalog, dags)
 	}
 	return x.index
 }

@@ -180,6 +180,9 @@ func (*Executor) IsRepeatable(_ context.Context, a execute.Attempt) bool {
 	return a.Task.Operator == Repeatable
 }
 
+// Appends finds none.
+func (*Executor) Appends([]*model.Task) map[string][]string { return nil }
+
 // MayAppend is true unless the task's operator is Repeatable.
 func (*Executor) MayAppend(task *model.Task) bool { return task.Operator != Repeatable }
 
