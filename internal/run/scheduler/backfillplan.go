@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/analysis/lineage"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
@@ -50,7 +49,7 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 	for _, run := range recorded {
 		byDate[run.LogicalDate.UTC()] = append(byDate[run.LogicalDate.UTC()], run)
 	}
-	appends := lineage.Appends(p.dag.Tasks)
+	appends := p.engine.Executor.Appends(p.dag.Tasks)
 	for _, slot := range slots {
 		earlier := byDate[slot.LogicalDate.UTC()]
 		latest := &model.Run{}
