@@ -1,5 +1,9 @@
 // Package sqltext reads and writes the surface of SQL: tokens, statements,
 // names and type names. It knows where strings and comments end, but no grammar.
+//
+// The lexer is written here because DuckDB 1.5's C API splits a script without
+// giving the statements' text, and because it also has to read SQLite,
+// PostgreSQL and templates that are not yet rendered.
 package sqltext
 
 import (

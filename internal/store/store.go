@@ -1,5 +1,9 @@
 // Package store keeps Pintail's state: runs, their tasks, secrets and pools.
 // Nothing else writes it.
+//
+// Migrations use no library such as goose, because each script is written once
+// and translated for SQLite or PostgreSQL, and all pending scripts are applied
+// in one transaction, which costs a new home one synced commit.
 package store
 
 import (

@@ -99,7 +99,7 @@ func (s *Sync) Prepare(task *operator.Task) (*Job, error) {
 		task: task, paths: s.Paths, specs: specs, engine: s.Engine, reason: "it was asked for",
 		cli: official.CLI{Version: version, Cache: filepath.Join(task.Home, "cloudquery"), DownloadURL: taskenv.Of(task).CloudQueryURL},
 	}
-	switch uncovered := cloudquery.Uncovered(specs); {
+	switch uncovered := cloudquery.Unsupported(specs); {
 	case s.Engine == Builtin && uncovered != "":
 		return nil, fmt.Errorf("the builtin engine cannot run this spec: %s; use the engine auto or cli", uncovered)
 	case s.Engine == Auto && uncovered != "":

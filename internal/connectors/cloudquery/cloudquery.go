@@ -42,31 +42,31 @@ type TableReport struct {
 // Sync runs each source in turn. A table error is an error, and comes with the
 // reports, but unlike any other it does not stop the sources that follow.
 func Sync(ctx context.Context, host Host, specs *spec.Specs) ([]TableReport, error) {
-	if reason := Uncovered(specs); reason != "" {
+	if reason := Unsupported(specs); reason != "" {
 		return nil, fmt.Errorf("the built-in engine cannot run this spec: %s", reason)
 	}
 	if host.Notify == nil {
 		host.Notify = func(string) {}
 	}
 	s := &session{Host: host, id: uuid.NewString()}
-	stopWatching := s.ledger.watch(host.Progress)
+	stopWatching := s.tracker.watch(host.Progress)
 	err := s.run(ctx, specs.Sources)
 	stopWatching()
-	return s.ledger.reports(), errors.Join(err, s.ledger.failure())
+	return s.tracker.reports(), errors.Join(err, s.tracker.failure())
 }
 
 // A session is one call of Sync.
 type session struct {
 	Host
-	id     string
-	ledger ledger
+	id      string
+	tracker tracker
 }
 
 func (s *session) run(ctx context.Context, sources []*spec.Source) error {
 	for _, source := range sources {
 		t := &transfer{
-			session: s, config: source, began: time.Now().UTC().Truncate(time.Microsecond),
-			tables: s.ledger.open(source.Name), destinations: map[*spec.Destination]plugin.Destination{},
+			session: s, config: source, start: time.Now().UTC().Truncate(time.Microsecond),
+			tables: s.tracker.open(source.Name), destinations: map[*spec.Destination]plugin.Destination{},
 		}
 		if err := errors.Join(t.run(ctx), t.closeDestinations(ctx, nil)); err != nil {
 			return err
@@ -75,16 +75,16 @@ func (s *session) run(ctx context.Context, sources []*spec.Source) error {
 	return nil
 }
 
-// shut closes a plugin, even if the sync has been cancelled.
-func shut(ctx context.Context, open interface{ Close(context.Context) error }) error {
-	const patience = 30 * time.Second
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+// closePlugin closes a plugin, even if the sync has been cancelled.
+func closePlugin(ctx context.Context, open interface{ Close(context.Context) error }) error {
+	const timeout = 30 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
 	return open.Close(ctx)
 }
 
-// blame says which plugin an error, if there is one, came from.
-func blame(kind, name string, err error) error {
+// pluginError adds a plugin's name to an error, unless that is nil.
+func pluginError(kind, name string, err error) error {
 	if err == nil {
 		return nil
 	}

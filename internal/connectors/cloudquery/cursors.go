@@ -12,8 +12,8 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
 )
 
-// pumpWithCursors is pump for a source that has a backend.
-func (t *transfer) pumpWithCursors(ctx context.Context, request plugin.SyncRequest, backend *spec.Backend) (err error) {
+// copyRowsWithCursors is copyRows for a source that has a backend.
+func (t *transfer) copyRowsWithCursors(ctx context.Context, request plugin.SyncRequest, backend *spec.Backend) (err error) {
 	cursors := new(cursorStore)
 	if backend.Destination != nil {
 		if cursors.Destination, err = t.destination(ctx, backend.Destination); err != nil {
@@ -21,23 +21,23 @@ func (t *transfer) pumpWithCursors(ctx context.Context, request plugin.SyncReque
 		}
 	} else {
 		if cursors.Destination, err = remote.Dial(ctx, backend.Address); err != nil {
-			return blame("backend of source", t.config.Name, err)
+			return pluginError("backend of source", t.config.Name, err)
 		}
-		defer func() { err = errors.Join(err, shut(ctx, cursors.Destination)) }()
+		defer func() { err = errors.Join(err, closePlugin(ctx, cursors.Destination)) }()
 	}
 	address, stop, err := remote.Serve(cursors)
 	if err != nil {
-		return blame("backend of source", t.config.Name, err)
+		return pluginError("backend of source", t.config.Name, err)
 	}
 	request.StateTable, request.StateAddress = backend.Table, address
-	// Some destinations own up to lost rows only as they close.
-	if err := errors.Join(t.pump(ctx, request), stop(), t.closeDestinations(ctx, backend.Destination)); err != nil {
+	// Some destinations report lost rows only as they close.
+	if err := errors.Join(t.copyRows(ctx, request), stop(), t.closeDestinations(ctx, backend.Destination)); err != nil {
 		return err
 	}
 	if t.tables.errorCount() > 0 {
 		return nil // Only the source knows which cursor is for which table, so all stay as they were.
 	}
-	return blame("backend of source", t.config.Name, cursors.store(ctx, cursors.held))
+	return pluginError("backend of source", t.config.Name, cursors.store(ctx, cursors.held))
 }
 
 // A cursorStore stands between a source and its backend. A source saves its

@@ -20,10 +20,10 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
-// Uncovered says why Sync cannot run specs, or gives "" if it can.
-func Uncovered(specs *spec.Specs) string {
+// Unsupported says why Sync cannot run specs, or gives "" if it can.
+func Unsupported(specs *spec.Specs) string {
 	for _, source := range specs.Sources {
-		if reason := uncoveredSource(source); reason != "" {
+		if reason := unsupportedSource(source); reason != "" {
 			return fmt.Sprintf("source %s: %s", source.Name, reason)
 		}
 		used := slices.Clip(source.Destinations)
@@ -31,7 +31,7 @@ func Uncovered(specs *spec.Specs) string {
 			used = append(used, source.Backend.Destination)
 		}
 		for _, destination := range used {
-			if reason := uncoveredDestination(destination); reason != "" {
+			if reason := unsupportedDestination(destination); reason != "" {
 				return fmt.Sprintf("destination %s: %s", destination.Name, reason)
 			}
 		}
@@ -49,7 +49,7 @@ func Databases(specs *spec.Specs) (requests []db.Request) {
 	return requests
 }
 
-func uncoveredSource(source *spec.Source) string {
+func unsupportedSource(source *spec.Source) string {
 	switch {
 	case source.OTelEndpoint != "":
 		return "otel_endpoint is not built in"
@@ -61,7 +61,7 @@ func uncoveredSource(source *spec.Source) string {
 	return notBuiltIn(&source.Plugin)
 }
 
-func uncoveredDestination(destination *spec.Destination) string {
+func unsupportedDestination(destination *spec.Destination) string {
 	if len(destination.Transformers) > 0 {
 		return "transformers are not built in"
 	}
@@ -93,7 +93,7 @@ func officialName(config *spec.Plugin) string {
 	return ""
 }
 
-// unknownKey complains of the first key for which a struct has no field.
+// unknownKey reports the first key for which a struct has no field.
 func unknownKey(inner *dag.Object, form reflect.Type) string {
 	var known []string
 	for field := range form.Fields() {

@@ -18,7 +18,7 @@ type stamper struct {
 	config *spec.Destination
 	// fields are the sync's columns: its time, and then one for each of texts.
 	fields []arrow.Field
-	began  arrow.Timestamp
+	start  arrow.Timestamp
 	texts  []string
 
 	layouts map[string]*layout
@@ -35,9 +35,9 @@ type layout struct {
 	constants []arrow.Array
 }
 
-func newStamper(config *spec.Destination, source, syncID string, began time.Time) *stamper {
+func newStamper(config *spec.Destination, source, syncID string, start time.Time) *stamper {
 	s := &stamper{
-		config: config, began: arrow.Timestamp(began.UnixMicro()), texts: []string{source},
+		config: config, start: arrow.Timestamp(start.UnixMicro()), texts: []string{source},
 		layouts: map[string]*layout{}, migrated: map[string]*arrow.Schema{},
 		fields: []arrow.Field{
 			{Name: plugin.SyncTimeColumn, Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true},
@@ -48,8 +48,8 @@ func newStamper(config *spec.Destination, source, syncID string, began time.Time
 		key := arrow.MetadataFrom(map[string]string{plugin.PrimaryKeyKey: "true"})
 		s.fields = append(s.fields, arrow.Field{Name: plugin.SyncGroupIDColumn, Type: arrow.BinaryTypes.String, Metadata: key})
 		s.texts = append(s.texts, strings.NewReplacer(
-			"{{SYNC_ID}}", syncID, "{{YEAR}}", began.Format("2006"), "{{MONTH}}", began.Format("01"),
-			"{{DAY}}", began.Format("02"), "{{HOUR}}", began.Format("15"), "{{MINUTE}}", began.Format("04"),
+			"{{SYNC_ID}}", syncID, "{{YEAR}}", start.Format("2006"), "{{MONTH}}", start.Format("01"),
+			"{{DAY}}", start.Format("02"), "{{HOUR}}", start.Format("15"), "{{MINUTE}}", start.Format("04"),
 		).Replace(config.SyncGroupID))
 	}
 	return s
@@ -82,7 +82,7 @@ func (s *stamper) stamp(record arrow.RecordBatch) arrow.RecordBatch {
 
 func (s *stamper) constants(rows int) []arrow.Array {
 	times := array.NewTimestampBuilder(memory.DefaultAllocator, s.fields[0].Type.(*arrow.TimestampType))
-	times.AppendValues(slices.Repeat([]arrow.Timestamp{s.began}, rows), nil)
+	times.AppendValues(slices.Repeat([]arrow.Timestamp{s.start}, rows), nil)
 	columns := []arrow.Array{times.NewArray()}
 	for _, text := range s.texts {
 		texts := array.NewStringBuilder(memory.DefaultAllocator)

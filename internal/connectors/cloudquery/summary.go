@@ -50,7 +50,7 @@ func (t *transfer) summary(destination *spec.Destination) (arrow.RecordBatch, er
 		{"source_warnings", count, nil},
 		{"source_tables", arrow.ListOf(text), names},
 		{"sync_id", text, t.id},
-		{"sync_duration_ms", count, time.Since(t.began).Milliseconds()},
+		{"sync_duration_ms", count, time.Since(t.start).Milliseconds()},
 		{"shard_num", number, nil},
 		{"shard_total", number, nil},
 		{"resources_per_table", document, dag.AppendJSON(nil, &rows)},

@@ -146,7 +146,7 @@ func TestWhatIsStale(t *testing.T) {
 // noting returns the notes that syncs give from now on.
 func (f *fixture) noting() *strings.Builder {
 	notes := new(strings.Builder)
-	f.host.Notify = func(note string) { fmt.Fprintln(notes, note) }
+	f.host.Notify = func(observe string) { fmt.Fprintln(notes, observe) }
 	return notes
 }
 
@@ -297,7 +297,7 @@ func TestBackendAtAnAddress(t *testing.T) {
 	f.expect("duckdb", "SELECT v FROM state", "[[first]]")
 }
 
-func TestUncovered(t *testing.T) {
+func TestUnsupported(t *testing.T) {
 	f := newFixture(t)
 	source := (&site{url: "http://127.0.0.1:1"}).source(everyTable)
 	for want, documents := range map[string][]string{
@@ -309,7 +309,7 @@ func TestUncovered(t *testing.T) {
 		`no key "root_repetition"`:      {source, intoFiles("format_spec: {root_repetition: undefined}")},
 		"transformers are not":          {source, into("sqlite", "transformers: [x]"), document("transformer", "name: x, path: cloudquery/basic, version: v1.0.0")},
 	} {
-		if got := cloudquery.Uncovered(f.load(documents...)); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := cloudquery.Unsupported(f.load(documents...)); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

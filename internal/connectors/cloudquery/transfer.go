@@ -17,10 +17,10 @@ import (
 // A transfer takes one source's tables to all of its destinations.
 type transfer struct {
 	*session
-	config  *spec.Source
-	began   time.Time
-	tables  *tableSet
-	outlets []*outlet
+	config *spec.Source
+	start  time.Time
+	tables *tableSet
+	queues []*writeQueue
 	// destinations are those that are open, among them the backend.
 	destinations map[*spec.Destination]plugin.Destination
 }
@@ -32,16 +32,16 @@ func (t *transfer) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t.outlets = append(t.outlets, newOutlet(config, destination, newStamper(config, t.config.Name, t.id, t.began)))
+		t.queues = append(t.queues, newWriteQueue(config, destination, newStamper(config, t.config.Name, t.id, t.start)))
 	}
 	request := plugin.SyncRequest{
 		Tables: t.config.Tables, SkipTables: t.config.SkipTables,
 		SkipDependentTables: t.config.SkipDependentTables, DeterministicCQID: t.config.DeterministicCQID,
 	}
 	if t.config.Backend != nil {
-		return t.pumpWithCursors(ctx, request, t.config.Backend)
+		return t.copyRowsWithCursors(ctx, request, t.config.Backend)
 	}
-	return t.pump(ctx, request)
+	return t.copyRows(ctx, request)
 }
 
 // destination opens a destination the first time that it is asked for.
@@ -51,7 +51,7 @@ func (t *transfer) destination(ctx context.Context, config *spec.Destination) (p
 	}
 	destination, err := t.openDestination(ctx, config)
 	if err != nil {
-		return nil, blame("destination", config.Name, err)
+		return nil, pluginError("destination", config.Name, err)
 	}
 	t.destinations[config] = destination
 	return destination, nil
@@ -61,39 +61,39 @@ func (t *transfer) closeDestinations(ctx context.Context, except *spec.Destinati
 	for config, destination := range t.destinations {
 		if config != except {
 			delete(t.destinations, config)
-			err = errors.Join(err, blame("destination", config.Name, shut(ctx, destination)))
+			err = errors.Join(err, pluginError("destination", config.Name, closePlugin(ctx, destination)))
 		}
 	}
 	return err
 }
 
-// pump returns once every destination has all that the source gives.
-func (t *transfer) pump(ctx context.Context, request plugin.SyncRequest) (err error) {
+// copyRows returns once every destination has all that the source gives.
+func (t *transfer) copyRows(ctx context.Context, request plugin.SyncRequest) (err error) {
 	source, err := t.openSource(ctx, &t.config.Plugin)
 	if err != nil {
-		return blame("source", t.config.Name, err)
+		return pluginError("source", t.config.Name, err)
 	}
 	closed := false
 	defer func() {
 		if !closed {
-			err = errors.Join(err, blame("source", t.config.Name, shut(ctx, source)))
+			err = errors.Join(err, pluginError("source", t.config.Name, closePlugin(ctx, source)))
 		}
 	}()
 
 	group, live := errgroup.WithContext(ctx)
-	for _, o := range t.outlets {
-		group.Go(func() error { return blame("destination", o.config.Name, o.write(live)) })
+	for _, o := range t.queues {
+		group.Go(func() error { return pluginError("destination", o.config.Name, o.write(live)) })
 	}
 	group.Go(func() error {
-		err := source.Sync(live, request, func(message plugin.Message) error { return t.relay(live, message) })
+		err := source.Sync(live, request, func(message plugin.Message) error { return t.forward(live, message) })
 		if err == nil {
 			// A plugin that is going down may end its stream as if all were well.
-			closed, err = true, shut(ctx, source)
+			closed, err = true, closePlugin(ctx, source)
 		}
 		if err == nil {
 			err = t.finish(live)
 		}
-		return blame("source", t.config.Name, err)
+		return pluginError("source", t.config.Name, err)
 	})
 	if err := group.Wait(); err != nil {
 		return err
@@ -102,12 +102,12 @@ func (t *transfer) pump(ctx context.Context, request plugin.SyncRequest) (err er
 	return nil
 }
 
-func (t *transfer) relay(ctx context.Context, message plugin.Message) error {
-	t.tables.note(message)
+func (t *transfer) forward(ctx context.Context, message plugin.Message) error {
+	t.tables.observe(message)
 	if _, failed := message.(plugin.TableError); failed {
 		return nil
 	}
-	for _, o := range t.outlets {
+	for _, o := range t.queues {
 		if err := o.send(ctx, message); err != nil {
 			return err
 		}
@@ -118,10 +118,10 @@ func (t *transfer) relay(ctx context.Context, message plugin.Message) error {
 // finish sends what follows a source's last row, and ends each queue.
 func (t *transfer) finish(ctx context.Context) error {
 	t.checkPatterns()
-	for _, o := range t.outlets {
+	for _, o := range t.queues {
 		var last []plugin.Message
 		for _, table := range t.staleTables(o.config) {
-			last = append(last, plugin.DeleteStale{Table: table, SourceName: t.config.Name, SyncTime: t.began})
+			last = append(last, plugin.DeleteStale{Table: table, SourceName: t.config.Name, SyncTime: t.start})
 		}
 		if o.config.SendSyncSummary {
 			summary, err := t.summary(o.config)
@@ -140,17 +140,17 @@ func (t *transfer) finish(ctx context.Context) error {
 	return nil
 }
 
-// checkPatterns complains of patterns in tables that selected nothing, which
+// checkPatterns reports patterns in tables that selected nothing, which
 // not every plugin does for itself.
 func (t *transfer) checkPatterns() {
 	unmatched := slices.DeleteFunc(slices.Clone(t.config.Tables), t.tables.hasMatch)
 	if len(unmatched) == 0 || t.tables.errorCount() > 0 {
 		return
 	}
-	complaint := "no table matches " + strings.Join(unmatched, ", ")
+	problem := "no table matches " + strings.Join(unmatched, ", ")
 	if len(t.config.SkipTables) > 0 {
-		t.Notify(fmt.Sprintf("source %s: %s, unless skip_tables left it out", t.config.Name, complaint))
+		t.Notify(fmt.Sprintf("source %s: %s, unless skip_tables left it out", t.config.Name, problem))
 		return
 	}
-	t.tables.note(plugin.TableError{Message: complaint + "; the plugin's documentation lists its tables"})
+	t.tables.observe(plugin.TableError{Message: problem + "; the plugin's documentation lists its tables"})
 }

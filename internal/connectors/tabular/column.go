@@ -9,9 +9,9 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/excerpt"
 )
 
-// misfitMark is in the error that a query raises on a value that its column's
-// spelling does not hold.
-const misfitMark = "a value does not fit its column"
+// mismatchMarker is in the error that a query raises on a value that its column's
+// format does not hold.
+const mismatchMarker = "a value does not fit its column"
 
 // A column is one column of the source, with what is known of its type.
 type column struct {
@@ -27,22 +27,22 @@ type column struct {
 	// typeIfEmpty is the type to give it, in place of text, if it has no values.
 	typeIfEmpty string
 
-	// candidates are the spellings that no value has ruled out, best first.
+	// candidates are the formats that no value has ruled out, best first.
 	// Without any, the column is text.
-	candidates []*spelling
+	candidates []*valueFormat
 	// markers are the texts that mean NULL, unless the column is text.
 	markers []string
-	// failures are the texts that are an error, or else NULL.
-	failures        []string
-	ignoresFailures bool
-	// example is the column's first value, and odd the one that made it text.
-	example, odd string
-	// telling is the first value with a mark that could be read in two ways.
-	telling   string
-	samples   []string
-	sawMarker bool
-	// untidied is true if the text may still have padding, or come from a footer.
-	untidied bool
+	// formulaErrors are the texts that are an error, or else NULL.
+	formulaErrors        []string
+	ignoresFormulaErrors bool
+	// example is the column's first value, and counterexample the one that made it text.
+	example, counterexample string
+	// ambiguousSample is the first value with a mark that could be read in two ways.
+	ambiguousSample string
+	samples         []string
+	sawMarker       bool
+	// unnormalized is true if the text may still have padding, or come from a footer.
+	unnormalized bool
 }
 
 func nullMarkers(given options) []string {
@@ -52,7 +52,7 @@ func nullMarkers(given options) []string {
 	return []string{"", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null", "Null", "None", `\N`, "-"}
 }
 
-// sample takes in a value from the head of a file.
+// sample records a value from the head of a file.
 func (c *column) sample(text string) {
 	if len(c.samples) < 2*headRecords {
 		c.samples = append(c.samples, text)
@@ -60,7 +60,7 @@ func (c *column) sample(text string) {
 	}
 }
 
-// observe rules out the spellings that text is not in.
+// observe rules out the formats that text is not in.
 func (c *column) observe(text string) {
 	if slices.Contains(c.markers, text) {
 		c.sawMarker = c.sawMarker || text != ""
@@ -69,23 +69,23 @@ func (c *column) observe(text string) {
 	if len(c.candidates) == 0 {
 		return
 	}
-	c.candidates = slices.DeleteFunc(c.candidates, func(s *spelling) bool { return !s.matches(text) })
+	c.candidates = slices.DeleteFunc(c.candidates, func(s *valueFormat) bool { return !s.matches(text) })
 	if c.example == "" {
 		c.example = text
 	}
-	if c.telling == "" && strings.ContainsAny(strings.Trim(text, "-"), ".,/-") {
-		c.telling = text
+	if c.ambiguousSample == "" && strings.ContainsAny(strings.Trim(text, "-"), ".,/-") {
+		c.ambiguousSample = text
 	}
-	c.odd = text
+	c.counterexample = text
 }
 
-// refute rules out a spelling that DuckDB found not to hold text.
-func (c *column) refute(wrong *spelling, text string) {
+// ruleOut drops a format that DuckDB found not to hold text.
+func (c *column) ruleOut(wrong *valueFormat, text string) {
 	tooLong := wrong.matches(text) // Then no sign around the number would help.
-	c.candidates = slices.DeleteFunc(c.candidates, func(s *spelling) bool {
+	c.candidates = slices.DeleteFunc(c.candidates, func(s *valueFormat) bool {
 		return s == wrong || tooLong && s.typ == wrong.typ && s.sign != ""
 	})
-	c.odd = text
+	c.counterexample = text
 	c.observe(text)
 }
 
@@ -123,22 +123,22 @@ func (c *column) likeAddresses(given options) bool {
 	})
 }
 
-// best returns the spelling to read the column in, or nil for text.
-func (c *column) best() *spelling {
+// best returns the format to read the column in, or nil for text.
+func (c *column) best() *valueFormat {
 	if len(c.candidates) == 0 {
 		return nil
 	}
 	return c.candidates[0]
 }
 
-// rival returns a spelling that fits as well as the best, but gives other
+// alternative returns a format that fits as well as the best, but gives other
 // values. Plain 1.234 has one only where decimal commas are to be expected.
-func (c *column) rival(commasLikely bool) *spelling {
+func (c *column) alternative(commasLikely bool) *valueFormat {
 	best := c.best()
 	if best == nil || best.order == 0 {
 		return nil
 	}
-	if best.setting == "" && (!commasLikely || !strings.Contains(c.telling, ".")) {
+	if best.setting == "" && (!commasLikely || !strings.Contains(c.ambiguousSample, ".")) {
 		return nil
 	}
 	for _, s := range c.candidates {
@@ -149,19 +149,19 @@ func (c *column) rival(commasLikely bool) *spelling {
 	return nil
 }
 
-func (c *column) ambiguity(rival *spelling) error {
+func (c *column) ambiguity(alternative *valueFormat) error {
 	best := c.best().setting
 	if best == "" {
 		best = `decimal_separator: "."`
 	}
 	return fmt.Errorf("column %q is ambiguous: all of its values, such as %q, can be read in two ways; "+
 		"set options: {%s} or options: {%s}, or keep it as text with columns: {%s: VARCHAR}",
-		c.name, c.telling, best, rival.setting, c.name)
+		c.name, c.ambiguousSample, best, alternative.setting, c.name)
 }
 
-// isUntidy reports whether a value that does not fit is one that a tidy copy would not have.
-func (c *column) isUntidy(text string) bool {
-	return c.untidied && (text != trimPadding(text) || isFooterLabel(text))
+// needsNormalizing reports whether a value that does not fit is one that a normalized copy would not have.
+func (c *column) needsNormalizing(text string) bool {
+	return c.unnormalized && (text != trimPadding(text) || isFooterLabel(text))
 }
 
 // isNull returns SQL for whether the column's text stands for NULL.
@@ -170,8 +170,8 @@ func (c *column) isNull() string {
 	return fmt.Sprintf("(%s IS NULL OR list_contains([%s], %[1]s))", ident(c.name), joinEach(c.markers, quote))
 }
 
-// misfit returns SQL for one of the column's values that s does not hold.
-func (c *column) misfit(s *spelling) string {
+// firstMismatch returns SQL for one of the column's values that s does not hold.
+func (c *column) firstMismatch(s *valueFormat) string {
 	text := ident(c.name)
 	return fmt.Sprintf("min(CASE WHEN %s THEN NULL WHEN %s THEN NULL ELSE %s END)", c.isNull(), s.fits(text), c.shortText())
 }
@@ -180,8 +180,8 @@ func (c *column) misfit(s *spelling) string {
 func (c *column) shortText() string { return "left(" + ident(c.name) + ", 80)" }
 
 // value returns SQL for the column's value, which raises an error rather than change it.
-// If brief, it also raises one on a value that is neither quick nor NULL.
-func (c *column) value(brief bool) string {
+// If quickOnly, it also raises one on a value that is neither quick nor NULL.
+func (c *column) value(quickOnly bool) string {
 	text, best := ident(c.name), c.best()
 	switch {
 	case c.native != "":
@@ -189,20 +189,20 @@ func (c *column) value(brief bool) string {
 	case best == nil:
 		return c.text()
 	case best.typ == "VARCHAR" && c.typeIfEmpty != "":
-		return fmt.Sprintf("CASE WHEN %s THEN NULL::%s ELSE error(%s) END", c.isNull(), c.typeIfEmpty, quote(misfitMark))
+		return fmt.Sprintf("CASE WHEN %s THEN NULL::%s ELSE error(%s) END", c.isNull(), c.typeIfEmpty, quote(mismatchMarker))
 	case best.typ == "VARCHAR":
-		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE error(%s) END", c.isNull(), c.text(), quote(misfitMark))
+		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE error(%s) END", c.isNull(), c.text(), quote(mismatchMarker))
 	}
 	var quick strings.Builder
 	names := strings.NewReplacer(placeholder, text, castPlaceholder, c.castName())
 	for _, condition := range best.quick {
 		quick.WriteString(names.Replace("WHEN " + condition + " THEN § "))
 	}
-	if brief && best.quick != nil {
-		return fmt.Sprintf("CASE %sWHEN %s THEN NULL ELSE error(%s) END", quick.String(), c.isNull(), quote(misfitMark))
+	if quickOnly && best.quick != nil {
+		return fmt.Sprintf("CASE %sWHEN %s THEN NULL ELSE error(%s) END", quick.String(), c.isNull(), quote(mismatchMarker))
 	}
 	return fmt.Sprintf("CASE %sWHEN %s THEN NULL WHEN %s THEN %s ELSE error(%s) END",
-		quick.String(), c.isNull(), best.fits(text), fill(best.value, text), quote(misfitMark))
+		quick.String(), c.isNull(), best.fits(text), fill(best.value, text), quote(mismatchMarker))
 }
 
 // castName names the column that holds the text after a plain cast.
@@ -223,13 +223,13 @@ func (c *column) castNative() string {
 		exact, cast, quote(fmt.Sprintf("column %q is %s in columns, which cannot hold exactly the value ", c.name, c.declared)), value)
 }
 
-// decision says what a reader of the log could not take for granted.
+// decision describes, for the log, any choice of type or format that is not obvious.
 func (c *column) decision() string {
 	var said []string
 	best := c.best()
-	someWords := slices.IndexFunc(c.samples[min(len(c.samples), 1):], func(text string) bool { return lookOf(text) == likeWords }) >= 0
-	if best == nil && c.odd != "" && (c.odd != c.example || len(c.samples) > 1 && !someWords) {
-		return fmt.Sprintf("text, because of the value %q (the columns key sets a type)", excerpt.Of(c.odd, 60))
+	someWords := slices.IndexFunc(c.samples[min(len(c.samples), 1):], func(text string) bool { return classify(text) == textCell }) >= 0
+	if best == nil && c.counterexample != "" && (c.counterexample != c.example || len(c.samples) > 1 && !someWords) {
+		return fmt.Sprintf("text, because of the value %q (the columns key sets a type)", excerpt.Of(c.counterexample, 60))
 	}
 	if best != nil && best.sign != "" {
 		said = append(said, best.sign.meaning())

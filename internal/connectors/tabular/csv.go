@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// irregularMark is in the error that a query raises on a row that needs tidying.
-const irregularMark = "a row is irregular"
+// irregularMarker is in the error that a query raises on a row that needs normalizing.
+const irregularMarker = "a row is irregular"
 
 type csvFile struct {
 	file
@@ -19,7 +19,7 @@ type csvFile struct {
 }
 
 // readCSV lets DuckDB read the files where they are. Irregular files it reads
-// from tidy copies, and a late irregularity costs a second attempt.
+// from normalized copies, and a late irregularity costs a second attempt.
 func (r *reader) readCSV(ctx context.Context, files []file) error {
 	sniffed := make([]csvFile, len(files))
 	err := inParallel(ctx, len(files), func(ctx context.Context, i int) error {
@@ -41,14 +41,14 @@ func (r *reader) readCSV(ctx context.Context, files []file) error {
 	var found []csvFile
 	for _, f := range sniffed {
 		if len(f.names) == 0 {
-			r.note("%s is empty", f.name())
+			r.logf("%s is empty", f.name())
 			continue
 		}
-		r.note("CSV: %s", f.dialect)
+		r.logf("CSV: %s", f.dialect)
 		found = append(found, f)
 	}
 	err = r.loadCSV(ctx, found, false)
-	if mentions(err, irregularMark, "CSV Error", "CSV Parser", "CSV Reader", "CSV File", "CSV file") {
+	if errorContains(err, irregularMarker, "CSV Error", "CSV Parser", "CSV Reader", "CSV File", "CSV file") {
 		return r.loadCSV(ctx, found, true)
 	}
 	return err
@@ -56,9 +56,9 @@ func (r *reader) readCSV(ctx context.Context, files []file) error {
 
 // sniff reads whole lines from the start of a file until it has enough rows.
 func (r *reader) sniff(ctx context.Context, f file) (d dialect, err error) {
-	err = r.withText(ctx, f, itsHead, func(text io.Reader, plain bool) error {
+	err = r.withText(ctx, f, headOnly, func(text io.Reader, plain bool) error {
 		var head strings.Builder
-		s := newScanner(text, punctuation{})
+		s := newScanner(text, csvSyntax{})
 		skip := int(option(r.options, "skip", int64(0)))
 		for lines := skip + headRecords; ; lines *= 4 {
 			var err error
@@ -74,14 +74,14 @@ func (r *reader) sniff(ctx context.Context, f file) (d dialect, err error) {
 				return errNotUTF8
 			}
 			d = detectDialect(head.String(), r.Format, r.options)
-			if len(d.names) > mostCells {
+			if len(d.names) > maxCells {
 				return fmt.Errorf("line %d has %w", d.skip+1, errTooWide)
 			}
 			d.regular, d.isPartial = d.regular && plain, err == nil || s.line > headRecords
 			if err != nil && d.names == nil && strings.Contains(head.String(), string(d.quote)) {
-				return d.tidy(bufio.NewWriter(io.Discard), strings.NewReader(head.String()), r.options, &repairs{})
+				return d.normalize(bufio.NewWriter(io.Discard), strings.NewReader(head.String()), r.options, &repairs{})
 			}
-			if err != nil || len(d.rows) >= headRecords/10 || head.Len() > longestRecord {
+			if err != nil || len(d.rows) >= headRecords/10 || head.Len() > maxRecordBytes {
 				return nil
 			}
 		}
@@ -89,33 +89,33 @@ func (r *reader) sniff(ctx context.Context, f file) (d dialect, err error) {
 	return d, err
 }
 
-func (r *reader) loadCSV(ctx context.Context, files []csvFile, tidyAll bool) error {
+func (r *reader) loadCSV(ctx context.Context, files []csvFile, normalizeAll bool) error {
 	t := r.newTable()
 	t.semicolons = slices.ContainsFunc(files, func(f csvFile) bool { return f.delim == ";" })
 	var layouts groups[csvFile]
 	var done repairs
 	for _, f := range files {
 		f.compression = r.compression(f.path)
-		if f.regular = f.regular && !tidyAll; !f.regular {
+		if f.regular = f.regular && !normalizeAll; !f.regular {
 			path, err := r.copyText(ctx, f.file, func(out *bufio.Writer, text io.Reader) error {
-				return f.tidy(out, text, r.options, &done)
+				return f.normalize(out, text, r.options, &done)
 			})
 			if err != nil {
 				return err
 			}
 			f.moveTo(path)
-			f.punctuation, f.header = punctuation{delim: ",", quote: '"', escape: '"'}, true
+			f.csvSyntax, f.header = csvSyntax{delim: ",", quote: '"', escape: '"'}, true
 		}
 		for i, name := range f.names {
 			c := t.textColumn(name, anyText)
-			c.untidied = c.untidied || f.trim
+			c.unnormalized = c.unnormalized || f.trim
 			for _, row := range f.rows {
 				if i < len(row.cells) && !slices.Contains(r.options.texts("nullstr"), row.cells[i].text) {
 					c.sample(row.cells[i].text)
 				}
 			}
 		}
-		layouts.add(fmt.Sprintf("%v %v %v %q %s", f.punctuation, f.header, f.regular, f.names, f.layout()), f)
+		layouts.add(fmt.Sprintf("%v %v %v %q %s", f.csvSyntax, f.header, f.regular, f.names, f.layout()), f)
 	}
 	done.report(r)
 	for _, alike := range layouts.all {
@@ -158,26 +158,26 @@ func (r *reader) selectCSV(t *table, alike []csvFile, longest int) string {
 }
 
 // isData returns SQL that is false for a blank row, and raises an error on a
-// row that only tidy can judge. Among numbers or dates, a label shows by itself.
+// row that only normalize can judge. In a column of numbers or dates, a label fails the cast anyway.
 func (d dialect) isData(cells []string) string {
-	var doubts, repeats []string
+	var suspicious, repeats []string
 	for i := 1; i < min(len(d.heading), len(cells), 3); i++ {
 		repeats = append(repeats, cells[i]+" = "+quote(d.heading[i].text))
 	}
 	if d.regular && repeats != nil {
-		doubts = append(doubts, strings.Join(repeats, " AND "))
+		suspicious = append(suspicious, strings.Join(repeats, " AND "))
 	}
 	if d.regular && !d.keyed && len(cells) > 1 {
-		doubts = append(doubts, isFooterLabelSQL(cells[0]))
+		suspicious = append(suspicious, isFooterLabelSQL(cells[0]))
 	}
 	filled := "coalesce(" + strings.Join(cells, ", ") + ") IS NOT NULL"
-	if doubts == nil {
+	if suspicious == nil {
 		return filled
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN error(%s) ELSE %s END", strings.Join(doubts, " OR "), quote(irregularMark), filled)
+	return fmt.Sprintf("CASE WHEN %s THEN error(%s) ELSE %s END", strings.Join(suspicious, " OR "), quote(irregularMarker), filled)
 }
 
-// repairs counts what tidy changed.
+// repairs counts what normalize changed.
 type repairs struct {
 	padded, short, ignored, headers int
 	footers, keptFooters            int
@@ -188,31 +188,31 @@ type repairs struct {
 
 func (done repairs) report(r *reader) {
 	if done.padded > 0 {
-		r.note("Took the spaces from around cells in %d row(s)", done.padded)
+		r.logf("Took the spaces from around cells in %d row(s)", done.padded)
 	}
 	if done.short > 0 {
-		r.note("Filled the end of %d short row(s) with NULL", done.short)
+		r.logf("Filled the end of %d short row(s) with NULL", done.short)
 	}
 	if done.footers > 0 {
-		r.note("Left out %d row(s) of totals (options: {footers: true} keeps them)", done.footers)
+		r.logf("Left out %d row(s) of totals (options: {footers: true} keeps them)", done.footers)
 	}
 	if done.keptFooters > 0 {
-		r.note("Kept %d row(s) labelled as totals that are not a last row of sums (options: {footers: false} leaves them out)", done.keptFooters)
+		r.logf("Kept %d row(s) labelled as totals that are not a last row of sums (options: {footers: false} leaves them out)", done.keptFooters)
 	}
 	for _, line := range done.notes {
-		r.note("Left out the notes below the table, from line %d on (options: {notes: true} keeps them)", line)
+		r.logf("Left out the notes below the table, from line %d on (options: {notes: true} keeps them)", line)
 	}
 	if done.headers > 0 {
-		r.note("Left out %d repeat(s) of the header", done.headers)
+		r.logf("Left out %d repeat(s) of the header", done.headers)
 	}
 	if done.ignored > 0 {
-		r.note("Left out %d row(s) with the wrong number of cells, as ignore_errors asks", done.ignored)
+		r.logf("Left out %d row(s) with the wrong number of cells, as ignore_errors asks", done.ignored)
 	}
 }
 
-// tidy copies a file's rows of data as standard CSV.
-func (d dialect) tidy(out *bufio.Writer, text io.Reader, given options, done *repairs) error {
-	s := newScanner(text, d.punctuation)
+// normalize copies a file's rows of data as standard CSV.
+func (d dialect) normalize(out *bufio.Writer, text io.Reader, given options, done *repairs) error {
+	s := newScanner(text, d.csvSyntax)
 	width, nulls := len(d.names), given.texts("nullstr")
 	least := 0
 	if !option(given, "null_padding", true) {
@@ -220,7 +220,7 @@ func (d dialect) tidy(out *bufio.Writer, text io.Reader, given options, done *re
 	}
 	// DuckDB takes the first line break, even in quotes, for the file's kind. A blank header shows it the right one.
 	_, _ = out.WriteString(`""` + strings.Repeat(",", max(width-1, 0)) + "\n")
-	rows := d.newSieve(given, done, func(row record) error {
+	rows := d.newRowFilter(given, done, func(row record) error {
 		if len(row.cells) < least || len(row.cells) > width && (record{cells: row.cells[width:]}).filled() > 0 {
 			if !option(given, "ignore_errors", false) {
 				return fmt.Errorf("line %d has %d cells, but the table that starts on line %d has %d; "+

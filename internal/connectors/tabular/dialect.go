@@ -18,7 +18,7 @@ const (
 
 // A dialect is the layout of one CSV file.
 type dialect struct {
-	punctuation
+	csvSyntax
 	// skip counts the lines above the table.
 	skip   int
 	header bool
@@ -68,20 +68,20 @@ func detectDialect(head, format string, given options) dialect {
 	if len(records) == 0 {
 		return d
 	}
-	hasSteps := false
+	numberedHeader := false
 	if !given.has("skip") && option(given, "header", true) {
 		titles := countTitles(records)
-		records, hasSteps = records[titles:], namesSteps(records, titles)
+		records, numberedHeader = records[titles:], isNumberedHeader(records, titles)
 	}
 	d.skip = records[0].line - 1
-	d.header = option(given, "header", hasSteps || !startsWithData(records))
+	d.header = option(given, "header", numberedHeader || !startsWithData(records))
 	d.rows = records
 	if d.header {
 		d.rows = records[1:]
 	}
 	d.names = d.columnNames(records[0], given.texts("names"))
 	d.regular = d.isRegular(records) && !fenced
-	d.setAsideExtras(records[0], given)
+	d.dropNonDataRows(records[0], given)
 	return d
 }
 
@@ -102,7 +102,7 @@ func firstByte(text string) byte { return (text + "\x00")[0] }
 // scan returns the head's records, up to any fault. The load reports that.
 func (d dialect) scan(head string) []record {
 	var records []record
-	s := newScanner(strings.NewReader(head), d.punctuation)
+	s := newScanner(strings.NewReader(head), d.csvSyntax)
 	for err := s.skip(d.skip); err == nil && len(records) < headRecords; {
 		var row record
 		if row, err = s.next(nil); err == nil || errors.Is(err, errTooWide) {
@@ -121,7 +121,7 @@ func (d dialect) findDelim(head, format string) string {
 			continue
 		}
 		records := slices.DeleteFunc(d.scan(head), func(r record) bool {
-			return r.blank() || len(r.cells) == 1 && (isRemark(r) || isFooterLabel(r.cells[0].text))
+			return r.blank() || len(r.cells) == 1 && (isComment(r) || isFooterLabel(r.cells[0].text))
 		})
 		first := slices.IndexFunc(records, func(r record) bool { return len(r.cells) > 1 })
 		if first < 0 {
@@ -131,7 +131,7 @@ func (d dialect) findDelim(head, format string) string {
 		for len(records[end-1].cells) == 1 {
 			end--
 		}
-		if end < len(records) && (isMarkedNote(records[end]) || setApart(records, end) && slices.ContainsFunc(records[end:], isProse)) {
+		if end < len(records) && (isMarkedNote(records[end]) || followsBlankLine(records, end) && slices.ContainsFunc(records[end:], isProse)) {
 			records = records[:end]
 		}
 		width, split, even := usualWidth(records), 0, 0

@@ -25,12 +25,12 @@ type file struct {
 	partitions []string
 }
 
-func (f file) name() string { return shown(cmp.Or(f.original, f.path)) }
+func (f file) name() string { return redacted(cmp.Or(f.original, f.path)) }
 
-// shown returns a path without a web address's password and query.
-func shown(path string) string { return storage.Redact(dag.Path{URL: path}).URL }
+// redacted returns a path without a web address's password and query.
+func redacted(path string) string { return storage.Redact(dag.Path{URL: path}).URL }
 
-func placeOf(path string) dag.Location { return dag.Path{URL: path}.Location() }
+func locationOf(path string) dag.Location { return dag.Path{URL: path}.Location() }
 
 func (f *file) moveTo(copied string) {
 	f.original, f.path, f.compression, f.rewritten = f.name(), copied, uncompressed, true
@@ -56,7 +56,7 @@ func (r *reader) findFiles(ctx context.Context) ([]file, error) {
 		for _, match := range matches {
 			if path := match.Path.URL; !seen[path] {
 				seen[path] = true
-				files = append(files, file{path: path, size: match.Size, partitions: partitionsOf(shown(path))})
+				files = append(files, file{path: path, size: match.Size, partitions: partitionsOf(redacted(path))})
 			}
 		}
 	}
@@ -64,14 +64,14 @@ func (r *reader) findFiles(ctx context.Context) ([]file, error) {
 		return nil, fmt.Errorf("%w: the list of paths is empty", ErrNoColumns)
 	}
 	if len(files) > 1 {
-		r.note("Reading %d files", len(files))
+		r.logf("Reading %d files", len(files))
 	}
 	return files, nil
 }
 
 // find returns the files that a pattern means, less those that are hidden.
 func (r *reader) find(ctx context.Context, pattern string) ([]storage.Found, error) {
-	if placeOf(pattern).IsWeb() {
+	if locationOf(pattern).IsWeb() {
 		return []storage.Found{{Info: storage.Info{Path: dag.Path{URL: pattern}}}}, nil
 	}
 	if path.Base(pattern) == "**" {
@@ -104,7 +104,7 @@ func (r *reader) isHidden(f storage.Found, pattern string) bool {
 			return step == name || matches && isPrivate(step)
 		}
 		if isPrivate(name) && !slices.ContainsFunc(strings.Split(pattern, "/"), asks) {
-			r.note("Passed over %s, as its name starts with _", name)
+			r.logf("Passed over %s, as its name starts with _", name)
 			return true
 		}
 	}
@@ -123,7 +123,7 @@ func (r *reader) dataFiles(matches []storage.Found) []storage.Found {
 	}
 	return slices.DeleteFunc(matches, func(m storage.Found) bool {
 		if !wanted(m) {
-			r.note("Passed over %s", m.Path)
+			r.logf("Passed over %s", m.Path)
 		}
 		return !wanted(m)
 	})

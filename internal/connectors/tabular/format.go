@@ -5,6 +5,10 @@
 // guessed from its first rows, and the query that loads it raises an error on
 // any value that the guess does not hold exactly. Only then is the whole file
 // examined, and loaded again.
+//
+// The guessing is done here, as read_csv's own (DuckDB 1.5.1) gives the wrong
+// rows, columns or types, or fails, for nine of the ten untidy files in
+// testdata/messy. DuckDB still parses and casts the bulk of the data.
 package tabular
 
 import (
@@ -43,7 +47,7 @@ func FormatOf(name string) (format, compression string) {
 
 // formatOf returns the format that a file's name shows, if any.
 func formatOf(name string) string {
-	name = strings.ToLower(shown(name))
+	name = strings.ToLower(redacted(name))
 	if compressionOf(name) != uncompressed {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
@@ -66,7 +70,7 @@ func formatOf(name string) string {
 
 // compressionOf returns DuckDB's word for the compression that a name shows.
 func compressionOf(name string) string {
-	switch strings.ToLower(path.Ext(shown(name))) {
+	switch strings.ToLower(path.Ext(redacted(name))) {
 	case ".gz", ".gzip":
 		return "gzip"
 	case ".zst", ".zstd":
@@ -93,10 +97,10 @@ func family(format string) string {
 func checkFormat(format, name string) error {
 	formats := []string{formatCSV, formatTSV, formatJSON, formatNDJSON, formatParquet, formatXLSX}
 	switch {
-	case format == "" && slices.Contains([]string{".xls", ".xlsb", ".ods"}, strings.ToLower(path.Ext(shown(name)))):
-		return fmt.Errorf("%s: %w", shown(name), workbook.ErrOldFormat)
+	case format == "" && slices.Contains([]string{".xls", ".xlsb", ".ods"}, strings.ToLower(path.Ext(redacted(name)))):
+		return fmt.Errorf("%s: %w", redacted(name), workbook.ErrOldFormat)
 	case format == "":
-		return fmt.Errorf("the name %s does not show its format; set format to one of %s", shown(name), strings.Join(formats, ", "))
+		return fmt.Errorf("the name %s does not show its format; set format to one of %s", redacted(name), strings.Join(formats, ", "))
 	case !slices.Contains(formats, format) && format != formatExcelCSV:
 		return fmt.Errorf("unknown format %q%s", format, suggest.Hint(format, formats))
 	}

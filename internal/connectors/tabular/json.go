@@ -22,19 +22,19 @@ func (r *reader) readJSON(ctx context.Context, files []file) error {
 		}
 	}
 	under := option(r.options, "records", "")
-	found, err := r.surveyJSON(ctx, files, strings.FieldsFunc(under, func(char rune) bool { return char == '.' }))
+	found, err := r.inferJSONSchema(ctx, files, strings.FieldsFunc(under, func(char rune) bool { return char == '.' }))
 	if key := found.wrapper(); err == nil && key != "" && !r.options.has("records") {
 		if len(found.record.fields) > 1 {
-			r.note("Each file is one row (options: {records: %s} reads the list under that key as rows)", key)
+			r.logf("Each file is one row (options: {records: %s} reads the list under that key as rows)", key)
 		} else {
-			r.note(`Reading the records under %q (options: {records: ""} reads each file as one row)`, key)
-			found, err = r.surveyJSON(ctx, files, []string{key})
+			r.logf(`Reading the records under %q (options: {records: ""} reads each file as one row)`, key)
+			found, err = r.inferJSONSchema(ctx, files, []string{key})
 		}
 	}
 	if err = cmp.Or(err, found.record.checkKeys()); err != nil {
 		return err
 	}
-	if err = r.loadJSON(ctx, found); mentions(err, "UTF-8") {
+	if err = r.loadJSON(ctx, found); errorContains(err, "UTF-8") {
 		return fmt.Errorf("%w: %w", errNotUTF8, err)
 	}
 	return err
@@ -48,7 +48,7 @@ func (r *reader) dropMalformed(ctx context.Context, f *file) error {
 	}
 	dropped, byLine := 0, r.Format == formatNDJSON
 	path, err := r.copyText(ctx, *f, func(out *bufio.Writer, text io.Reader) error {
-		s := newScanner(text, punctuation{})
+		s := newScanner(text, csvSyntax{})
 		for s.lines.Scan() {
 			line := s.lines.Bytes()
 			valid := json.Valid(line) || strings.TrimSpace(s.lines.Text()) == ""
@@ -64,7 +64,7 @@ func (r *reader) dropMalformed(ctx context.Context, f *file) error {
 		return s.lines.Err()
 	})
 	if f.moveTo(path); dropped > 0 {
-		r.note("Left out %d malformed line(s) of %s, as ignore_errors asks", dropped, f.name())
+		r.logf("Left out %d malformed line(s) of %s, as ignore_errors asks", dropped, f.name())
 	}
 	return err
 }
@@ -75,8 +75,8 @@ type jsonFile struct {
 	mustCopy bool
 }
 
-// A survey is what JSON files were found to hold.
-type survey struct {
+// A jsonSchema is what JSON files were found to hold.
+type jsonSchema struct {
 	record shape
 	// under is the path of keys to the records, and files are those that have any.
 	under []string
@@ -86,7 +86,7 @@ type survey struct {
 }
 
 // wrapper returns the first key with a list of objects, if each file is one object.
-func (s *survey) wrapper() string {
+func (s *jsonSchema) wrapper() string {
 	for _, f := range s.record.fields {
 		if !s.several && f.only(lists) && (f.items.only(objects) || f.items.kinds == 0 && len(s.record.fields) == 1) {
 			return f.name
@@ -95,17 +95,17 @@ func (s *survey) wrapper() string {
 	return ""
 }
 
-func (r *reader) surveyJSON(ctx context.Context, files []file, under []string) (*survey, error) {
-	found := &survey{under: under}
+func (r *reader) inferJSONSchema(ctx context.Context, files []file, under []string) (*jsonSchema, error) {
+	found := &jsonSchema{under: under}
 	for _, f := range files {
 		var records int
 		var mustCopy bool
-		err := r.withText(ctx, f, allOfIt, func(text io.Reader, plain bool) error {
+		err := r.withText(ctx, f, wholeFile, func(text io.Reader, plain bool) error {
 			l, reached, values := newLexer(text), false, 0
 			err := l.eachValue(func() {
 				values++
 				found.several = found.several || values > 1 || l.token[0] != '{'
-				reached = l.eachRecord(under, func() { records++; found.record.learn(l, l.token) }) || reached
+				reached = l.eachRecord(under, func() { records++; found.record.observe(l, l.token) }) || reached
 			})
 			if err == nil && values > 0 && !reached {
 				return fmt.Errorf("there is no key %q, which the records option names", strings.Join(under, "."))
@@ -117,7 +117,7 @@ func (r *reader) surveyJSON(ctx context.Context, files []file, under []string) (
 		case err != nil:
 			return found, err
 		case records == 0 || len(found.record.fields) == 0:
-			r.note("%s is empty", f.name())
+			r.logf("%s is empty", f.name())
 			continue
 		}
 		found.files = append(found.files, jsonFile{f, mustCopy})
@@ -126,7 +126,7 @@ func (r *reader) surveyJSON(ctx context.Context, files []file, under []string) (
 }
 
 // copyJSON switches to a copy with a record a line, and long fractions as strings.
-func (t *jsonTable) copyJSON(ctx context.Context, f *file, found *survey) error {
+func (t *jsonTable) copyJSON(ctx context.Context, f *file, found *jsonSchema) error {
 	path, err := t.copyText(ctx, *f, func(out *bufio.Writer, text io.Reader) error {
 		l := newLexer(text)
 		return l.eachValue(func() {
@@ -144,7 +144,7 @@ func (t *jsonTable) copyJSON(ctx context.Context, f *file, found *survey) error 
 	return err
 }
 
-func (r *reader) loadJSON(ctx context.Context, found *survey) error {
+func (r *reader) loadJSON(ctx context.Context, found *jsonSchema) error {
 	t := &jsonTable{table: r.newTable(), separator: option(r.options, "flatten", ""), records: found.record.count, spans: map[*shape]span{}}
 	if option(r.options, "flatten", false) {
 		t.separator = "_"

@@ -47,11 +47,11 @@ func (r *reader) checkPlainFiles(ctx context.Context, matches []storage.Found) e
 			}
 		}
 	}
-	if !placeOf(folders[0]).IsLocal() {
-		// Each look is a request. A table's log lies above its partitions, and near the top.
-		const mostLooks = 16
+	if !locationOf(folders[0]).IsLocal() {
+		// Each check is a request. A table's log lies above its partitions, and near the top.
+		const maxRequests = 16
 		folders = slices.DeleteFunc(folders, func(folder string) bool { return strings.Contains(path.Base(folder), "=") })
-		folders = folders[:min(len(folders), mostLooks)]
+		folders = folders[:min(len(folders), maxRequests)]
 	}
 	return inParallel(ctx, len(folders)*len(formats), func(ctx context.Context, i int) error {
 		folder, f := folders[i/len(formats)], formats[i%len(formats)]
@@ -81,7 +81,7 @@ func parquetFolders(matches []storage.Found) (folders []string) {
 			continue
 		}
 		url := m.Path.URL
-		if placeOf(url).IsLocal() {
+		if locationOf(url).IsLocal() {
 			absolute, _ := storage.Abs(m.Path) // Without it, nothing is looked at.
 			url = absolute.URL
 		}

@@ -58,8 +58,8 @@ type noteFilter struct {
 	rows, fewest, fullest, most, spacing int
 	// balance is, for each column, how many more of its first cells are numbers or dates than words.
 	balance []int
-	// wordy is true if one of the first rows opens as a note might, so that such text is no sign of one.
-	wordy bool
+	// hasProse is true if one of the first rows opens as a note might, so that such text is no sign of one.
+	hasProse bool
 
 	// lastLine is where the latest row ended.
 	lastLine int
@@ -94,12 +94,12 @@ func (n *noteFilter) add(row record) error {
 	case n.startsTable(row):
 		return n.leaveOut("is the header of another table")
 	}
-	if (gap > n.spacing || len(n.held) > 0 && n.isAside(row) && !n.isAside(n.held[0])) && !n.apart && !n.holdsNotes() {
+	if (gap > n.spacing || len(n.held) > 0 && n.isLoneNote(row) && !n.isLoneNote(n.held[0])) && !n.apart && !n.holdsNotes() {
 		if err := n.release(); err != nil {
 			return err
 		}
 	}
-	if n.apart = n.apart || gap > n.spacing; len(n.held) < headRecords && n.isUnlike(row) {
+	if n.apart = n.apart || gap > n.spacing; len(n.held) < headRecords && n.differsFromData(row) {
 		row.cells = slices.Clone(row.cells)
 		n.held = append(n.held, row)
 		return nil
@@ -110,28 +110,28 @@ func (n *noteFilter) add(row record) error {
 	if err := n.release(); err != nil {
 		return err
 	}
-	return n.passOn(row)
+	return n.emit(row)
 }
 
 func (n *noteFilter) release() error {
 	held := n.held
 	n.held, n.apart = nil, false
 	for _, row := range held {
-		if err := n.passOn(row); err != nil {
+		if err := n.emit(row); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (n *noteFilter) passOn(row record) error {
+func (n *noteFilter) emit(row record) error {
 	if !isFooter(row) {
 		filled := max(row.filled(), 1)
 		n.rows, n.fewest, n.fullest, n.most = n.rows+1, min(n.fewest, filled), max(n.fullest, filled), max(n.most, len(row.cells))
 	}
-	n.wordy = n.wordy || n.rows <= headRecords && readsAsNote(row)
+	n.hasProse = n.hasProse || n.rows <= headRecords && readsAsNote(row)
 	for i := 0; n.rows <= headRecords && i < min(len(row.cells), n.width); i++ {
-		if text := row.cells[i].text; lookOf(text) != likeWords {
+		if text := row.cells[i].text; classify(text) != textCell {
 			n.balance[i]++
 		} else if n.isWord(text) {
 			n.balance[i]--
@@ -141,7 +141,7 @@ func (n *noteFilter) passOn(row record) error {
 }
 
 func (n *noteFilter) isWord(text string) bool {
-	return lookOf(text) == likeWords && !slices.Contains(nullMarkers(options{}), text)
+	return classify(text) == textCell && !slices.Contains(nullMarkers(options{}), text)
 }
 
 func (n *noteFilter) isSparse(row record) bool {
@@ -151,15 +151,15 @@ func (n *noteFilter) isSparse(row record) bool {
 
 func readsAsNote(row record) bool { return isSentence(row.opening()) || isMarkedNote(row) }
 
-// isAside reports whether a row has nothing but a note's text, below rows that open with none.
-func (n *noteFilter) isAside(row record) bool {
-	return n.fullest > 1 && !n.wordy && row.cells[0].text != "" && row.filled() == 1 && readsAsNote(row)
+// isLoneNote reports whether a row has nothing but a note's text, below rows that open with none.
+func (n *noteFilter) isLoneNote(row record) bool {
+	return n.fullest > 1 && !n.hasProse && row.cells[0].text != "" && row.filled() == 1 && readsAsNote(row)
 }
 
 func (n *noteFilter) isShort(row record) bool { return len(row.cells) < n.most }
 
-// misfits reports whether any of the cells has words, below numbers or dates.
-func (n *noteFilter) misfits(cells []cell) bool {
+// mismatches reports whether any of the cells has words, below numbers or dates.
+func (n *noteFilter) mismatches(cells []cell) bool {
 	for i, c := range cells[:min(len(cells), n.width)] {
 		if n.balance[i] > 0 && n.isWord(c.text) {
 			return true
@@ -168,13 +168,13 @@ func (n *noteFilter) misfits(cells []cell) bool {
 	return false
 }
 
-// isUnlike reports whether a row differs from the data enough to be a note.
-func (n *noteFilter) isUnlike(row record) bool {
+// differsFromData reports whether a row differs from the data enough to be a note.
+func (n *noteFilter) differsFromData(row record) bool {
 	sparse, uneven := n.isSparse(row), len(row.cells) != n.most
 	switch {
 	case isFooter(row):
 		return false
-	case len(n.held) > 0 && (sparse || row.filled() == 1 && n.isAside(n.held[0])), n.isAside(row):
+	case len(n.held) > 0 && (sparse || row.filled() == 1 && n.isLoneNote(n.held[0])), n.isLoneNote(row):
 		return true
 	case !n.apart && !sparse:
 		return (uneven || n.balance[0] > 0 && row.cells[0].text >= "A") && isMarkedNote(row)
@@ -183,7 +183,7 @@ func (n *noteFilter) isUnlike(row record) bool {
 	case !n.apart:
 		return row.cells[0].text != ""
 	}
-	return sparse || n.misfits(row.cells) || isMarkedNote(row) || isProse(row) && (uneven || row.filled() == 1 && n.width > 1)
+	return sparse || n.mismatches(row.cells) || isMarkedNote(row) || isProse(row) && (uneven || row.filled() == 1 && n.width > 1)
 }
 
 // startsTable reports whether a row is the first below a header that is held.
@@ -193,13 +193,13 @@ func (n *noteFilter) startsTable(row record) bool {
 	}
 	above := n.held[len(n.held)-1]
 	return above.filled() > 1 && !n.isSparse(above) && !hasValues(above) && !isProse(above) && hasValues(row) && !isMarkedNote(row) &&
-		(n.misfits(above.cells[:1]) || !slices.ContainsFunc(above.cells, func(c cell) bool { return !n.isWord(c.text) })) && n.namesValues(above, row)
+		(n.mismatches(above.cells[:1]) || !slices.ContainsFunc(above.cells, func(c cell) bool { return !n.isWord(c.text) })) && n.namesValues(above, row)
 }
 
 // namesValues reports whether above has words over each of a row's numbers and dates.
 func (n *noteFilter) namesValues(above, row record) bool {
 	for i, c := range row.cells {
-		if lookOf(c.text) != likeWords && (i >= len(above.cells) || !n.isWord(above.cells[i].text)) {
+		if classify(c.text) != textCell && (i >= len(above.cells) || !n.isWord(above.cells[i].text)) {
 			return false
 		}
 	}
@@ -213,14 +213,14 @@ func (n *noteFilter) holdsNotes() bool {
 	}
 	first := n.held[0]
 	if !n.apart {
-		return isMarkedNote(first) || isProse(first) && n.misfits(first.cells[:1]) ||
-			n.isAside(first) && slices.ContainsFunc(n.held, func(r record) bool {
+		return isMarkedNote(first) || isProse(first) && n.mismatches(first.cells[:1]) ||
+			n.isLoneNote(first) && slices.ContainsFunc(n.held, func(r record) bool {
 				// Beside only one other column, a sentence may be data that lacks its value.
 				return isMarkedNote(r) || n.fewest > 2 && (strings.HasSuffix(r.opening(), ".") || strings.HasSuffix(r.opening(), "。"))
 			})
 	}
 	return n.isSparse(first) && n.isShort(first) || slices.ContainsFunc(n.held, func(r record) bool {
-		return isMarkedNote(r) || n.isAside(r) || isProse(r) && (n.isSparse(r) || len(r.cells) != n.most || n.misfits(r.cells[:1]))
+		return isMarkedNote(r) || n.isLoneNote(r) || isProse(r) && (n.isSparse(r) || len(r.cells) != n.most || n.mismatches(r.cells[:1]))
 	})
 }
 
@@ -234,8 +234,8 @@ func (n *noteFilter) finish() error {
 		return nil
 	}
 	first := n.held[0]
-	isThin := n.isSparse(first) || first.filled() < n.fewest && n.misfits(first.cells[:1])
-	if n.width > 1 && (n.apart && (isThin || isProse(first) || len(n.held) > 1) || n.isShort(first) && isProse(first) || n.isAside(first)) {
+	isThin := n.isSparse(first) || first.filled() < n.fewest && n.mismatches(first.cells[:1])
+	if n.width > 1 && (n.apart && (isThin || isProse(first) || len(n.held) > 1) || n.isShort(first) && isProse(first) || n.isLoneNote(first)) {
 		return n.leaveOut("is unlike the rows above it, and may be a note")
 	}
 	return n.release()
@@ -276,7 +276,7 @@ func (d dialect) mayEndWithNotes(tail string, given options) bool {
 	if len(rows) > 0 {
 		above = rows[len(rows)-1].line + rows[len(rows)-1].breaks
 	}
-	for s := newScanner(strings.NewReader(tail), d.punctuation); ; {
+	for s := newScanner(strings.NewReader(tail), d.csvSyntax); ; {
 		row, err := s.next(nil)
 		if err != nil {
 			return len(d.withoutNotes(rows, given)) < len(rows)

@@ -77,7 +77,7 @@ func (r *reader) commonColumns(ctx context.Context, sets []*parquetSet) (common 
 	return common, nil
 }
 
-// widest mends DuckDB's choice of a common type, which gives up decimal places and precision.
+// widest corrects DuckDB's choice of a common type, which gives up decimal places and precision.
 func widest(chosen string, types []string) string {
 	if chosen == "FLOAT" {
 		return "DOUBLE"

@@ -161,7 +161,7 @@ func (f footer) leaves() (columns [][]element, err error) {
 	return columns, nil
 }
 
-// makeExact mends how a column is read, or says why DuckDB would misread it.
+// makeExact corrects how a column is read, or says why DuckDB would misread it.
 func (r *reader) makeExact(c *parquetColumn, leaves []element, unit time.Duration) error {
 	const mostDigits = 38
 	for _, e := range leaves {

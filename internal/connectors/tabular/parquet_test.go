@@ -66,7 +66,7 @@ func TestPartitionValuesComeBackOrAreRefused(t *testing.T) {
 		b.must(`CREATE OR REPLACE TABLE source AS SELECT generate_subscripts(l, 1) AS id, unnest(l) AS "my/key é" FROM (SELECT [NULL, ` + joinEach(values, quote) + "] AS l)")
 		err := b.exportTo(target, "FROM source")
 		if wanted := strings.Contains(strings.ToUpper(fmt.Sprint(values)), "NULL") || strings.Contains(fmt.Sprint(values), hiveNull); wanted || err != nil {
-			if !wanted || !mentions(err, `column "my/key é" has the text`) {
+			if !wanted || !errorContains(err, `column "my/key é" has the text`) {
 				t.Fatalf("the export gave %v", err)
 			}
 			continue

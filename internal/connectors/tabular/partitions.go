@@ -70,9 +70,7 @@ func pathsOf(files []file) string {
 // fromPaths adds the columns that come from the paths of files that share a layout,
 // unless they have their own of those names, and returns SQL to select them.
 func (t *table) fromPaths(files []file, own []string) (selected []string) {
-	isOwn := func(name string) bool {
-		return slices.ContainsFunc(own, func(other string) bool { return strings.EqualFold(name, other) })
-	}
+	isOwn := func(name string) bool { return indexFold(own, name) >= 0 }
 	byFile := func(value func(file) string) string {
 		place := "file_index::BIGINT + 1"
 		if len(files) == 1 {
@@ -127,7 +125,7 @@ func (c *column) sampleFolders(values []string) {
 	}
 	if slices.ContainsFunc(values, func(value string) bool { return slices.Contains(c.markers, value) }) ||
 		isNumeric(best.typ) && !printedNumbers().MatchString(strings.Join(values, "\n")+"\n") {
-		c.candidates, c.odd = nil, ""
+		c.candidates, c.counterexample = nil, ""
 	}
 }
 

@@ -49,7 +49,7 @@ type Write func(ctx context.Context, query string) error
 
 // Read calls write with a query for the source's rows.
 func Read(ctx context.Context, source Source, query Query, write Write) error {
-	r := &reader{Source: source, query: query, write: write, noted: map[string]bool{}}
+	r := &reader{Source: source, query: query, write: write, logged: map[string]bool{}}
 	r.scratch = filepath.Join(source.Scratch, "load-"+rand.Text())
 	defer os.RemoveAll(r.scratch)
 
@@ -64,7 +64,7 @@ func Read(ctx context.Context, source Source, query Query, write Write) error {
 		if err := r.fetch(ctx, &files[i]); err != nil {
 			return err
 		}
-		return r.checkWhole(ctx, files[i])
+		return r.checkNotTruncated(ctx, files[i])
 	})
 	if err != nil {
 		return err
@@ -108,14 +108,14 @@ type reader struct {
 	query Query
 	write Write
 
-	options     options
-	encoding    encoding.Encoding
-	declared    []dag.Column
-	spellingsOf [onlyTimes + 1][]*spelling
+	options        options
+	encoding       encoding.Encoding
+	declared       []dag.Column
+	valueFormatsOf [onlyTimes + 1][]*valueFormat
 
 	scratch string
 	copies  atomic.Int64
-	noted   map[string]bool
+	logged  map[string]bool
 }
 
 func (r *reader) configure(ctx context.Context, files []file) (err error) {
@@ -142,12 +142,11 @@ func (r *reader) configure(ctx context.Context, files []file) (err error) {
 		}
 	}
 	for name, typ := range r.Columns.All() {
-		// DuckDB reads the type from a string, so that it is never run as SQL.
-		described, err := describe(ctx, r.query, "SELECT from_json('0', "+quote(string(dag.AppendJSON(nil, typ)))+")")
+		canonical, err := readType(ctx, r.query, fmt.Sprint(typ))
 		if err != nil {
 			return fmt.Errorf("columns: the type of %s, %q: %w", name, typ, err)
 		}
-		r.declared = append(r.declared, dag.Column{Name: name, Type: described[0].Type})
+		r.declared = append(r.declared, dag.Column{Name: name, Type: canonical})
 	}
 	return nil
 }
@@ -155,17 +154,17 @@ func (r *reader) configure(ctx context.Context, files []file) (err error) {
 // loadNothing stands in for files that have no columns of their own.
 func (r *reader) loadNothing(ctx context.Context) error {
 	if len(r.declared) == 0 {
-		return fmt.Errorf("%w: %s is empty, and no columns key gives it columns", ErrNoColumns, joinEach(r.Paths, shown))
+		return fmt.Errorf("%w: %s is empty, and no columns key gives it columns", ErrNoColumns, joinEach(r.Paths, redacted))
 	}
 	return r.write(ctx, "SELECT "+joinEach(r.declared, func(c dag.Column) string {
 		return "NULL::" + c.Type + " AS " + ident(c.Name)
 	})+" LIMIT 0")
 }
 
-// note logs a decision, once however many files lead to it.
-func (r *reader) note(format string, arguments ...any) {
-	if text := fmt.Sprintf(format, arguments...); !r.noted[text] {
-		r.noted[text] = true
+// logf logs a decision, once however many files lead to it.
+func (r *reader) logf(format string, arguments ...any) {
+	if text := fmt.Sprintf(format, arguments...); !r.logged[text] {
+		r.logged[text] = true
 		fmt.Fprintln(r.Log, text)
 	}
 }

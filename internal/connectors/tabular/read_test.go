@@ -299,9 +299,9 @@ func FuzzLexer(f *testing.F) {
 		var got, want bytes.Buffer
 		out, l := bufio.NewWriter(&got), newLexer(strings.NewReader(text))
 		err := errors.Join(l.eachValue(func() { l.copyValue(out) }), out.Flush())
-		survey := newLexer(strings.NewReader(text))
-		_ = survey.eachValue(func() { new(shape).learn(survey, survey.token) })
-		if json.Compact(&want, []byte(text)) == nil && !survey.sawLong && survey.depth < deepestValue && (err != nil || got.String() != want.String()) {
+		jsonSchema := newLexer(strings.NewReader(text))
+		_ = jsonSchema.eachValue(func() { new(shape).observe(jsonSchema, jsonSchema.token) })
+		if json.Compact(&want, []byte(text)) == nil && !jsonSchema.sawLong && jsonSchema.depth < maxDepth && (err != nil || got.String() != want.String()) {
 			t.Errorf("got %s and %v, want %s", &got, err, &want)
 		}
 	})

@@ -36,7 +36,7 @@ func Sheets(ctx context.Context, source Source) (names []string, chosen string, 
 	if cmp.Or(source.Format, formatOf(source.Paths[0])) != formatXLSX {
 		return nil, "", nil
 	}
-	r := &reader{Source: source, noted: map[string]bool{}, scratch: filepath.Join(source.Scratch, "sheets-"+rand.Text())}
+	r := &reader{Source: source, logged: map[string]bool{}, scratch: filepath.Join(source.Scratch, "sheets-"+rand.Text())}
 	defer os.RemoveAll(r.scratch)
 	files, err := r.findFiles(ctx)
 	if err != nil || len(files) > 1 {
@@ -45,20 +45,9 @@ func Sheets(ctx context.Context, source Source) (names []string, chosen string, 
 	if err := r.fetch(ctx, &files[0]); err != nil {
 		return nil, "", err
 	}
-	file, err := os.Open(placeOf(files[0].path).Key)
-	if err != nil {
-		return nil, "", err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, "", err
-	}
-	book, err := workbook.Open(file, info.Size(), r.scratch)
-	if err != nil {
-		return nil, "", err
-	}
-	defer book.Close()
-	sheet, err := book.Sheet(source.Sheet)
-	return book.Names(), sheet.Name, err
+	err = r.withWorkbook(files[0], func(book *workbook.Book, sheet workbook.Sheet) error {
+		names, chosen = book.Names(), sheet.Name
+		return nil
+	})
+	return names, chosen, err
 }

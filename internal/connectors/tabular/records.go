@@ -10,16 +10,16 @@ import (
 	"strings"
 )
 
-// longestRecord stops a quote that is never closed from using up the memory.
-const longestRecord = 64 << 20
+// maxRecordBytes stops a quote that is never closed from using up the memory.
+const maxRecordBytes = 64 << 20
 
-// mostCells does the same for a row that is nearly all separators.
-const mostCells = 100_000
+// maxCells does the same for a row that is nearly all separators.
+const maxCells = 100_000
 
-var errTooWide = fmt.Errorf("more cells than the limit of %d", mostCells)
+var errTooWide = fmt.Errorf("more cells than the limit of %d", maxCells)
 
-// punctuation is how a file marks its cells. A zero byte means no such mark.
-type punctuation struct {
+// csvSyntax is how a file marks its cells. A zero byte means no such mark.
+type csvSyntax struct {
 	delim                  string
 	quote, escape, comment byte
 	trim                   bool
@@ -70,18 +70,18 @@ func (r record) blank() bool {
 // head of a file, whose layout is not yet known, and for irregular files, from
 // which DuckDB's lenient mode drops surplus cells without a word.
 type scanner struct {
-	punctuation
+	csvSyntax
 	lines *bufio.Scanner
 	line  int
 	// rest is what remains of the current line, and end its line break.
 	rest, end string
 }
 
-func newScanner(text io.Reader, marks punctuation) *scanner {
+func newScanner(text io.Reader, marks csvSyntax) *scanner {
 	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, longestRecord)
+	lines.Buffer(nil, maxRecordBytes)
 	lines.Split(splitLines())
-	return &scanner{punctuation: marks, lines: lines}
+	return &scanner{csvSyntax: marks, lines: lines}
 }
 
 // splitLines ends a line after LF, CRLF or CR.
@@ -108,7 +108,7 @@ func (s *scanner) nextLine() error {
 	scanned := s.lines.Scan()
 	switch err := s.lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("line %d is longer than the limit of %d MiB", s.line+1, longestRecord>>20)
+		return fmt.Errorf("line %d is longer than the limit of %d MiB", s.line+1, maxRecordBytes>>20)
 	case err != nil:
 		return err
 	case !scanned:
@@ -138,7 +138,7 @@ func (s *scanner) next(cells []cell) (record, error) {
 	}
 	row := record{cells: cells, line: s.line}
 	for more := true; more && err == nil; {
-		if more, err = s.readCell(&row); len(row.cells) > mostCells {
+		if more, err = s.readCell(&row); len(row.cells) > maxCells {
 			err = fmt.Errorf("line %d has %w", row.line, errTooWide)
 		}
 	}
@@ -191,7 +191,7 @@ func (s *scanner) readQuoted() (string, error) {
 			text = append(text, s.rest[i])
 		}
 		text = append(text, s.end...)
-		if err := s.nextLine(); errors.Is(err, io.EOF) || len(text) > longestRecord {
+		if err := s.nextLine(); errors.Is(err, io.EOF) || len(text) > maxRecordBytes {
 			return "", unclosedQuote(opened)
 		} else if err != nil {
 			return "", err

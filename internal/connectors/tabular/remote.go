@@ -21,12 +21,12 @@ const (
 // fetch downloads a remote file that would otherwise cross the network more
 // than once. Large Parquet and plain CSV objects are read where they are.
 func (r *reader) fetch(ctx context.Context, f *file) error {
-	place, compression := placeOf(f.path), r.compression(f.path)
+	place, compression := locationOf(f.path), r.compression(f.path)
 	readOnce := r.Format == formatParquet || family(r.Format) == formatCSV && compression == uncompressed
 	if place.IsLocal() || !place.IsWeb() && readOnce && f.size > smallObject {
 		return nil
 	}
-	content, err := r.open(ctx, *f, allOfIt)
+	content, err := r.open(ctx, *f, wholeFile)
 	if err != nil {
 		return err
 	}
@@ -44,23 +44,23 @@ func (r *reader) fetch(ctx context.Context, f *file) error {
 // for the rest only when that is needed.
 func (r *reader) open(ctx context.Context, f file, likely extent) (io.ReadCloser, error) {
 	path := dag.Path{URL: f.path}
-	if likely == allOfIt || path.Location().IsLocal() {
+	if likely == wholeFile || path.Location().IsLocal() {
 		return r.Files.Open(ctx, path)
 	}
 	head, whole, err := r.Files.ReadRange(ctx, path, object.Range{Length: headSize})
-	return &twoParts{head, func() (io.ReadCloser, error) {
+	return &chainedReader{head, func() (io.ReadCloser, error) {
 		rest, _, err := r.Files.ReadRange(ctx, path, object.Range{Offset: headSize, Version: whole.Version})
 		return rest, err
 	}}, err
 }
 
-// twoParts reads one part, and opens another when that ends.
-type twoParts struct {
+// chainedReader reads one part, and opens another when that ends.
+type chainedReader struct {
 	io.ReadCloser
 	next func() (io.ReadCloser, error)
 }
 
-func (p *twoParts) Read(buffer []byte) (int, error) {
+func (p *chainedReader) Read(buffer []byte) (int, error) {
 	n, err := p.ReadCloser.Read(buffer)
 	if !errors.Is(err, io.EOF) || p.next == nil {
 		return n, err
@@ -87,7 +87,7 @@ func inParallel(ctx context.Context, count int, work func(ctx context.Context, i
 // nameOriginals makes an error speak of remote files, and not of their downloads.
 func nameOriginals(err error, files []file) error {
 	for _, f := range files {
-		if f.original != "" && mentions(err, f.path) {
+		if f.original != "" && errorContains(err, f.path) {
 			err = errors.New(strings.ReplaceAll(err.Error(), f.path, f.original))
 		}
 	}

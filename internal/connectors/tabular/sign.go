@@ -14,7 +14,7 @@ type sign string
 
 const negatives, currencies, percent = "−", "$€£¥₹", "%"
 
-// fullWidth is no sign at all, but only the wide digits and marks of East Asian text.
+// fullWidth is the sign of values that only use the wide digits and marks of East Asian text.
 const fullWidth = "０"
 
 const wideForms, narrowForms = "０１２３４５６７８９．，－＋／：（）％＄￥￡\u3000", "0123456789.,-+/:()%$¥£ "
@@ -32,8 +32,8 @@ func narrowChar(char rune) rune {
 // narrowSQL does what narrow does. DuckDB's translate is slow, so text that is all ASCII skips it.
 const narrowSQL = "(CASE WHEN strlen(¤) = length(¤) THEN ¤ ELSE translate(¤, '" + wideForms + "', '" + narrowForms + "') END)"
 
-// withFullWidth returns spellings of dates and times, and then each of them in full-width digits.
-func withFullWidth(plain []spelling) []spelling {
+// withFullWidth returns formats of dates and times, and then each of them in full-width digits.
+func withFullWidth(plain []valueFormat) []valueFormat {
 	all := slices.Clone(plain)
 	for _, s := range plain {
 		s.sign, s.value, s.quick = fullWidth, fill(s.value, narrowSQL), nil

@@ -19,7 +19,7 @@ var plainNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(-?\d+(\.\d+)?([eE][-+]?\d+)?|-?Infinity|NaN)$`)
 })
 
-// ExcelCSV spells rows of texts as the format excel_csv does, given a way to
+// ExcelCSV writes rows of texts as the format excel_csv does, given a way to
 // run a statement on DuckDB. Without a header, the text continues another.
 func ExcelCSV(columns []dag.Column, rows [][]*string, header bool, run func(sql string) error) (text []byte, err error) {
 	w := writer{format: formatExcelCSV, options: options{}, columns: slices.Clone(columns)}

@@ -3,14 +3,14 @@ package tabular
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/database/sqltext"
 )
 
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-func ident(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+var quote, ident = sqltext.Quote, sqltext.QuoteName
 
 // literal writes an option's value as SQL.
 func literal(value any) string {
@@ -40,6 +40,11 @@ func joinEach[T any](items []T, write func(T) string) string {
 	return strings.Join(written, ", ")
 }
 
+// indexFold finds a column's name among others, ignoring case as DuckDB does. It is -1 if the name is missing.
+func indexFold(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+}
+
 // pathList writes paths so that DuckDB does not take them for globs.
 func pathList(paths []string) string {
 	escape := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
@@ -55,7 +60,7 @@ func describe(ctx context.Context, query Query, sql string) ([]dag.Column, error
 	return describedColumns(rows), nil
 }
 
-// readType returns DuckDB's spelling of a type. DuckDB reads it from a string, so that it is never run as SQL.
+// readType returns DuckDB's own name for a type. DuckDB reads it from a string, so that it is never run as SQL.
 func readType(ctx context.Context, query Query, typ string) (string, error) {
 	described, err := describe(ctx, query, "SELECT from_json('0', "+quote(string(dag.AppendJSON(nil, typ)))+")")
 	if err != nil {

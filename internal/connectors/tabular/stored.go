@@ -22,7 +22,7 @@ type Destination struct {
 	TypeFor func(ctx context.Context, column dag.Column, blanks []string) (string, error)
 }
 
-// storedType returns the type that the destination has for a column, or database.NoType.
+// storedType returns the type that the destination has for a column, or db.NoType.
 func (r *reader) storedType(ctx context.Context, name, guess string) (string, error) {
 	if r.Into.TypeFor == nil || r.declaredType(name) != "" {
 		return db.NoType, nil
@@ -30,9 +30,9 @@ func (r *reader) storedType(ctx context.Context, name, guess string) (string, er
 	return r.Into.TypeFor(ctx, dag.Column{Name: name, Type: guess}, nullMarkers(r.options))
 }
 
-// followStored has the destination decide how each column's text is read. In
-// a replace, it has a say only where there are no values.
-func (t *table) followStored(ctx context.Context) error {
+// applyStoredTypes reads each column's text as the destination's type. A
+// replace does so only for columns with no values.
+func (t *table) applyStoredTypes(ctx context.Context) error {
 	for _, c := range t.columns {
 		replaces := t.Into.Mode == database.Replace
 		if c.native != "" || replaces && c.guess() != db.NoType {
@@ -44,12 +44,12 @@ func (t *table) followStored(ctx context.Context) error {
 			return err
 		case stored == db.NoType:
 		case replaces:
-			if family := familyOf(stored); family == number || family == moment || family == "BOOLEAN" {
+			if family := familyOf(stored); family == number || family == temporal || family == "BOOLEAN" {
 				c.typeIfEmpty = stored
 			}
-		// Text that no value made so, such as a workbook's cells of text, is left for the table to convert.
-		case c.best() != nil || c.odd != "":
-			c.follow(stored, t.options)
+		// A column that is text by declaration, such as a workbook's text cells, is left for the table to convert.
+		case c.best() != nil || c.counterexample != "":
+			c.applyStoredType(stored, t.options)
 		}
 	}
 	return nil
@@ -67,27 +67,27 @@ func (c *column) guess() string {
 	}
 }
 
-// follow keeps the spellings that a stored type holds, or can be widened to hold.
-func (c *column) follow(stored string, given options) {
+// applyStoredType keeps the formats that a stored type holds, or can be widened to hold.
+func (c *column) applyStoredType(stored string, given options) {
 	family := familyOf(stored)
-	var more []spelling
+	var more []valueFormat
 	switch {
 	case stored == "DOUBLE" || stored == "FLOAT":
-		more = []spelling{notation{decimal: "."}.spell("DOUBLE", `-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,3})?`)}
-	case family == moment:
-		more = []spelling{compactDates()}
+		more = []valueFormat{notation{decimal: "."}.valueFormat("DOUBLE", `-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,3})?`)}
+	case family == temporal:
+		more = []valueFormat{compactDates()}
 	case stored == "BOOLEAN" || stored == "UUID" || stored == "INTERVAL":
 		more = declared(stored, given)
 	case family != number && stored != "TIME":
-		c.candidates, c.odd, c.keptAsText = nil, "", true
+		c.candidates, c.counterexample, c.keptAsText = nil, "", true
 		return
 	}
 	c.stored = stored
-	c.candidates = slices.DeleteFunc(c.candidates, func(s *spelling) bool {
+	c.candidates = slices.DeleteFunc(c.candidates, func(s *valueFormat) bool {
 		// A narrower type would only have to be converted again.
 		return familyOf(s.typ) != family || stored == "DOUBLE" && strings.HasSuffix(s.typ, "INT") || stored == "TIMESTAMP" && s.typ == "DATE"
 	})
-	for _, s := range compiled(more) {
+	for _, s := range compileFormats(more) {
 		if !slices.ContainsFunc(c.samples, func(text string) bool { return !s.matches(text) && !slices.Contains(c.markers, text) }) {
 			c.candidates = append(c.candidates, s)
 		}
@@ -95,43 +95,43 @@ func (c *column) follow(stored string, given options) {
 }
 
 // The families of types among which a column may widen.
-const number, moment = "numbers", "dates"
+const number, temporal = "numbers", "dates"
 
 func familyOf(typ string) string {
 	switch {
 	case isNumeric(typ):
 		return number
 	case typ == "DATE" || strings.HasPrefix(typ, "TIMESTAMP") && !strings.HasSuffix(typ, "]"):
-		return moment
+		return temporal
 	}
 	return typ
 }
 
-// errUnmet says that a column has a value which its declared or stored type cannot hold.
-func (c *column) errUnmet() error {
+// typeViolation says that a column has a value which its declared or stored type cannot hold.
+func (c *column) typeViolation() error {
 	switch {
-	case slices.Contains(c.failures, c.odd):
-		return fmt.Errorf("%s%s%s", c.failureStart(), c.odd, c.failureEnd())
+	case slices.Contains(c.formulaErrors, c.counterexample):
+		return fmt.Errorf("%s%s%s", c.formulaErrorPrefix(), c.counterexample, c.formulaErrorSuffix())
 	case c.declared != "":
 		return fmt.Errorf("column %q is %s in columns, which cannot hold exactly the value %q; "+
-			"choose another type, or say how it is written in options", c.name, c.declared, excerpt.Of(c.odd, 60))
+			"choose another type, or say how it is written in options", c.name, c.declared, excerpt.Of(c.counterexample, 60))
 	}
 	return fmt.Errorf("column %q is %s in the table, which cannot hold exactly the value %q; "+
-		"mend the value, say how it is written in options, or change the column's type", c.name, c.stored, excerpt.Of(c.odd, 60))
+		"mend the value, say how it is written in options, or change the column's type", c.name, c.stored, excerpt.Of(c.counterexample, 60))
 }
 
 // checkStillTyped keeps a replace from making text of a column of numbers or
 // dates, unless most of its values have become something else.
 func (t *table) checkStillTyped(ctx context.Context) error {
 	for _, c := range t.columns {
-		if t.Into.Mode != database.Replace || c.native != "" || c.best() != nil || c.odd == "" {
+		if t.Into.Mode != database.Replace || c.native != "" || c.best() != nil || c.counterexample == "" {
 			continue
 		}
 		stored, err := t.storedType(ctx, c.name, "VARCHAR")
 		if err != nil {
 			return err
 		}
-		usual := t.usualSpelling(c, familyOf(stored))
+		usual := t.commonestFormat(c, familyOf(stored))
 		if usual == nil {
 			continue
 		}
@@ -141,16 +141,16 @@ func (t *table) checkStillTyped(ctx context.Context) error {
 			return err
 		}
 		all, _ := rows.Values[0][0].(int64)
-		misfits, _ := rows.Values[0][1].(int64)
+		mismatches, _ := rows.Values[0][1].(int64)
 		example, _ := rows.Values[0][2].(string)
 		switch {
-		case misfits == 0 || 2*misfits > all:
-		case c.isUntidy(example):
+		case mismatches == 0 || 2*mismatches > all:
+		case c.needsNormalizing(example):
 			return errIrregular
-		case !slices.Contains(c.failures, example): // That has an error of its own.
+		case !slices.Contains(c.formulaErrors, example): // That has an error of its own.
 			return fmt.Errorf("column %q is %s in the table, and would become text for the sake of %d of its %d values, such as %q; "+
 				"mend them, make them NULL with options: {nullstr: […]}, or ask for text with columns: {%[1]q: VARCHAR}",
-				c.name, stored, misfits, all, excerpt.Of(example, 60))
+				c.name, stored, mismatches, all, excerpt.Of(example, 60))
 		}
 	}
 	return nil
@@ -166,16 +166,16 @@ func (t *table) checkNotNumbers(ctx context.Context, c *column) error {
 		"choose with columns: {%[1]q: %[2]s} or columns: {%[1]q: VARCHAR}", c.name, stored, c.example)
 }
 
-// usualSpelling returns the spelling of numbers or of dates that most of a column's samples are in.
-func (t *table) usualSpelling(c *column, family string) (usual *spelling) {
-	if family != number && family != moment {
+// commonestFormat returns the format of numbers or of dates that most of a column's samples are in.
+func (t *table) commonestFormat(c *column, family string) (usual *valueFormat) {
+	if family != number && family != temporal {
 		return nil
 	}
-	spellings := slices.DeleteFunc(slices.Clone(t.spellings(anyText)), func(s *spelling) bool {
+	valueFormats := slices.DeleteFunc(slices.Clone(t.valueFormats(anyText)), func(s *valueFormat) bool {
 		return familyOf(s.typ) != family || s.typ == "DATE" || strings.HasSuffix(s.typ, "INT") // Wider ones take their text too.
 	})
 	most := -1
-	for _, s := range spellings {
+	for _, s := range valueFormats {
 		count := 0
 		for _, text := range c.samples {
 			if s.matches(text) {

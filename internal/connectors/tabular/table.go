@@ -11,7 +11,7 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
-var errIrregular = errors.New(irregularMark)
+var errIrregular = errors.New(irregularMarker)
 
 // A table is the source as DuckDB reads it, before its text is given types.
 type table struct {
@@ -21,8 +21,8 @@ type table struct {
 	columns []*column
 	byName  map[string]*column
 	// semicolons is true if they separate cells, as they do where commas are decimal.
-	semicolons bool
-	triedBrief bool
+	semicolons     bool
+	triedQuickOnly bool
 	// omits is true if the parts have database.OmittedColumn.
 	omits bool
 }
@@ -66,31 +66,31 @@ func (t *table) textColumn(name string, holds content) *column {
 	}
 	c.markers = nullMarkers(t.options)
 	if family(t.Format) == formatCSV {
-		c.watchFailures(t.options)
+		c.detectFormulaErrors(t.options)
 	}
 	switch {
 	case c.declared != "":
-		c.candidates = compiled(declared(c.declared, t.options))
+		c.candidates = compileFormats(declared(c.declared, t.options))
 	case !option(t.options, "all_varchar", false):
-		c.candidates = slices.Clone(t.spellings(holds))
+		c.candidates = slices.Clone(t.valueFormats(holds))
 	}
 	return c
 }
 
-// spellings returns the candidates for a column of which nothing is known. The
-// first holds no value at all, and stands until the column shows one.
-func (r *reader) spellings(holds content) []*spelling {
-	if r.spellingsOf[holds] == nil {
-		all := []spelling{{typ: "VARCHAR", value: placeholder}}
+// valueFormats returns the candidates for a column of which nothing is known. The
+// first matches nothing, so it is the best only while the column has no values.
+func (r *reader) valueFormats(holds content) []*valueFormat {
+	if r.valueFormatsOf[holds] == nil {
+		all := []valueFormat{{typ: "VARCHAR", value: placeholder}}
 		if holds != onlyNumbers {
 			all = slices.Concat(all, givenTimes(r.options), times(r.options))
 		}
 		if holds != onlyTimes {
 			all = append(append(all, booleans()), numbers(r.options)...)
 		}
-		r.spellingsOf[holds] = compiled(all)
+		r.valueFormatsOf[holds] = compileFormats(all)
 	}
-	return r.spellingsOf[holds]
+	return r.valueFormatsOf[holds]
 }
 
 // load writes the table with the types that its samples suggest. If a value
@@ -102,7 +102,7 @@ func (t *table) load(ctx context.Context) error {
 	if err := t.checkDeclared(); err != nil {
 		return err
 	}
-	if err := t.followStored(ctx); err != nil {
+	if err := t.applyStoredTypes(ctx); err != nil {
 		return err
 	}
 	if err := t.markOmitted(ctx); err != nil {
@@ -113,16 +113,16 @@ func (t *table) load(ctx context.Context) error {
 			if err := t.checkNotNumbers(ctx, c); err != nil {
 				return err
 			}
-			t.note("Column %q: text, as it looks like versions, phone numbers or addresses (the columns key sets a type)", c.name)
-			c.candidates, c.odd = nil, ""
+			t.logf("Column %q: text, as it looks like versions, phone numbers or addresses (the columns key sets a type)", c.name)
+			c.candidates, c.counterexample = nil, ""
 		}
 	}
-	if !slices.ContainsFunc(t.columns, t.inDoubt) {
-		if err := t.write(ctx); !mentions(err, misfitMark, "Conversion Error") {
+	if !slices.ContainsFunc(t.columns, t.needsFullScan) {
+		if err := t.write(ctx); !errorContains(err, mismatchMarker, "Conversion Error") {
 			return err
 		}
 	}
-	if err := t.settle(ctx); err != nil {
+	if err := t.inferFromAllRows(ctx); err != nil {
 		return err
 	}
 	return t.write(ctx)
@@ -141,16 +141,16 @@ func (t *table) checkDeclared() error {
 	return nil
 }
 
-// inDoubt reports whether the samples leave no guess worth trying.
-func (t *table) inDoubt(c *column) bool {
+// needsFullScan reports whether the samples are ambiguous, or fit no format that the column may have.
+func (t *table) needsFullScan(c *column) bool {
 	if best := c.best(); best != nil {
-		return c.rival(t.commasLikely()) != nil || best.pattern == anything && c.declared == ""
+		return c.alternative(t.commasLikely()) != nil || best.pattern == anything && c.declared == ""
 	}
-	return c.unmet()
+	return c.violatesType()
 }
 
-// unmet is true if no spelling of the declared or stored type holds all the values.
-func (c *column) unmet() bool {
+// violatesType is true if no format of the declared or stored type holds all the values.
+func (c *column) violatesType() bool {
 	return c.best() == nil && c.native == "" && (c.declared != "" && c.declared != "VARCHAR" || c.stored != "")
 }
 
@@ -159,103 +159,103 @@ func (t *table) commasLikely() bool {
 	sure := func(wanted order) bool {
 		return slices.ContainsFunc(t.columns, func(c *column) bool {
 			return c.best() != nil && c.best().order == wanted &&
-				!slices.ContainsFunc(c.candidates, func(s *spelling) bool { return s.order == -wanted })
+				!slices.ContainsFunc(c.candidates, func(s *valueFormat) bool { return s.order == -wanted })
 		})
 	}
 	return sure(groupPoint) || t.semicolons && !sure(decimalPoint)
 }
 
-// write first tries a wide table with brief SQL, as DuckDB takes over a
+// write first tries a wide table with only the quick checks, as DuckDB takes over a
 // millisecond to plan each column's whole check.
 func (t *table) write(ctx context.Context) error {
 	const wide = 200
 	if err := t.checkStillTyped(ctx); err != nil {
 		return err
 	}
-	if len(t.columns) >= wide && !t.triedBrief {
-		t.triedBrief = true
-		if err := t.writeChecked(ctx, true); !mentions(err, misfitMark) {
+	if len(t.columns) >= wide && !t.triedQuickOnly {
+		t.triedQuickOnly = true
+		if err := t.writeChecked(ctx, true); !errorContains(err, mismatchMarker) {
 			return err
 		}
 	}
 	return t.writeChecked(ctx, false)
 }
 
-func (t *table) writeChecked(ctx context.Context, brief bool) error {
-	selected := joinEach(t.columns, func(c *column) string { return c.value(brief) + " AS " + ident(c.name) })
+func (t *table) writeChecked(ctx context.Context, quickOnly bool) error {
+	selected := joinEach(t.columns, func(c *column) string { return c.value(quickOnly) + " AS " + ident(c.name) })
 	// DuckDB shares no work between the branches of a CASE, so casts are made once, below.
 	casts, padded := []string{"*"}, []string{"false"}
 	for _, c := range t.columns {
 		if best := c.best(); best != nil && best.quick != nil {
 			casts = append(casts, fmt.Sprintf("TRY_CAST(%s AS %s) AS %s", ident(c.name), best.typ, c.castName()))
-		} else if best == nil && c.untidied {
+		} else if best == nil && c.unnormalized {
 			padded = append(padded, fmt.Sprintf("prefix(%s, ' ') OR suffix(%[1]s, ' ')", ident(c.name)))
 		}
 	}
-	if first := t.columns[0]; first.keptAsText && first.untidied {
-		padded = append(padded, isFooterLabelSQL(ident(first.name))) // Among numbers it would have shown by itself.
+	if first := t.columns[0]; first.keptAsText && first.unnormalized {
+		padded = append(padded, isFooterLabelSQL(ident(first.name))) // In a numeric column, a label would have failed the cast.
 	}
 	if t.omits {
 		selected += ", " + db.OmittedColumn
 	}
 	query := fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s WHERE CASE WHEN %s THEN error(%s) ELSE true END)",
-		selected, strings.Join(casts, ", "), t.from(), strings.Join(padded, " OR "), quote(irregularMark))
+		selected, strings.Join(casts, ", "), t.from(), strings.Join(padded, " OR "), quote(irregularMarker))
 	if err := t.reader.write(ctx, query); err != nil {
 		return err
 	}
 	for _, c := range t.columns {
 		if decision := c.decision(); decision != "" {
-			t.note("Column %q: %s", c.name, decision)
+			t.logf("Column %q: %s", c.name, decision)
 		}
 	}
 	return nil
 }
 
-// A trial asks whether a spelling holds every value of a column.
-type trial struct {
-	column   *column
-	spelling *spelling
+// A formatCheck asks whether a format holds every value of a column.
+type formatCheck struct {
+	column      *column
+	valueFormat *valueFormat
 }
 
-// settle finds each column's best spelling that holds all of its values. Each
-// pass over the source tries the current favourites, and each value that does
-// not fit rules out other spellings too, so there are few passes.
-func (t *table) settle(ctx context.Context) error {
-	proven := map[trial]bool{}
+// inferFromAllRows finds each column's best format that holds all of its values. Each
+// pass over the source tries the best candidates, and each value that does
+// not fit rules out other formats too, so there are few passes.
+func (t *table) inferFromAllRows(ctx context.Context) error {
+	proven := map[formatCheck]bool{}
 	for {
-		var trials []trial
+		var checks []formatCheck
 		commas := t.commasLikely()
 		for _, c := range t.columns {
-			if c.unmet() {
-				return c.errUnmet()
+			if c.violatesType() {
+				return c.typeViolation()
 			}
-			for _, s := range []*spelling{c.best(), c.rival(commas)} {
-				if s != nil && !proven[trial{c, s}] {
-					trials, proven[trial{c, s}] = append(trials, trial{c, s}), true
+			for _, s := range []*valueFormat{c.best(), c.alternative(commas)} {
+				if s != nil && !proven[formatCheck{c, s}] {
+					checks, proven[formatCheck{c, s}] = append(checks, formatCheck{c, s}), true
 				}
 			}
 		}
-		if len(trials) == 0 {
+		if len(checks) == 0 {
 			return t.checkAmbiguity(commas)
 		}
-		if err := t.try(ctx, trials); err != nil {
+		if err := t.runChecks(ctx, checks); err != nil {
 			return err
 		}
 	}
 }
 
-func (t *table) try(ctx context.Context, trials []trial) error {
-	misfits := joinEach(trials, func(tr trial) string { return tr.column.misfit(tr.spelling) })
-	rows, err := t.query(ctx, "SELECT "+misfits+" FROM "+t.from())
+func (t *table) runChecks(ctx context.Context, checks []formatCheck) error {
+	mismatches := joinEach(checks, func(tr formatCheck) string { return tr.column.firstMismatch(tr.valueFormat) })
+	rows, err := t.query(ctx, "SELECT "+mismatches+" FROM "+t.from())
 	if err != nil {
 		return err
 	}
-	for i, tr := range trials {
+	for i, tr := range checks {
 		if text, found := rows.Values[0][i].(string); found {
-			if tr.column.isUntidy(text) {
+			if tr.column.needsNormalizing(text) {
 				return errIrregular
 			}
-			tr.column.refute(tr.spelling, text)
+			tr.column.ruleOut(tr.valueFormat, text)
 		}
 	}
 	return nil
@@ -263,15 +263,15 @@ func (t *table) try(ctx context.Context, trials []trial) error {
 
 func (t *table) checkAmbiguity(commasLikely bool) error {
 	for _, c := range t.columns {
-		if rival := c.rival(commasLikely); rival != nil {
-			return c.ambiguity(rival)
+		if alternative := c.alternative(commasLikely); alternative != nil {
+			return c.ambiguity(alternative)
 		}
 	}
 	return nil
 }
 
-// mentions reports whether err holds any of the phrases. DuckDB's errors
+// errorContains reports whether err holds any of the phrases. DuckDB's errors
 // differ in nothing but their text.
-func mentions(err error, phrases ...string) bool {
+func errorContains(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }

@@ -52,8 +52,8 @@ func (r *reader) compression(path string) string {
 type extent bool
 
 const (
-	itsHead extent = true
-	allOfIt extent = false
+	headOnly  extent = true
+	wholeFile extent = false
 )
 
 // withBytes calls use with a file's content, decompressed.
@@ -69,9 +69,9 @@ func (r *reader) withBytes(ctx context.Context, f file, likely extent, use func(
 	return nil
 }
 
-// checkWhole refuses a compressed file that is cut short or damaged, of which
+// checkNotTruncated refuses a compressed file that is cut short or damaged, of which
 // DuckDB would load as much as it could.
-func (r *reader) checkWhole(ctx context.Context, f file) error {
+func (r *reader) checkNotTruncated(ctx context.Context, f file) error {
 	if r.Format == formatParquet || family(r.Format) == formatCSV || r.compression(f.path) == uncompressed {
 		return nil // The end of a CSV file is read in any case.
 	}
@@ -83,7 +83,7 @@ func (r *reader) checkWhole(ctx context.Context, f file) error {
 func (r *reader) readTail(ctx context.Context, f file) (string, error) {
 	var tail tailWriter
 	if r.compression(f.path) != uncompressed {
-		err := r.withBytes(ctx, f, allOfIt, func(content io.Reader) error {
+		err := r.withBytes(ctx, f, wholeFile, func(content io.Reader) error {
 			if _, err := io.Copy(&tail, content); err != nil {
 				return fmt.Errorf("the compressed data cannot be read to its end: %w", err)
 			}
@@ -172,7 +172,7 @@ func (r *reader) copyText(ctx context.Context, from file, rewrite func(*bufio.Wr
 		return "", err
 	}
 	out := bufio.NewWriterSize(copied, 64<<10)
-	err = r.withText(ctx, from, allOfIt, func(text io.Reader, _ bool) error { return rewrite(out, text) })
+	err = r.withText(ctx, from, wholeFile, func(text io.Reader, _ bool) error { return rewrite(out, text) })
 	return copied.Name(), errors.Join(err, out.Flush(), copied.Close())
 }
 

@@ -39,8 +39,8 @@ func (t Target) Check() error {
 }
 
 func (t Target) settings() (format string, given options, err error) {
-	if placeOf(t.Path).IsWeb() {
-		return "", nil, fmt.Errorf("%s is a web address, which can only be read; export to a file or a bucket", shown(t.Path))
+	if locationOf(t.Path).IsWeb() {
+		return "", nil, fmt.Errorf("%s is a web address, which can only be read; export to a file or a bucket", redacted(t.Path))
 	}
 	if format = cmp.Or(t.Format, formatOf(t.Path)); format == "" && len(t.PartitionBy) > 0 {
 		format = formatParquet
@@ -107,20 +107,20 @@ func (t Target) replace(ctx context.Context, write func(path string) error) erro
 	if len(t.PartitionBy) > 0 {
 		return t.Files.ReplaceFolders(ctx, dag.Path{URL: t.Path}, t.Scratch, write)
 	}
-	if place := placeOf(t.Path); place.IsLocal() {
+	if place := locationOf(t.Path); place.IsLocal() {
 		return storage.ReplaceFile(ctx, place.Key, write)
 	}
 	return write(t.Path) // An object appears only when its statement succeeds.
 }
 
-// findColumns returns names as the columns spell them.
+// findColumns returns names in the columns' own letter case.
 func findColumns(key string, names []string, columns []dag.Column) ([]string, error) {
 	var all, found []string
 	for _, c := range columns {
 		all = append(all, c.Name)
 	}
 	for _, name := range names {
-		i := slices.IndexFunc(all, func(other string) bool { return strings.EqualFold(name, other) })
+		i := indexFold(all, name)
 		if i < 0 {
 			return nil, fmt.Errorf("%s names %q, which is not a column%s", key, name, suggest.Hint(name, all))
 		}
@@ -196,7 +196,7 @@ func (w *writer) quotedCells() string {
 		}
 		name, text := c.Name, ident(c.Name)+"::VARCHAR"
 		if w.format == formatExcelCSV {
-			name, text = defused(c)
+			name, text = escapeFormulas(c)
 		}
 		if pattern.MatchString(name) {
 			name = ident(name)
@@ -214,9 +214,9 @@ func (w *writer) quotedCells() string {
 	})
 }
 
-// defused returns a column's name, and SQL for its text, with an apostrophe
+// escapeFormulas returns a column's name, and SQL for its text, with an apostrophe
 // before whatever a spreadsheet program would take for a formula.
-func defused(c dag.Column) (name, text string) {
+func escapeFormulas(c dag.Column) (name, text string) {
 	const formulaStarts = "-=+@\t\r"
 	name, text = c.Name, ident(c.Name)+"::VARCHAR"
 	if strings.IndexAny(name, formulaStarts) == 0 {

@@ -22,12 +22,16 @@ func (r *reader) readWorkbooks(ctx context.Context, files []file) error {
 		if len(files) > 1 && strings.HasPrefix(path.Base(f.name()), "~$") {
 			continue // Excel keeps this beside a workbook that is open.
 		}
-		sheet, err := r.copySheet(ctx, f)
+		var sheet *sheetCopy
+		err := r.withWorkbook(f, func(book *workbook.Book, chosen workbook.Sheet) (err error) {
+			sheet, err = r.copySheet(ctx, f, book, chosen)
+			return err
+		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.name(), err)
 		}
 		if len(sheet.columns) == 0 {
-			r.note("Sheet %q of %s is empty", sheet.name, f.name())
+			r.logf("Sheet %q of %s is empty", sheet.name, f.name())
 			continue
 		}
 		sheet.report()
@@ -36,35 +40,40 @@ func (r *reader) readWorkbooks(ctx context.Context, files []file) error {
 	return t.load(ctx)
 }
 
-func (r *reader) copySheet(ctx context.Context, f file) (_ *sheetCopy, err error) {
-	source, err := os.Open(placeOf(f.path).Key)
+// withWorkbook calls use with a local workbook and the sheet that the source asks for.
+func (r *reader) withWorkbook(f file, use func(*workbook.Book, workbook.Sheet) error) error {
+	source, err := os.Open(locationOf(f.path).Key)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer source.Close()
 	info, err := source.Stat()
 	if err != nil {
-		return nil, err
+		return err
 	}
+	book, err := workbook.Open(source, info.Size(), r.scratch)
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+	sheet, err := book.Sheet(r.Sheet)
+	if err != nil {
+		return err
+	}
+	return use(book, sheet)
+}
+
+func (r *reader) copySheet(ctx context.Context, f file, book *workbook.Book, sheet workbook.Sheet) (_ *sheetCopy, err error) {
 	copied, err := r.createCopy(f, "sheet")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, copied.Close()) }()
-	book, err := workbook.Open(source, info.Size(), r.scratch)
-	if err != nil {
-		return nil, err
-	}
-	defer book.Close()
-	sheet, err := book.Sheet(r.Sheet)
-	if err != nil {
-		return nil, err
-	}
 	if err := r.checkNotCover(book, sheet); err != nil {
 		return nil, err
 	}
 	if names := book.Names(); r.Sheet == "" && len(names) > 1 {
-		r.note("Of the sheets %q, reading %q (the sheet key chooses another)", names, sheet.Name)
+		r.logf("Of the sheets %q, reading %q (the sheet key chooses another)", names, sheet.Name)
 	}
 	f.moveTo(copied.Name())
 	c := &sheetCopy{reader: r, file: f, name: sheet.Name, out: bufio.NewWriterSize(copied, 64<<10), slots: map[int]*sheetColumn{}}
@@ -89,17 +98,17 @@ type sheetCopy struct {
 	merges merges
 	cells  []cell
 
-	sieve   *sieve
-	done    repairs
-	judged  record
-	current workbook.Row
-	// held are the rows that the sieve has yet to keep or leave out.
+	rowFilter     *rowFilter
+	done          repairs
+	currentRecord record
+	current       workbook.Row
+	// held are the rows that the filter has yet to keep or leave out.
 	held []workbook.Row
 
 	decimal string
 	nulls   []string
 
-	rows, values, longest, failures, filled int
+	rows, values, longest, formulaErrors, filled int
 }
 
 type sheetColumn struct {
@@ -143,7 +152,7 @@ func (c *sheetCopy) copy(ctx context.Context, sheet workbook.Sheet) error {
 	if err != nil || len(head) == 0 {
 		return err
 	}
-	return c.sieve.finish()
+	return c.rowFilter.finish()
 }
 
 func (c *sheetCopy) isBlank(cell workbook.Cell) bool {
@@ -153,7 +162,7 @@ func (c *sheetCopy) isBlank(cell workbook.Cell) bool {
 // start finds the layout from the sheet's first rows, and adds those that are data.
 func (c *sheetCopy) start(head []workbook.Row, merged []workbook.Area) error {
 	c.layout, head = findSheetLayout(head, merged, c.options)
-	c.sieve = c.layout.extras.newSieve(c.options, &c.done, c.keep)
+	c.rowFilter = c.layout.extras.newRowFilter(c.options, &c.done, c.keep)
 	if option(c.options, "fill_merged", true) {
 		c.merges = newMerges(merged)
 	}
@@ -180,13 +189,13 @@ func (c *sheetCopy) column(number int) *sheetColumn {
 	return found
 }
 
-// addRow has the sieve judge a row, which it may keep now or, if it may be a total or a note, later.
+// addRow has the filter judge a row, which it may keep now or, if it may be a total or a note, later.
 func (c *sheetCopy) addRow(row workbook.Row) error {
-	c.current, c.judged = row, asRecord(c.judged.cells[:0], row, c.layout.columns)
-	err := c.sieve.add(c.judged)
-	if !c.sieve.isHolding() {
+	c.current, c.currentRecord = row, asRecord(c.currentRecord.cells[:0], row, c.layout.columns)
+	err := c.rowFilter.add(c.currentRecord)
+	if !c.rowFilter.isHolding() {
 		c.held = c.held[:0]
-	} else if c.sieve.notes.from == 0 {
+	} else if c.rowFilter.notes.from == 0 {
 		c.held = append(c.held, workbook.Row{Number: row.Number, Cells: slices.Clone(row.Cells)})
 	}
 	if first := row.Cells[0]; first.Kind == workbook.Literal && isFooterLabel(first.Text) {
@@ -249,7 +258,7 @@ func (c *sheetCopy) text(row int, value workbook.Cell) (string, error) {
 	case workbook.Failure, workbook.Uncalculated:
 		switch {
 		case value.Text == "#N/A" || value.Text != "" && slices.Contains(c.nulls, value.Text) || option(c.options, "ignore_errors", false):
-			c.failures++
+			c.formulaErrors++
 			return "", nil
 		case value.Kind == workbook.Failure:
 			return "", fmt.Errorf("cell %s has the error %s; mend it, %s", workbook.Reference(row, value.Column), excerpt.Of(value.Text, 20), fix)
@@ -262,19 +271,19 @@ func (c *sheetCopy) text(row int, value workbook.Cell) (string, error) {
 
 func (c *sheetCopy) report() {
 	if c.layout.header == nil {
-		c.note("Sheet %q: data from row %d, no header (options: {header: true} makes the first row one)", c.name, c.layout.firstRow)
+		c.logf("Sheet %q: data from row %d, no header (options: {header: true} makes the first row one)", c.name, c.layout.firstRow)
 	} else {
-		c.note("Sheet %q: header in row %d", c.name, c.layout.firstRow)
+		c.logf("Sheet %q: header in row %d", c.name, c.layout.firstRow)
 	}
 	if row := c.layout.extras.units.line; row > 0 {
-		c.note("Skipped the units in row %d (options: {units_row: false} keeps them)", row)
+		c.logf("Skipped the units in row %d (options: {units_row: false} keeps them)", row)
 	}
 	c.done.report(c.reader)
-	if c.failures > 0 {
-		c.note("Loaded as NULL %d cell(s) with an error, or a formula that has no value", c.failures)
+	if c.formulaErrors > 0 {
+		c.logf("Loaded as NULL %d cell(s) with an error, or a formula that has no value", c.formulaErrors)
 	}
 	if c.filled > 0 {
-		c.note("Repeated the values of merged cells in %d cell(s) below them (options: {fill_merged: false} leaves those NULL)", c.filled)
+		c.logf("Repeated the values of merged cells in %d cell(s) below them (options: {fill_merged: false} leaves those NULL)", c.filled)
 	}
 }
 
@@ -291,7 +300,7 @@ func (c *sheetCopy) selectFrom(t *table) string {
 
 	var selected []string
 	for i, column := range c.columns {
-		column.inform(t.textColumn(names[i], anyText), c.decimal)
+		column.applyCellKinds(t.textColumn(names[i], anyText), c.decimal)
 		selected = append(selected, fmt.Sprintf(`"#%d" AS %s`, column.slot, ident(names[i])))
 	}
 	files := []file{c.file}
@@ -300,15 +309,15 @@ func (c *sheetCopy) selectFrom(t *table) string {
 		strings.Join(append(selected, t.fromPaths(files, names)...), ", "), fileList(files), max(2*c.longest, 1<<20), types)
 }
 
-// inform tells a table's column what the cells show of its type.
-func (s *sheetColumn) inform(c *column, decimal string) {
-	const duration, moment = 1 << workbook.Duration, 1 << workbook.Moment
+// applyCellKinds tells a table's column what the cells show of its type.
+func (s *sheetColumn) applyCellKinds(c *column, decimal string) {
+	const duration, temporal = 1 << workbook.Duration, 1 << workbook.Moment
 	switch {
 	case c.declared != "":
 	case s.kinds == 1<<workbook.Literal:
 		c.candidates = nil
-	case s.kinds&duration != 0 && s.kinds&^(duration|moment) == 0 && c.candidates != nil:
-		c.candidates = compiled([]spelling{{typ: "INTERVAL", pattern: `-?\d+:\d\d:\d\d(?:\.\d+)?`, value: "¤::INTERVAL"}})
+	case s.kinds&duration != 0 && s.kinds&^(duration|temporal) == 0 && c.candidates != nil:
+		c.candidates = compileFormats([]valueFormat{{typ: "INTERVAL", pattern: `-?\d+:\d\d:\d\d(?:\.\d+)?`, value: "¤::INTERVAL"}})
 	}
 	if s.kinds&(1<<workbook.Number) != 0 && c.declared == "" {
 		c.sample("0") // Real numbers are never versions.
@@ -318,6 +327,6 @@ func (s *sheetColumn) inform(c *column, decimal string) {
 	}
 	if s.fraction {
 		// The mark in a real number is never one between thousands.
-		c.candidates = slices.DeleteFunc(c.candidates, func(s *spelling) bool { return !s.matches("0" + decimal + "5") })
+		c.candidates = slices.DeleteFunc(c.candidates, func(s *valueFormat) bool { return !s.matches("0" + decimal + "5") })
 	}
 }

@@ -33,11 +33,11 @@ func (r *reader) checkNotCover(book *workbook.Book, first workbook.Sheet) error 
 // isCover reports whether a sheet is short and narrow, and either has the name
 // of a cover, or has mostly lines that stand alone or are labelled, as prose does.
 func isCover(sheet workbook.Sheet) bool {
-	const mostCells = 3
+	const maxCells = 3
 	whole, _ := workbook.ParseArea("")
 	var rows, loose, prose int
 	err := sheet.Rows(whole, func(row workbook.Row) error {
-		if rows++; rows == headRecords || len(row.Cells) > mostCells {
+		if rows++; rows == headRecords || len(row.Cells) > maxCells {
 			return errors.ErrUnsupported // The rest need not be read.
 		}
 		first := row.Cells[0]

@@ -41,7 +41,7 @@ func findSheetLayout(head []workbook.Row, merged []workbook.Area, given options)
 	for _, row := range head {
 		l.extras.rows = append(l.extras.rows, asRecord(nil, row, l.columns))
 	}
-	l.extras.setAsideExtras(asRecord(nil, workbook.Row{Cells: l.header}, l.columns), given)
+	l.extras.dropNonDataRows(asRecord(nil, workbook.Row{Cells: l.header}, l.columns), given)
 	return l, head
 }
 

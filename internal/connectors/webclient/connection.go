@@ -211,7 +211,7 @@ func basicAuth(user *url.Userinfo) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
 
-// Text spells a value for a header or a URL: text as it is, a time in ISO 8601,
+// Text formats a value for a header or a URL: text as it is, a time in ISO 8601,
 // and anything else as JSON.
 func Text(value any) string {
 	switch value := value.(type) {

@@ -31,8 +31,8 @@ type Request struct {
 	// Notify, if set, hears of each wait before a retry.
 	Notify func(message string)
 
-	// strayed says that a link has led to another host.
-	strayed bool
+	// leftHost says that a link has led to another host.
+	leftHost bool
 }
 
 var errBodyElsewhere = errors.New("the request's body may hold secrets, so it is not sent to another host")
@@ -44,12 +44,12 @@ func (r Request) Follow(link *url.URL) (Request, error) {
 		if len(r.Body) > 0 {
 			return r, fmt.Errorf("the link leads to %s: %w", origin(link), errBodyElsewhere)
 		}
-		r.URL, r.Header, r.strayed = r.withoutSecrets(link), nil, true
+		r.URL, r.Header, r.leftHost = r.withoutSecrets(link), nil, true
 		return r, nil
 	}
 	given := pairsOf(link)
 	missing := slices.DeleteFunc(r.secretPairs(), func(secret pair) bool {
-		return r.strayed || isPageMark(secret.name()) || slices.ContainsFunc(given, func(p pair) bool { return p.name() == secret.name() })
+		return r.leftHost || isPageToken(secret.name()) || slices.ContainsFunc(given, func(p pair) bool { return p.name() == secret.name() })
 	})
 	user := r.URL.User
 	r.URL = withPairs(link, append(given, missing...))
@@ -57,8 +57,8 @@ func (r Request) Follow(link *url.URL) (Request, error) {
 	return r, nil
 }
 
-// isPageMark tells a name such as page_token, which is for one page, from a credential's.
-func isPageMark(name string) bool {
+// isPageToken tells a name such as page_token, which is for one page, from a credential's.
+func isPageToken(name string) bool {
 	return slices.ContainsFunc([]string{"page", "next", "skip", "continu", "cursor", "sync", "delta"}, func(word string) bool {
 		return strings.Contains(strings.ToLower(name), word)
 	})

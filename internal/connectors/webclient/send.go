@@ -19,8 +19,8 @@ import (
 
 const (
 	mostRetries = 5
-	// longestWait is the most that Retry-After may ask for.
-	longestWait = 5 * time.Minute
+	// maxRetryAfter is the most that Retry-After may ask for.
+	maxRetryAfter = 5 * time.Minute
 )
 
 type retriesKey struct{}
@@ -118,14 +118,14 @@ func (e *exchange) run(ctx context.Context) (*http.Response, error) {
 	}
 	client := &retryablehttp.Client{
 		HTTPClient: &http.Client{Transport: e, CheckRedirect: e.redirect},
-		RetryMax:   retriesIn(ctx), RetryWaitMin: e.firstWait, RetryWaitMax: longestWait,
-		CheckRetry: e.judge, Backoff: e.wait, ErrorHandler: retryablehttp.PassthroughErrorHandler,
+		RetryMax:   retriesIn(ctx), RetryWaitMin: e.firstWait, RetryWaitMax: maxRetryAfter,
+		CheckRetry: e.checkRetry, Backoff: e.wait, ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	return client.Do(request)
 }
 
-// judge takes in one attempt, and says whether another is worth making.
-func (e *exchange) judge(ctx context.Context, response *http.Response, err error) (again bool, _ error) {
+// checkRetry takes in one attempt, and says whether another is worth making.
+func (e *exchange) checkRetry(ctx context.Context, response *http.Response, err error) (again bool, _ error) {
 	again, _ = retryablehttp.DefaultRetryPolicy(ctx, response, err)
 	switch failed, _ := errors.AsType[*url.Error](err); {
 	case failed != nil:
@@ -135,13 +135,13 @@ func (e *exchange) judge(ctx context.Context, response *http.Response, err error
 	case response.StatusCode >= http.StatusMultipleChoices:
 		err = e.refusal(response)
 		wait, asked := retryAfter(response)
-		if again = again || asked && response.StatusCode >= http.StatusBadRequest; again && wait > longestWait {
+		if again = again || asked && response.StatusCode >= http.StatusBadRequest; again && wait > maxRetryAfter {
 			again, err = false, fmt.Errorf("%w; it asks for a wait of %s, and the limit is %s, so use retries and retry_delay",
-				err, wait.Round(time.Second), longestWait)
+				err, wait.Round(time.Second), maxRetryAfter)
 		}
 	case e.read != nil:
 		err = e.read(response)
-		_, again = errors.AsType[brokenBody](err)
+		_, again = errors.AsType[bodyError](err)
 	}
 	if e.failure = err; again && err != nil {
 		err = TransientError{err}
@@ -199,7 +199,7 @@ func (e *exchange) redirect(next *http.Request, before []*http.Request) error {
 		return http.ErrUseLastResponse
 	case len(before) > e.maxRedirects:
 		return fmt.Errorf("it was redirected more than %d times (max_redirects)", e.maxRedirects)
-	case e.isHome(next):
+	case e.stayedOnHost(next):
 		return nil
 	case next.ContentLength > 0:
 		return fmt.Errorf("it was redirected to %s: %w", origin(next.URL), errBodyElsewhere)
@@ -208,18 +208,18 @@ func (e *exchange) redirect(next *http.Request, before []*http.Request) error {
 	return nil
 }
 
-// isHome reports whether no redirect on the way to hop has left the request's host.
-func (e *exchange) isHome(hop *http.Request) bool {
+// stayedOnHost reports whether no redirect on the way to hop has left the request's host.
+func (e *exchange) stayedOnHost(hop *http.Request) bool {
 	if hop.Response == nil {
 		return true
 	}
 	before := hop.Response.Request
-	return sameOrigin(before.URL, hop.URL) && e.isHome(before)
+	return sameOrigin(before.URL, hop.URL) && e.stayedOnHost(before)
 }
 
 // isOwn reports whether hop may have the connection's credentials.
 func (e *exchange) isOwn(hop *http.Request) bool {
-	return !e.request.strayed && e.isHome(hop) && e.serves(hop.URL)
+	return !e.request.leftHost && e.stayedOnHost(hop) && e.serves(hop.URL)
 }
 
 // RoundTrip sends one hop. Credentials are added only here, so that no redirect can copy them.
@@ -233,7 +233,7 @@ func (e *exchange) RoundTrip(hop *http.Request) (*http.Response, error) {
 		transport = e.own
 		maps.Copy(hop.Header, e.header)
 	}
-	if e.isHome(hop) {
+	if e.stayedOnHost(hop) {
 		if user := e.request.URL.User; user != nil {
 			hop.Header.Set("Authorization", basicAuth(user))
 		}

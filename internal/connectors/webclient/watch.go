@@ -10,11 +10,11 @@ import (
 	"time"
 )
 
-// A brokenBody is a failure of the network part of the way through a response.
-type brokenBody struct{ error }
+// A bodyError is a failure of the network part of the way through a response.
+type bodyError struct{ error }
 
-func (b brokenBody) Error() string { return "the response broke off: " + b.error.Error() }
-func (b brokenBody) Unwrap() error { return b.error }
+func (b bodyError) Error() string { return "the response broke off: " + b.error.Error() }
+func (b bodyError) Unwrap() error { return b.error }
 
 // watch sends a request, and cancels it if the server is ever silent for too long.
 func watch(transport http.RoundTripper, request *http.Request, cancel context.CancelCauseFunc, patience time.Duration) (*http.Response, error) {
@@ -44,7 +44,7 @@ func (w *watchedBody) Read(into []byte) (int, error) {
 	defer w.alarm.Stop()
 	count, err := w.body.Read(into)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = brokenBody{w.cause(err)}
+		err = bodyError{w.cause(err)}
 	}
 	return count, err
 }

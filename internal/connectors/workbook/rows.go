@@ -62,7 +62,7 @@ func (s Sheet) Rows(area Area, use func(Row) error) error {
 // Merged returns the areas in which cells are merged. Only the first cell of each has a value.
 func (s Sheet) Merged() (areas []Area, err error) {
 	err = s.book.scan(s.part, func(tags *scanner) error {
-		for tags.sought = []byte("mergeCells"); tags.next(); {
+		for tags.skipTo = []byte("mergeCells"); tags.next(); {
 			if !tags.at("mergeCell") {
 				continue
 			}
@@ -106,7 +106,7 @@ func (r *rowReader) readRow() error {
 			return fmt.Errorf("row %d: %w", r.row.Number, err)
 		}
 		// Cells can share one long text, and so unpack further than the zip format allows.
-		if r.textSize += int64(len(cell.Text)); r.textSize > 4*max(smallPart, r.size*greatestRatio) {
+		if r.textSize += int64(len(cell.Text)); r.textSize > 4*max(smallPart, r.size*maxCompressionRatio) {
 			return fmt.Errorf("its cells would unpack to over %d MiB, which is past the limit for a workbook of its size", r.textSize>>20)
 		}
 		if cell.Text != "" || cell.Kind == Literal || cell.Kind == Uncalculated {

@@ -11,15 +11,15 @@ import (
 	"unicode/utf8"
 )
 
-// longestText is far more than any cell holds.
-const longestText = 4 << 20
+// maxTextBytes is far more than any cell holds.
+const maxTextBytes = 4 << 20
 
 // A scanner steps through the tags of XML. It serves for the large parts, on
 // which encoding/xml takes several times as long.
 type scanner struct {
 	tokens *bufio.Scanner
-	// sought, if set, is text before which everything is passed over.
-	sought []byte
+	// skipTo, if set, is text before which everything is passed over.
+	skipTo []byte
 
 	// text is what stands before the tag, as written.
 	text []byte
@@ -33,7 +33,7 @@ type scanner struct {
 
 func newScanner(text io.Reader) *scanner {
 	s := &scanner{tokens: bufio.NewScanner(text)}
-	s.tokens.Buffer(make([]byte, 64<<10), longestText)
+	s.tokens.Buffer(make([]byte, 64<<10), maxTextBytes)
 	s.tokens.Split(s.split)
 	return s
 }
@@ -41,11 +41,11 @@ func newScanner(text io.Reader) *scanner {
 // split finds the next tag, with the text before it.
 func (s *scanner) split(data []byte, _ bool) (int, []byte, error) {
 	from := 0
-	if s.sought != nil {
-		if from = bytes.Index(data, s.sought); from < 0 {
-			return max(len(data)-len(s.sought), 0), nil, nil
+	if s.skipTo != nil {
+		if from = bytes.Index(data, s.skipTo); from < 0 {
+			return max(len(data)-len(s.skipTo), 0), nil, nil
 		}
-		s.sought = nil
+		s.skipTo = nil
 	}
 	start := bytes.IndexByte(data[from:], '<')
 	if start < 0 {
@@ -162,7 +162,7 @@ func (s *scanner) appendContent(to []byte) []byte {
 		if literal, found := bytes.CutPrefix(s.attributes, []byte("![CDATA[")); found {
 			to = append(to, bytes.TrimSuffix(literal, []byte("]]"))...)
 		}
-		if len(to) > longestText {
+		if len(to) > maxTextBytes {
 			s.fault = bufio.ErrTooLong
 		}
 	}
@@ -229,7 +229,7 @@ func entity(name string) (char rune, known bool) {
 func (s *scanner) err() error {
 	switch err := errors.Join(s.fault, s.tokens.Err()); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("the workbook has a text longer than the limit of %d MiB", longestText>>20)
+		return fmt.Errorf("the workbook has a text longer than the limit of %d MiB", maxTextBytes>>20)
 	case err != nil:
 		return fmt.Errorf("the workbook is damaged: %w", err)
 	case s.depth > 0:

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	longestCell = 32767
+	maxCellLength = 32767
 	// exactDigits is how many digits Excel shows and keeps.
 	exactDigits = 15
 	// The columns' widths stand before the rows, so only the first bufferSize bytes of rows can set them.
-	bufferSize          = 256 << 10
-	narrowest, broadest = 8, 60
+	bufferSize         = 256 << 10
+	minWidth, maxWidth = 8, 60
 )
 
 // A SheetWriter takes a query's result: its columns once, and then each row.
@@ -89,9 +89,9 @@ func (s *SheetWriter) addCell(c *sheetColumn, row string, value any) error {
 		e = entryFor(value, c.Type)
 		style = s.book.styleFor(e.format)
 	}
-	if len(e.text) > longestCell && length(e.text) > longestCell {
+	if len(e.text) > maxCellLength && length(e.text) > maxCellLength {
 		return fmt.Errorf("column %.60q has a text of %d characters in row %s, and a cell holds %d; shorten it, or export to CSV or Parquet",
-			c.Name, length(e.text), row, longestCell)
+			c.Name, length(e.text), row, maxCellLength)
 	}
 	if e.kind == Moment {
 		c.width = max(c.width, len(e.format))
@@ -117,7 +117,7 @@ func (s *SheetWriter) flush() error {
 		head := []byte(`<worksheet xmlns="` + mainSchema + `"><sheetViews><sheetView workbookViewId="0">` +
 			`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews><cols>`)
 		for i, c := range s.columns {
-			head = fmt.Appendf(head, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(max(c.width, narrowest)+3, broadest))
+			head = fmt.Appendf(head, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(max(c.width, minWidth)+3, maxWidth))
 		}
 		s.pending, s.started = append(append(head, "</cols><sheetData>"...), s.pending...), true
 	}

@@ -112,7 +112,7 @@ func (b *Book) number(written string, s style) (Kind, string, error) {
 	return Number, strconv.FormatFloat(value, 'f', -1, 64), nil
 }
 
-// isWhole reports whether text is a whole number in its plainest spelling.
+// isWhole reports whether text is a whole number in its plainest form.
 func isWhole(text string) bool {
 	digits := strings.TrimPrefix(text, "-")
 	return digits != "" && digits[0] != '0' && !strings.ContainsFunc(digits, func(char rune) bool { return char < '0' || char > '9' })

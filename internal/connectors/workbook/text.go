@@ -40,6 +40,9 @@ func (t *sharedStrings) read(s *scanner) (err error) {
 			continue
 		}
 		if t.rest == nil {
+			if err := os.MkdirAll(t.folder, 0o700); err != nil {
+				return err
+			}
 			if t.rest, err = os.CreateTemp(t.folder, "strings"); err != nil {
 				return err
 			}

@@ -96,7 +96,7 @@ func TestRefusals(t *testing.T) {
 		"a row outside":     oneSheet(`<c/></row><row r="99999999999">`).Bytes(),
 		"no text number":    oneSheet(`<c t="s"><v>7</v></c>`).Bytes(),
 		"is not a number":   oneSheet(`<c><v>x</v></c>`).Bytes(),
-		"longer than":       oneSheet(strings.Repeat("x", longestText)).Bytes(),
+		"longer than":       oneSheet(strings.Repeat("x", maxTextBytes)).Bytes(),
 		"XML is cut short":  oneSheet(`<c><v>1<!--`).Bytes(),
 	} {
 		if _, err := texts(file, ""); !strings.Contains(fmt.Sprint(err), want) {

@@ -59,7 +59,7 @@ func (*Destination) Close(context.Context) error { return nil }
 // Write puts each file in place when it is full or the messages end. If it
 // fails, the files that are not yet in place never appear.
 func (d *Destination) Write(ctx context.Context, messages iter.Seq[plugin.Message]) (err error) {
-	w := &writing{Destination: d, files: map[string]*file{}}
+	w := &writeCall{Destination: d, files: map[string]*file{}}
 	defer func() { err = errors.Join(err, w.release()) }()
 	for message := range messages {
 		switch m := message.(type) {
@@ -83,13 +83,13 @@ func (d *Destination) Write(ctx context.Context, messages iter.Seq[plugin.Messag
 	return nil
 }
 
-// A writing is one call of Write.
-type writing struct {
+// A writeCall is one call of Write.
+type writeCall struct {
 	*Destination
 	// files has the file that each table is filling.
 	files map[string]*file
-	// bench holds the rows of Parquet files, once there are any.
-	bench *workbench
+	// duck holds the rows of Parquet files, once there are any.
+	duck *scratchDB
 }
 
 type file struct {
@@ -108,7 +108,7 @@ type encoder interface {
 	end(ctx context.Context) error
 }
 
-func (w *writing) insert(ctx context.Context, table string, record arrow.RecordBatch) error {
+func (w *writeCall) insert(ctx context.Context, table string, record arrow.RecordBatch) error {
 	for next := int64(0); next < record.NumRows(); {
 		f, err := w.fileFor(ctx, table, record.Schema())
 		if err != nil {
@@ -138,7 +138,7 @@ func averageRowSize(record arrow.RecordBatch) int64 {
 }
 
 // fileFor returns a file that has room for a row.
-func (w *writing) fileFor(ctx context.Context, table string, schema *arrow.Schema) (*file, error) {
+func (w *writeCall) fileFor(ctx context.Context, table string, schema *arrow.Schema) (*file, error) {
 	if f := w.files[table]; f != nil {
 		l := w.limits
 		isFull := l.rows > 0 && f.rows >= l.rows || l.bytes > 0 && f.bytes >= l.bytes || l.age > 0 && time.Since(f.began) >= l.age
@@ -152,7 +152,7 @@ func (w *writing) fileFor(ctx context.Context, table string, schema *arrow.Schem
 	return w.begin(ctx, table, schema)
 }
 
-func (w *writing) begin(ctx context.Context, table string, schema *arrow.Schema) (*file, error) {
+func (w *writeCall) begin(ctx context.Context, table string, schema *arrow.Schema) (*file, error) {
 	f := &file{schema: schema, began: time.Now()}
 	path, err := w.spec.pathOf(table, f.began.UTC())
 	if err != nil {
@@ -173,8 +173,8 @@ func (w *writing) begin(ctx context.Context, table string, schema *arrow.Schema)
 	return f, w.resume(ctx, f, path)
 }
 
-// resume carries on from the file that is at a path, if there is one.
-func (w *writing) resume(ctx context.Context, f *file, path dag.Path) error {
+// resume continues from the file that is at a path, if there is one.
+func (w *writeCall) resume(ctx context.Context, f *file, path dag.Path) error {
 	old, err := w.host.Files.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -188,7 +188,7 @@ func (w *writing) resume(ctx context.Context, f *file, path dag.Path) error {
 	return nil
 }
 
-func (w *writing) finish(ctx context.Context, table string) error {
+func (w *writeCall) finish(ctx context.Context, table string) error {
 	f := w.files[table]
 	if err := f.end(ctx); err != nil {
 		return err
@@ -197,12 +197,12 @@ func (w *writing) finish(ctx context.Context, table string) error {
 	return f.out.Commit()
 }
 
-func (w *writing) release() error {
+func (w *writeCall) release() error {
 	for _, f := range w.files {
 		f.out.Abort()
 	}
-	if w.bench == nil {
+	if w.duck == nil {
 		return nil
 	}
-	return w.bench.close()
+	return w.duck.close()
 }

@@ -23,13 +23,13 @@ import (
 // defaultRowGroup is DuckDB's own number of rows in a row group.
 const defaultRowGroup = 122_880
 
-// A workbench is an in-memory DuckDB, and a folder for the files that it reads and makes.
-type workbench struct {
+// A scratchDB is an in-memory DuckDB, and a folder for the files that it reads and makes.
+type scratchDB struct {
 	*db.Session
 	folder string
 }
 
-func openWorkbench(ctx context.Context, host Host) (*workbench, error) {
+func openScratchDB(ctx context.Context, host Host) (*scratchDB, error) {
 	folder := filepath.Join(host.Scratch, "parquet-"+uuid.NewString())
 	session, err := host.Databases.Open(ctx, db.Request{
 		ConnID: "for Parquet", Connection: &connection.Connection{Type: "duckdb"},
@@ -38,38 +38,38 @@ func openWorkbench(ctx context.Context, host Host) (*workbench, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &workbench{session, folder}, os.MkdirAll(folder, 0o700)
+	return &scratchDB{session, folder}, os.MkdirAll(folder, 0o700)
 }
 
-func (w *workbench) close() error { return errors.Join(w.Close(), os.RemoveAll(w.folder)) }
+func (w *scratchDB) close() error { return errors.Join(w.Close(), os.RemoveAll(w.folder)) }
 
-// A parquet gathers a file's rows in a table of the workbench.
+// A parquet gathers a file's rows in a table of the scratchDB.
 type parquet struct {
-	bench    *workbench
+	duck     *scratchDB
 	out      io.Writer
 	rowGroup int64
 	table    string
 	columns  []dag.Column
 	batch    *database.Batch
-	// old is a copy of the file that is carried on, if there is one.
+	// old is a copy of the file that is continued, if there is one.
 	old string
 }
 
-func (w *writing) newParquet(ctx context.Context, schema *arrow.Schema, out io.Writer) (_ encoder, err error) {
-	if w.bench == nil {
-		if w.bench, err = openWorkbench(ctx, w.host); err != nil {
+func (w *writeCall) newParquet(ctx context.Context, schema *arrow.Schema, out io.Writer) (_ encoder, err error) {
+	if w.duck == nil {
+		if w.duck, err = openScratchDB(ctx, w.host); err != nil {
 			return nil, err
 		}
 	}
 	columns := sqldest.Columns(schema)
 	return &parquet{
-		bench: w.bench, out: out, rowGroup: cmp.Or(w.spec.FormatSpec.MaxRowGroupLength, defaultRowGroup),
+		duck: w.duck, out: out, rowGroup: cmp.Or(w.spec.FormatSpec.MaxRowGroupLength, defaultRowGroup),
 		table: "rows_" + strings.ReplaceAll(uuid.NewString(), "-", ""), columns: columns, batch: database.NewBatch(columns),
 	}, nil
 }
 
 func (p *parquet) resume(_ context.Context, old io.Reader) error {
-	copied, err := os.CreateTemp(p.bench.folder, "old")
+	copied, err := os.CreateTemp(p.duck.folder, "old")
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (p *parquet) add(ctx context.Context, record arrow.RecordBatch) error {
 func (p *parquet) flush(ctx context.Context) error {
 	batch := p.batch
 	p.batch = database.NewBatch(p.columns)
-	_, err := p.bench.WriteRows(ctx, db.Write{Table: p.table, IfExists: database.Append}, p.columns,
+	_, err := p.duck.WriteRows(ctx, db.Write{Table: p.table, IfExists: database.Append}, p.columns,
 		func(yield func(*database.Batch, error) bool) { yield(batch, nil) })
 	return err
 }
@@ -102,9 +102,9 @@ func (p *parquet) end(ctx context.Context) error {
 	if err := p.flush(ctx); err != nil {
 		return err
 	}
-	draft := filepath.Join(p.bench.folder, "new")
+	draft := filepath.Join(p.duck.folder, "new")
 	script := sqlbuild.Format("COPY ({}) TO {} (FORMAT parquet, ROW_GROUP_SIZE {}); DROP TABLE {}", p.query(), draft, p.rowGroup, sqlbuild.Column(p.table))
-	if _, err := p.bench.Query(ctx, script); err != nil {
+	if _, err := p.duck.Query(ctx, script); err != nil {
 		return err
 	}
 	made, err := os.Open(draft)

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// extensionText spells a value of one of CloudQuery's own types, and names the type.
+// extensionText formats a value of one of CloudQuery's own types, and names the type.
 func extensionText(field arrow.Field, column arrow.Array, row int) (text, kind string) {
 	kind, _ = field.Metadata.GetValue("ARROW:extension:name")
 	stored, isBinary := column.(interface{ Value(int) []byte })

@@ -13,6 +13,7 @@ import (
 // Keys of the Arrow metadata in which CloudQuery describes tables and columns.
 const (
 	TableNameKey   = "cq:table_name"
+	ParentKey      = "cq:table_depends_on"
 	PrimaryKeyKey  = "cq:extension:primary_key"
 	UniqueKey      = "cq:extension:unique"
 	IncrementalKey = "cq:extension:incremental"

@@ -127,7 +127,7 @@ func define[T any](f *fields, defined map[string]*T, name string, plugin *T) {
 	case name == "":
 		f.partial = true
 	case defined[name] != nil:
-		f.report(node.At, "there is already %s called %q; give this one another name", f.what, f.shown(node))
+		f.report(node.At, "there is already %s called %q; give this one another name", f.what, f.displayText(node))
 	default:
 		defined[name] = plugin
 	}

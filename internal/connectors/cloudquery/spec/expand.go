@@ -23,11 +23,11 @@ var (
 	})
 )
 
-func disguise(text string) string {
+func hideVariables(text string) string {
 	return reference().ReplaceAllStringFunc(text, func(match string) string { return shiftASCII(match, 0, privateRange) })
 }
 
-func reveal(text string) string { return shiftASCII(text, privateRange, 0) }
+func restoreVariables(text string) string { return shiftASCII(text, privateRange, 0) }
 
 func shiftASCII(text string, from, to rune) string {
 	return strings.Map(func(r rune) rune {
@@ -80,15 +80,15 @@ func (e *expander) isBare(node *yamldoc.Node) bool {
 	return !strings.ContainsAny(string(anchor), `"'!`)
 }
 
-// retype gives bare text the type that CloudQuery would, if all of it spells
+// retype gives bare text the type that CloudQuery would, if all of it is
 // one number, boolean, null, […] or {…}.
 func (e *expander) retype(node *yamldoc.Node) *yamldoc.Node {
 	text := node.Text
 	switch text {
 	case "yes", "Yes", "YES", "on", "On", "ON": // CloudQuery reads YAML 1.1.
-		return e.respell(node, "true")
+		return e.reparse(node, "true")
 	case "no", "No", "NO", "off", "Off", "OFF":
-		return e.respell(node, "false")
+		return e.reparse(node, "false")
 	}
 	if e.written[node] == "" || strings.ContainsAny(text, "\r\n") {
 		return node
@@ -105,8 +105,8 @@ func (e *expander) retype(node *yamldoc.Node) *yamldoc.Node {
 	return node
 }
 
-// respell gives a node the value of other text, and leaves it its own.
-func (e *expander) respell(node *yamldoc.Node, value string) *yamldoc.Node {
+// reparse gives a node the value of other text, and leaves it its own.
+func (e *expander) reparse(node *yamldoc.Node, value string) *yamldoc.Node {
 	parsed, _ := yamldoc.Parse("", value)
 	parsed.At, parsed.Text = node.At, node.Text
 	e.written[parsed] = e.written[node]
@@ -139,9 +139,9 @@ func (e *expander) substitute(node *yamldoc.Node) {
 	if !disguised().MatchString(node.Text) {
 		return
 	}
-	e.written[node] = reveal(node.Text)
+	e.written[node] = restoreVariables(node.Text)
 	node.Text = disguised().ReplaceAllStringFunc(node.Text, func(match string) string {
-		match = reveal(match)
+		match = restoreVariables(match)
 		if path, isFile := strings.CutPrefix(match, "${file:"); isFile {
 			return e.file(node, strings.TrimSuffix(path, "}"))
 		}

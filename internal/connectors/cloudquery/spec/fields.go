@@ -25,8 +25,8 @@ func (l *loader) fields(what string, node *yamldoc.Node) *fields {
 	return &fields{loader: l, what: what, node: node}
 }
 
-// shown is a scalar's text for an error, with no variable's value in it.
-func (l *loader) shown(node *yamldoc.Node) string { return cmp.Or(l.written[node], node.Text) }
+// displayText is a scalar's text for an error, with no variable's value in it.
+func (l *loader) displayText(node *yamldoc.Node) string { return cmp.Or(l.written[node], node.Text) }
 
 // absent reports whether a key is missing or empty.
 func (f *fields) absent(key string) bool {
@@ -59,7 +59,7 @@ func (f *fields) as(name string, node *yamldoc.Node, want yamldoc.Kind) *yamldoc
 	case node.Kind == want, want == yamldoc.String && (node.Kind == yamldoc.Number || node.Kind == yamldoc.Bool):
 		return node
 	case node.Kind == yamldoc.String && f.written[node] != "":
-		// A variable's text, even of several lines, may spell what is wanted.
+		// A variable's text, even of several lines, may be what is wanted.
 		if parsed := f.parse(node); parsed != nil && parsed.Kind == want {
 			return parsed
 		}
@@ -90,7 +90,7 @@ func (f *fields) choice(key, fallback string, allowed ...string) string {
 	case slices.Contains(allowed, node.Text):
 		return node.Text
 	default:
-		f.report(node.At, "%s cannot be %q%s", key, f.shown(node), suggest.Hint(node.Text, allowed))
+		f.report(node.At, "%s cannot be %q%s", key, f.displayText(node), suggest.Hint(node.Text, allowed))
 	}
 	return ""
 }

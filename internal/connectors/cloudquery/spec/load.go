@@ -104,7 +104,7 @@ func (l *loader) readFile(path string) {
 		l.problems, l.partial = append(l.problems, yamldoc.AsProblem(path, err)), true
 		return
 	}
-	text = disguise(text)
+	text = hideVariables(text)
 	documents, problems := yamldoc.ParseAll(path, text)
 	for _, problem := range problems {
 		// A password that starts with * or ! is read as an alias or a tag, and named.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// formatTime spells what stands in a ${time:…}: a moment, and after a |, one
+// formatTime formats what stands in a ${time:…}: a moment, and after a |, one
 // of Go's layouts.
 func formatTime(text string, now time.Time) (string, error) {
 	when, layout, _ := strings.Cut(text, "|")

@@ -47,7 +47,7 @@ func (c *column) append(vector *database.Vector, values arrow.Array, from, to in
 			case vector.Form == database.AsBlob:
 				vector.Data = append(vector.Data, bytesOf(values, from+i)...)
 			default:
-				vector.Data = c.spell(vector.Data, values, from+i)
+				vector.Data = c.formatValue(vector.Data, values, from+i)
 			}
 			vector.Ends = append(vector.Ends, len(vector.Data))
 		}

@@ -24,8 +24,8 @@ type definition struct {
 type column struct {
 	definition
 	// kind is the DuckDB type as which the values travel in a batch.
-	kind  string
-	spell speller
+	kind        string
+	formatValue formatter
 	// holdsNaN is false where NaN is stored as NULL.
 	holdsNaN bool
 }
@@ -51,17 +51,17 @@ func (e engine) column(field arrow.Field) column {
 	switch e {
 	case sqlite:
 		c.native, c.kind = sqliteType(field)
-		c.spell = asText(field)
+		c.formatValue = asText(field)
 	case duckDB:
-		c.native, c.spell = duckDBType(field)
+		c.native, c.formatValue = duckDBType(field)
 		if strings.HasSuffix(c.native, "[]") && (c.isKey || c.isUnique) { // A list cannot be indexed.
-			c.native, c.spell = "VARCHAR", asText(field)
+			c.native, c.formatValue = "VARCHAR", asText(field)
 		}
 		c.kind = c.native
 	case postgres:
 		const longestName = 63
 		c.name = strings.ToValidUTF8(c.name[:min(len(c.name), longestName)], "")
-		c.native, c.spell = postgresType(field)
+		c.native, c.formatValue = postgresType(field)
 		c.kind = cmp.Or(postgresKind(c.native), "VARCHAR")
 	}
 	return c
@@ -142,16 +142,16 @@ func numberType(id arrow.Type) (inDuckDB, inPostgres string) {
 	}
 }
 
-func duckDBType(field arrow.Field) (string, speller) {
+func duckDBType(field arrow.Field) (string, formatter) {
 	if item, isList := listItem(field); isList {
-		native, spell := duckDBType(item)
+		native, formatValue := duckDBType(item)
 		if native == "FLOAT" || native == "DOUBLE" { // DuckDB cannot read +Inf.
-			spell = rewritten(spell, func(out []byte, text string) []byte { return append(out, strings.TrimPrefix(text, "+")...) })
+			formatValue = rewritten(formatValue, func(out []byte, text string) []byte { return append(out, strings.TrimPrefix(text, "+")...) })
 		}
 		if native != "JSON" && !strings.HasSuffix(native, "[]") {
-			spell = quoted(spell)
+			formatValue = quoted(formatValue)
 		}
-		return native + "[]", asList("[", "]", "null", spell)
+		return native + "[]", asList("[", "]", "null", formatValue)
 	}
 	switch id := field.Type.ID(); {
 	case extension(field) == "uuid":
@@ -159,21 +159,21 @@ func duckDBType(field arrow.Field) (string, speller) {
 	case extension(field) == "json", id == arrow.STRUCT, id == arrow.MAP:
 		return "JSON", asText(field)
 	case isBinary(field):
-		return "BLOB", spellEscapedBytes
+		return "BLOB", formatEscapedBytes
 	case id == arrow.TIMESTAMP, id == arrow.DATE32, id == arrow.DATE64:
-		return "TIMESTAMP", asMoment(microsecondLayout)
+		return "TIMESTAMP", asTimestamp(microsecondLayout)
 	}
 	number, _ := numberType(field.Type.ID())
 	return cmp.Or(number, "VARCHAR"), asText(field)
 }
 
-func postgresType(field arrow.Field) (string, speller) {
+func postgresType(field arrow.Field) (string, formatter) {
 	if item, isList := listItem(field); isList {
-		native, spell := postgresType(item)
+		native, formatValue := postgresType(item)
 		if !strings.HasSuffix(native, "[]") { // One type serves any number of dimensions.
-			native, spell = native+"[]", asArrayItem(spell)
+			native, formatValue = native+"[]", asArrayItem(formatValue)
 		}
-		return native, asList("{", "}", "NULL", spell)
+		return native, asList("{", "}", "NULL", formatValue)
 	}
 	if decimal, isDecimal := field.Type.(arrow.DecimalType); isDecimal {
 		return fmt.Sprintf("numeric(%d,%d)", decimal.GetPrecision(), decimal.GetScale()), asText(field)
@@ -186,13 +186,13 @@ func postgresType(field arrow.Field) (string, speller) {
 	case name == "json":
 		return "jsonb", withoutEscapedNUL(asText(field))
 	case isBinary(field):
-		return "bytea", spellHexBytes
+		return "bytea", formatHexBytes
 	case id == arrow.TIMESTAMP:
-		return "timestamp without time zone", asMoment(microsecondLayout)
+		return "timestamp without time zone", asTimestamp(microsecondLayout)
 	case id == arrow.DATE32, id == arrow.DATE64:
 		return "date", asText(field)
 	case id == arrow.TIME32, id == arrow.TIME64:
-		return "time without time zone", asMoment("15:04:05.999999")
+		return "time without time zone", asTimestamp("15:04:05.999999")
 	}
 	_, number := numberType(field.Type.ID())
 	return cmp.Or(number, "text"), withoutNUL(asText(field))

@@ -52,7 +52,7 @@ func duckDBConnection(path string, options url.Values) connection.Connection {
 	if strings.HasPrefix(path, "md:") || strings.HasPrefix(path, "motherduck:") {
 		return connection.Connection{Type: "duckdb", Extra: extra.Set("database", path+"?"+options.Encode())}
 	}
-	// Tasks share an open file only if they spell out the same settings.
+	// Tasks share an open file only if they give the same settings.
 	if mode := strings.ToLower(options.Get("access_mode")); mode == "read_write" || mode == "automatic" {
 		options.Del("access_mode")
 	}

@@ -19,7 +19,7 @@ func (d *destination) deleteStale(ctx context.Context, message plugin.DeleteStal
 	return d.transact(ctx, []string{message.Table}, func(db db.Direct) error {
 		stored, limit := plugin.SyncTimeColumn, db.Cast(sqltext.Quote(began), "TIMESTAMP")
 		if d.engine == sqlite {
-			// datetime reads any spelling and zone, but drops the fraction that tells quick syncs apart.
+			// datetime reads any format and zone, but drops the fraction that tells quick syncs apart.
 			const exactly = "(datetime(%s), CAST('0' || substr(%[1]s, 20) AS REAL))"
 			stored, limit = fmt.Sprintf(exactly, stored), fmt.Sprintf(exactly, sqltext.Quote(began))
 		}

@@ -68,7 +68,7 @@ func Open(ctx context.Context, host Host, kind string, inner *dag.Object) (plugi
 		return nil, err
 	}
 	d := &destination{engine: engine(kind), log: host.Log, session: session}
-	d.idle = time.AfterFunc(linger, d.pause)
+	d.idle = time.AfterFunc(idleTimeout, d.pause)
 	return d, nil
 }
 
@@ -83,9 +83,9 @@ func Request(kind string, inner *dag.Object) (db.Request, error) {
 	return db.Request{ConnID: "to " + kind, Connection: &conn}, err
 }
 
-// linger is how long a connection is kept for the next transaction. DuckDB
+// idleTimeout is how long a connection is kept for the next transaction. DuckDB
 // writes its indexes out each time that it closes a file.
-const linger = 200 * time.Millisecond
+const idleTimeout = 200 * time.Millisecond
 
 type destination struct {
 	engine engine
@@ -107,7 +107,7 @@ func (d *destination) transact(ctx context.Context, tables []string, work func(d
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.idle.Stop()
-	defer d.idle.Reset(linger)
+	defer d.idle.Reset(idleTimeout)
 	return d.session.Transact(ctx, names, work)
 }
 

@@ -39,12 +39,12 @@ func (d *destination) store(ctx context.Context, group []*part) error {
 			return err
 		}
 		for _, p := range group {
-			p.mayClash, p.isProbed = true, true
+			p.mayConflict, p.isProbed = true, true
 		}
 	}
 }
 
-func (p *part) skipsUpsert() bool { return p.isProbed && !p.mayClash }
+func (p *part) skipsUpsert() bool { return p.isProbed && !p.mayConflict }
 
 func (d *destination) storePart(ctx context.Context, db db.Direct, p *part) error {
 	name, isKeyed := sqltext.Name{p.name}, len(p.columns.key()) > 0
@@ -53,9 +53,9 @@ func (d *destination) storePart(ctx context.Context, db db.Direct, p *part) erro
 		if err != nil {
 			return err
 		}
-		p.mayClash, p.isProbed = len(rows) > 0, true
+		p.mayConflict, p.isProbed = len(rows) > 0, true
 	}
-	if isKeyed && p.mayClash {
+	if isKeyed && p.mayConflict {
 		return d.upsert(ctx, db, p)
 	}
 	_, err := db.Load(ctx, name, p.columns.plain(), func(yield func(*database.Batch, error) bool) {

@@ -21,9 +21,6 @@ const (
 	rowsPerTable = 120 * database.BatchRows // Two of DuckDB's row groups.
 )
 
-// parentKey is the metadata in which a child table names its parent.
-const parentKey = "cq:table_depends_on"
-
 // A table is what one Write knows of a table with one set of columns.
 type table struct {
 	name    string
@@ -31,9 +28,9 @@ type table struct {
 	columns columns
 	// filling is the table's part of the group, if it has one.
 	filling *part
-	// mayClash says that new rows may have stored keys, and isProbed that this
+	// mayConflict says that new rows may have stored keys, and isProbed that this
 	// has been asked. Both belong to the goroutine that stores.
-	mayClash, isProbed bool
+	mayConflict, isProbed bool
 }
 
 // A part is one table's rows in a group.
@@ -85,7 +82,7 @@ func (w *writer) apply(ctx context.Context, message plugin.Message) error {
 	case plugin.MigrateTable:
 		name := plugin.TableName(message.Schema)
 		delete(w.tables, name)
-		if parent, _ := message.Schema.Metadata().GetValue(parentKey); parent != "" {
+		if parent, _ := message.Schema.Metadata().GetValue(plugin.ParentKey); parent != "" {
 			w.parents[parent] = true
 		}
 		return inTable(name, w.migrate(ctx, name, w.engine.columns(message.Schema), message.Force))
@@ -147,7 +144,7 @@ func sameFields(a, b *arrow.Schema) bool {
 func (w *writer) noteParent(t *table, record arrow.RecordBatch) {
 	at := slices.IndexFunc(t.columns, func(c column) bool { return c.name == plugin.ParentIDColumn })
 	if at >= 0 && record.Column(at).NullN() < record.Column(at).Len() {
-		parent, _ := t.schema.Metadata().GetValue(parentKey)
+		parent, _ := t.schema.Metadata().GetValue(plugin.ParentKey)
 		w.parents[parent] = true
 	}
 }

@@ -29,10 +29,10 @@ const (
 	defaultURL         = "https://xkcd.com"
 	defaultConcurrency = 10
 	mostConcurrency    = 64
-	// mostFailures is how many comics may fail before the site is taken to be down.
-	mostFailures = 10
-	// neverDrawn is the number that the comic skipped, as a joke.
-	neverDrawn   = 404
+	// maxFailures is how many comics may fail before the site is taken to be down.
+	maxFailures = 10
+	// missingComic is the number that the comic skipped, as a joke.
+	missingComic = 404
 	mostPageSize = 4 << 20
 	timeout      = 30 * time.Second
 )
@@ -91,7 +91,7 @@ func (s *Source) Sync(ctx context.Context, request plugin.SyncRequest, emit func
 		} else {
 			message = plugin.Insert{Record: c.record(schema, request.DeterministicCQID)}
 		}
-		if err := emit(message); err != nil || failures == mostFailures {
+		if err := emit(message); err != nil || failures == maxFailures {
 			return err
 		}
 	}
@@ -138,7 +138,7 @@ func (s *Source) fetchBelow(ctx context.Context, limit int64) <-chan page {
 	for range s.concurrency {
 		workers.Go(func() {
 			for num := taken.Add(1); num < limit && ctx.Err() == nil; num = taken.Add(1) {
-				if num == neverDrawn {
+				if num == missingComic {
 					continue
 				}
 				c, err := s.fetch(ctx, strconv.FormatInt(num, 10))

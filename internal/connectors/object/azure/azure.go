@@ -69,7 +69,7 @@ func (s *store) Delete(ctx context.Context, bucket string, keys []string) error 
 	}
 	return cloud.DeleteEach(ctx, keys, func(ctx context.Context, key string) error {
 		_, err := s.blob(bucket, key).Delete(ctx, nil)
-		return plain(err)
+		return simplifyError(err)
 	})
 }
 
@@ -78,7 +78,7 @@ func (s *store) MakeBucket(ctx context.Context, bucket string) error {
 	if bloberror.HasCode(err, bloberror.ContainerAlreadyExists) {
 		return nil
 	}
-	if err = plain(err); errors.Is(err, fs.ErrPermission) {
+	if err = simplifyError(err); errors.Is(err, fs.ErrPermission) {
 		// Credentials for one container may use it, but not make it.
 		pager := s.container(bucket).NewListBlobsFlatPager(&container.ListBlobsFlatOptions{MaxResults: new(int32(1))})
 		if _, err := pager.NextPage(ctx); err == nil {
@@ -88,8 +88,8 @@ func (s *store) MakeBucket(ctx context.Context, bucket string) error {
 	return err
 }
 
-// plain keeps an error's cause. The library's own text has the URL and the whole response.
-func plain(err error) error {
+// simplifyError keeps an error's cause. The library's own text has the URL and the whole response.
+func simplifyError(err error) error {
 	failed, ok := errors.AsType[*azcore.ResponseError](err)
 	if !ok {
 		if refused, ok := errors.AsType[*cloud.StatusError](err); ok {

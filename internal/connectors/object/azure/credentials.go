@@ -46,9 +46,9 @@ func connect(a account, client *http.Client) (*store, error) {
 			return nil, tokensErr
 		}
 		s.signer = s.signAsUser
-		s.service, err = service.NewClient(a.endpoint, signIn{tokens}, options)
+		s.service, err = service.NewClient(a.endpoint, shortErrorCredential{tokens}, options)
 	}
-	return s, plain(err)
+	return s, simplifyError(err)
 }
 
 func (a account) tokens(options azcore.ClientOptions) (azcore.TokenCredential, error) {
@@ -72,11 +72,11 @@ func (a account) tokens(options azcore.ClientOptions) (azcore.TokenCredential, e
 	})
 }
 
-// signIn shortens a credential's errors, which run to a page.
-type signIn struct{ azcore.TokenCredential }
+// shortErrorCredential shortens a credential's errors, which run to a page.
+type shortErrorCredential struct{ azcore.TokenCredential }
 
-// GetToken makes signIn an azcore.TokenCredential.
-func (s signIn) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+// GetToken implements azcore.TokenCredential.
+func (s shortErrorCredential) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	token, err := s.TokenCredential.GetToken(ctx, options)
 	if err == nil || ctx.Err() != nil {
 		return token, err
@@ -97,7 +97,7 @@ func (s *store) Sign(ctx context.Context, bucket, key string, valid time.Duratio
 	}
 	query, err := s.signer(ctx, sas.BlobSignatureValues{ContainerName: bucket, BlobName: key, Permissions: "r", ExpiryTime: time.Now().UTC().Add(valid)})
 	if err != nil {
-		return "", plain(err)
+		return "", simplifyError(err)
 	}
 	return s.blob(bucket, key).URL() + "?" + query.Encode(), nil
 }
@@ -107,7 +107,7 @@ func (s *store) signAsUser(ctx context.Context, values sas.BlobSignatureValues) 
 	start, expiry := time.Now().UTC().Add(-clockSkew).Format(sas.TimeFormat), values.ExpiryTime.Format(sas.TimeFormat)
 	key, err := s.service.GetUserDelegationCredential(ctx, service.KeyInfo{Start: &start, Expiry: &expiry}, nil)
 	if err != nil {
-		return sas.QueryParameters{}, fmt.Errorf("getting a key to sign with: %w", plain(err))
+		return sas.QueryParameters{}, fmt.Errorf("getting a key to sign with: %w", simplifyError(err))
 	}
 	return values.SignWithUserDelegation(key)
 }

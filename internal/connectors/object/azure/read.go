@@ -31,7 +31,7 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (object.Info, erro
 	}
 	found, err := s.blob(bucket, key).GetProperties(ctx, nil)
 	if err != nil {
-		return object.Info{}, plain(err)
+		return object.Info{}, simplifyError(err)
 	}
 	if isFolder(found.Metadata) {
 		return object.Info{}, fs.ErrNotExist
@@ -60,7 +60,7 @@ func (s *store) Read(ctx context.Context, bucket, key string, part object.Range)
 		Range:            blob.HTTPRange{Offset: part.Offset, Count: min(part.Length, math.MaxInt64-part.Offset)},
 		AccessConditions: ifVersion(part.Version),
 	})
-	if err = plain(err); cloud.HasStatus(err, http.StatusRequestedRangeNotSatisfiable) {
+	if err = simplifyError(err); cloud.HasStatus(err, http.StatusRequestedRangeNotSatisfiable) {
 		info, err := s.statVersion(ctx, bucket, key, part.Version)
 		return http.NoBody, info, err
 	} else if err != nil {
@@ -91,12 +91,12 @@ func (s *store) statVersion(ctx context.Context, bucket, key, version string) (o
 	return info, err
 }
 
-// A reader makes plain the errors of a download that was taken up again.
+// A reader simplifies the errors of a download that was resumed.
 type reader struct{ io.ReadCloser }
 
 func (r reader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
-	return n, plain(err)
+	return n, simplifyError(err)
 }
 
 func (s *store) List(ctx context.Context, bucket, prefix string, deep bool) iter.Seq2[object.Info, error] {
@@ -106,7 +106,7 @@ func (s *store) List(ctx context.Context, bucket, prefix string, deep bool) iter
 			var infos []object.Info
 			var err error
 			if infos, marker, err = s.page(ctx, bucket, prefix, deep, marker); err != nil {
-				yield(object.Info{}, plain(err))
+				yield(object.Info{}, simplifyError(err))
 				return
 			}
 			for _, info := range infos {

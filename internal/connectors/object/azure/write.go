@@ -39,14 +39,14 @@ func (s *store) Write(ctx context.Context, bucket, key string, content io.Reader
 	}
 	if ended {
 		_, err = target.Upload(ctx, body(first), nil)
-		return plain(err)
+		return simplifyError(err)
 	}
 	ids, err := stage(ctx, target, io.MultiReader(first, content))
 	if err != nil {
 		return err
 	}
 	_, err = target.CommitBlockList(ctx, ids, nil)
-	return plain(err)
+	return simplifyError(err)
 }
 
 // stage sends content as blocks, and returns their ids.
@@ -74,7 +74,7 @@ func stage(ctx context.Context, target *blockblob.Client, content io.Reader) (id
 			group.Go(func() error {
 				_, err := target.StageBlock(ctx, id, body(block), nil)
 				free <- block
-				return plain(err)
+				return simplifyError(err)
 			})
 			if ended {
 				return nil
@@ -104,7 +104,7 @@ func (s *store) Copy(ctx context.Context, fromBucket string, from object.Info, t
 	source, target := s.blob(fromBucket, from.Key), s.blob(toBucket, toKey)
 	found, err := source.GetProperties(ctx, &blob.GetPropertiesOptions{AccessConditions: ifVersion(from.Version)})
 	if err != nil {
-		return plain(err)
+		return simplifyError(err)
 	}
 	address := source.URL()
 	if s.signer != nil {
@@ -120,7 +120,7 @@ func (s *store) Copy(ctx context.Context, fromBucket string, from object.Info, t
 	if err == nil {
 		_, err = target.CommitBlockList(ctx, ids, &blockblob.CommitBlockListOptions{HTTPHeaders: new(blob.ParseHTTPHeaders(found)), Metadata: found.Metadata})
 	}
-	return plain(err)
+	return simplifyError(err)
 }
 
 func stageFrom(ctx context.Context, target *blockblob.Client, source string, size int64, version *azcore.ETag) (ids []string, err error) {

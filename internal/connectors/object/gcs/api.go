@@ -63,7 +63,7 @@ func (a api) send(ctx context.Context, method, url string, header http.Header, b
 	if response.StatusCode < 300 || response.StatusCode == statusIncomplete && method == http.MethodPut {
 		return response, nil
 	}
-	defer finish(response)
+	defer drainAndClose(response)
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
 	return nil, &cloud.StatusError{Status: response.StatusCode, Message: messageIn(response.Header, text)}
 }
@@ -80,7 +80,7 @@ func (a api) call(ctx context.Context, method, url string, body, answer any) (er
 	if err != nil {
 		return err
 	}
-	defer finish(response)
+	defer drainAndClose(response)
 	if answer == nil {
 		return nil
 	}
@@ -146,8 +146,8 @@ func messageIn(header http.Header, body []byte) string {
 	return excerpt.Of(line, 300)
 }
 
-// finish frees a response's connection for the next request.
-func finish(response *http.Response) {
+// drainAndClose frees a response's connection for the next request.
+func drainAndClose(response *http.Response) {
 	_, _ = io.CopyN(io.Discard, response.Body, 1<<16)
 	_ = response.Body.Close()
 }

@@ -1,5 +1,9 @@
-// Package gcs reaches Google Cloud Storage through its JSON API. Google's own
-// clients bring gRPC with them, whose start-up every command would pay for.
+// Package gcs reaches Google Cloud Storage through its JSON API.
+//
+// It does not use cloud.google.com/go/storage (v1.72.0), which adds about 200
+// packages to initialise: 7 ms of CPU at the start of every command, and 24 MiB
+// to the binary. Its tag disable_grpc_modules leaves some of them out, but every
+// program that imports Pintail would have to pass it.
 package gcs
 
 import (

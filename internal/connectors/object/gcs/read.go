@@ -114,7 +114,7 @@ func bounds(part object.Range, size int64) (start, end int64) {
 	return start, size
 }
 
-// A reader takes a broken download up again where it stopped.
+// A reader resumes a broken download where it stopped.
 type reader struct {
 	io.ReadCloser
 	rest              object.Range

@@ -42,7 +42,7 @@ func (s *store) Write(ctx context.Context, bucket, key string, content io.Reader
 	if err != nil {
 		return err
 	}
-	finish(response)
+	drainAndClose(response)
 	if last {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (u *upload) put(ctx context.Context, chunk []byte, last bool) error {
 		if err != nil {
 			return err
 		}
-		finish(response)
+		drainAndClose(response)
 		if last && response.StatusCode != statusIncomplete {
 			return nil
 		}
@@ -114,11 +114,11 @@ func (u *upload) put(ctx context.Context, chunk []byte, last bool) error {
 	}
 }
 
-// abandon is a courtesy: the service drops an unfinished upload after a week.
+// abandon ignores errors, as the service drops an unfinished upload after a week.
 func (u *upload) abandon(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	if response, err := u.store.send(ctx, http.MethodDelete, u.path, u.session, nil, nil); err == nil {
-		finish(response)
+		drainAndClose(response)
 	}
 }

@@ -16,15 +16,15 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
-// A refusal is an error that the service answered with.
-type refusal struct {
+// A serviceError is an error that the service answered with.
+type serviceError struct {
 	status        int
 	code, message string
 	// region is where the service says that the bucket is.
 	region string
 }
 
-func (r *refusal) Error() string {
+func (r *serviceError) Error() string {
 	return fmt.Sprintf("%s (%s)", cmp.Or(cause(r.code), strings.TrimSuffix(r.message, "."), "the request failed"), r.code)
 }
 
@@ -49,7 +49,7 @@ func cause(code string) string {
 }
 
 // Is matches the errors that object.Store names.
-func (r *refusal) Is(target error) bool {
+func (r *serviceError) Is(target error) bool {
 	switch r.status {
 	case http.StatusNotFound:
 		return target == fs.ErrNotExist && r.code != "NoSuchUpload"
@@ -63,15 +63,15 @@ func (r *refusal) Is(target error) bool {
 	return target == fs.ErrPermission && (r.code == "ExpiredToken" || r.code == "InvalidToken")
 }
 
-// refusalIn returns the refusal that err holds, or a zero one.
-func refusalIn(err error) refusal {
-	if refused, is := errors.AsType[*refusal](err); is {
+// serviceErrorIn returns the serviceError that err holds, or a zero one.
+func serviceErrorIn(err error) serviceError {
+	if refused, is := errors.AsType[*serviceError](err); is {
 		return *refused
 	}
-	return refusal{}
+	return serviceError{}
 }
 
-// explain boils an error of the SDK down to its cause.
+// explain reduces an error of the SDK to its cause.
 func explain(err error) error {
 	if failed, is := errors.AsType[*url.Error](err); is {
 		host := "the endpoint"
@@ -85,7 +85,7 @@ func explain(err error) error {
 	}
 	answer, answered := errors.AsType[*smithyhttp.ResponseError](err)
 	if answered && answer.HTTPStatusCode() != 0 {
-		refused := &refusal{status: answer.HTTPStatusCode(), region: answer.Response.Header.Get("X-Amz-Bucket-Region")}
+		refused := &serviceError{status: answer.HTTPStatusCode(), region: answer.Response.Header.Get("X-Amz-Bucket-Region")}
 		if coded, is := errors.AsType[smithy.APIError](err); is {
 			refused.code, refused.message = coded.ErrorCode(), coded.ErrorMessage()
 		} else {

@@ -40,7 +40,7 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (object.Info, erro
 		info.Encoding = aws.ToString(out.ContentEncoding)
 		return info, nil
 	}
-	if status := refusalIn(err).status; status != http.StatusForbidden && status != http.StatusBadRequest {
+	if status := serviceErrorIn(err).status; status != http.StatusForbidden && status != http.StatusBadRequest {
 		return object.Info{}, err
 	}
 	// The answer to HEAD has no body, and so gives no reason.
@@ -54,7 +54,7 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (object.Info, erro
 func (s *store) Read(ctx context.Context, bucket, key string, part object.Range) (io.ReadCloser, object.Info, error) {
 	out, err := call(ctx, s, bucket, s.client.GetObject,
 		&s3.GetObjectInput{Bucket: &bucket, Key: &key, Range: rangeHeader(part), IfMatch: etag(part.Version)})
-	if refusalIn(err).status == http.StatusRequestedRangeNotSatisfiable {
+	if serviceErrorIn(err).status == http.StatusRequestedRangeNotSatisfiable {
 		return s.readPastEnd(ctx, bucket, key, part, err)
 	} else if err != nil {
 		return nil, object.Info{}, err

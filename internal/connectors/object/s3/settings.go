@@ -180,7 +180,7 @@ func decode(value, field any) error {
 	return nil
 }
 
-// asJSON leaves text as it is, since a URI spells numbers and maps that way.
+// asJSON leaves text as it is, since a URI writes numbers and maps that way.
 func asJSON(value any) []byte {
 	if text, isText := value.(string); isText {
 		return []byte(text)

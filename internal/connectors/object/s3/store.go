@@ -57,7 +57,7 @@ func call[In, Out any](ctx context.Context, s *store, bucket string, send func(c
 			return out, nil
 		}
 		err = explain(err)
-		if actual := refusalIn(err).region; actual != "" && actual != region && !followed {
+		if actual := serviceErrorIn(err).region; actual != "" && actual != region && !followed {
 			s.regions.Store(bucket, actual)
 			continue
 		}
@@ -134,7 +134,7 @@ func (s *store) Delete(ctx context.Context, bucket string, keys []string) error 
 			continue
 		}
 		_, err := call(ctx, s, bucket, s.client.DeleteObject, &s3.DeleteObjectInput{Bucket: &bucket, Key: &key})
-		if err != nil && refusalIn(err).code != "NoSuchKey" {
+		if err != nil && serviceErrorIn(err).code != "NoSuchKey" {
 			return err
 		}
 	}
@@ -145,7 +145,7 @@ func (s *store) Delete(ctx context.Context, bucket string, keys []string) error 
 			return err
 		}
 		for _, failed := range out.Errors {
-			refused := &refusal{code: aws.ToString(failed.Code), message: aws.ToString(failed.Message)}
+			refused := &serviceError{code: aws.ToString(failed.Code), message: aws.ToString(failed.Message)}
 			if refused.code == "AccessDenied" {
 				refused.status = http.StatusForbidden
 			}
@@ -183,7 +183,7 @@ func (s *store) MakeBucket(ctx context.Context, bucket string) error {
 		in.CreateBucketConfiguration = &types.CreateBucketConfiguration{LocationConstraint: types.BucketLocationConstraint(region)}
 	}
 	_, err := call(ctx, s, bucket, s.client.CreateBucket, in)
-	if refused := refusalIn(err); refused.code == "BucketAlreadyOwnedByYou" || refused.status == http.StatusConflict && s.findBucket(ctx, bucket) == nil {
+	if refused := serviceErrorIn(err); refused.code == "BucketAlreadyOwnedByYou" || refused.status == http.StatusConflict && s.findBucket(ctx, bucket) == nil {
 		return nil
 	}
 	return err

@@ -16,10 +16,10 @@ import (
 
 // Read asks for a range, and cuts it from whatever the server chooses to send.
 func (s *store) Read(ctx context.Context, host, key string, part object.Range) (io.ReadCloser, object.Info, error) {
-	response, err := s.ask(ctx, http.MethodGet, host, key, spanOf(part))
+	response, err := s.sendRequest(ctx, http.MethodGet, host, key, spanOf(part))
 	if refused, _ := errors.AsType[*webclient.StatusError](err); refused != nil && refused.Code == http.StatusRequestedRangeNotSatisfiable {
 		// Most often the range lies past the end, and only the headers will be read.
-		response, err = s.ask(ctx, http.MethodGet, host, key, "")
+		response, err = s.sendRequest(ctx, http.MethodGet, host, key, "")
 	}
 	if err != nil {
 		return nil, object.Info{}, err

@@ -46,7 +46,7 @@ func (s *store) locate(host, key string) (*url.URL, error) {
 	return webclient.Parse(s.start + host + key)
 }
 
-func (s *store) ask(ctx context.Context, method, host, key, span string) (*http.Response, error) {
+func (s *store) sendRequest(ctx context.Context, method, host, key, span string) (*http.Response, error) {
 	target, err := s.locate(host, key)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (s *store) ask(ctx context.Context, method, host, key, span string) (*http.
 
 // Stat falls back on GET, as many servers and every signed URL refuse HEAD.
 func (s *store) Stat(ctx context.Context, host, key string) (object.Info, error) {
-	response, err := s.ask(ctx, http.MethodHead, host, key, "")
+	response, err := s.sendRequest(ctx, http.MethodHead, host, key, "")
 	if _, refused := errors.AsType[*webclient.StatusError](err); err != nil && !refused {
 		return object.Info{}, err
 	}

@@ -3,6 +3,10 @@
 //
 // DuckDB's C API cannot add a file system, so adapter.cpp subclasses the
 // private C++ one. All that is known of an object lasts for one statement.
+//
+// The httpfs extension is not in the Go bindings, and would need a download and
+// its own copy of each credential. On a 102 MB Parquet file the adapter was as
+// fast: 19 ms against 18 for one column, and 101 ms against 139 for all.
 package remotefs
 
 /*

@@ -16,29 +16,29 @@ const (
 	queuedRows     = 16384
 )
 
-// An outlet is the queue from a source to one destination. The queue is closed
+// A writeQueue is the queue from a source to one destination. The queue is closed
 // only after a whole sync; a failed one ends the context instead.
-type outlet struct {
+type writeQueue struct {
 	config      *spec.Destination
 	destination plugin.Destination
 	stamper     *stamper
 	queue       chan plugin.Message
-	room        *semaphore.Weighted
+	capacity    *semaphore.Weighted
 }
 
-func newOutlet(config *spec.Destination, destination plugin.Destination, stamper *stamper) *outlet {
-	return &outlet{config, destination, stamper, make(chan plugin.Message, queuedMessages), semaphore.NewWeighted(queuedRows)}
+func newWriteQueue(config *spec.Destination, destination plugin.Destination, stamper *stamper) *writeQueue {
+	return &writeQueue{config, destination, stamper, make(chan plugin.Message, queuedMessages), semaphore.NewWeighted(queuedRows)}
 }
 
 // send queues a message in the form that the destination's settings call for.
-func (o *outlet) send(ctx context.Context, message plugin.Message) error {
+func (o *writeQueue) send(ctx context.Context, message plugin.Message) error {
 	switch m := message.(type) {
 	case plugin.MigrateTable:
 		message = plugin.MigrateTable{Schema: o.stamper.migrate(m.Schema), Force: o.config.ForceMigrate}
 	case plugin.Insert:
 		message = plugin.Insert{Record: o.stamper.stamp(m.Record)}
 	}
-	if err := o.room.Acquire(ctx, weight(message)); err != nil {
+	if err := o.capacity.Acquire(ctx, weight(message)); err != nil {
 		return err
 	}
 	select {
@@ -50,7 +50,7 @@ func (o *outlet) send(ctx context.Context, message plugin.Message) error {
 }
 
 // write gives the destination all that is sent.
-func (o *outlet) write(ctx context.Context) error {
+func (o *writeQueue) write(ctx context.Context) error {
 	drained := false
 	err := o.destination.Write(ctx, func(yield func(plugin.Message) bool) {
 		for ctx.Err() == nil {
@@ -59,7 +59,7 @@ func (o *outlet) write(ctx context.Context) error {
 				if drained = !open; drained || !yield(message) {
 					return
 				}
-				o.room.Release(weight(message))
+				o.capacity.Release(weight(message))
 			case <-ctx.Done():
 			}
 		}
@@ -73,7 +73,7 @@ func (o *outlet) write(ctx context.Context) error {
 	return errors.New("it stopped taking rows before the end")
 }
 
-// weight is the room that a message takes. Two of any size fit, so that one can
+// weight is the capacity that a message takes. Two of any size fit, so that one can
 // be read while the other is written.
 func weight(message plugin.Message) int64 {
 	if insert, found := message.(plugin.Insert); found {

@@ -19,17 +19,17 @@ import (
 // microsecondLayout cuts off the digits that a database would round.
 const microsecondLayout = time.DateTime + ".999999"
 
-// A speller appends the text of a value that is not null.
-type speller func(out []byte, values arrow.Array, row int) []byte
+// A formatter appends the text of a value that is not null.
+type formatter func(out []byte, values arrow.Array, row int) []byte
 
-// asText spells values as CloudQuery does wherever it stores them as text.
-func asText(field arrow.Field) speller {
+// asText formats values as CloudQuery does wherever it stores them as text.
+func asText(field arrow.Field) formatter {
 	if _, isKnown := field.Type.(arrow.ExtensionType); isKnown {
-		return spellPlain
+		return formatPlain
 	}
 	switch extension(field) {
 	case "uuid":
-		return spellUUID
+		return formatUUID
 	case "mac":
 		return func(out []byte, values arrow.Array, row int) []byte {
 			return append(out, net.HardwareAddr(bytesOf(values, row)).String()...)
@@ -43,11 +43,11 @@ func asText(field arrow.Field) speller {
 	case *arrow.StructType:
 		return asObject(kind.Fields())
 	}
-	return spellPlain
+	return formatPlain
 }
 
-// asJSON spells the members of a list, struct or map.
-func asJSON(field arrow.Field) speller {
+// asJSON formats the members of a list, struct or map.
+func asJSON(field arrow.Field) formatter {
 	_, isList := field.Type.(arrow.ListLikeType)
 	switch name := extension(field); {
 	case name == "json", isList, field.Type.ID() == arrow.STRUCT:
@@ -64,7 +64,7 @@ func asJSON(field arrow.Field) speller {
 	}
 }
 
-func asList(opening, closing, null string, item speller) speller {
+func asList(opening, closing, null string, item formatter) formatter {
 	return func(out []byte, values arrow.Array, row int) []byte {
 		list := values.(array.ListLike)
 		start, end := list.ValueOffsets(row)
@@ -80,8 +80,8 @@ func asList(opening, closing, null string, item speller) speller {
 }
 
 // asObject sorts the keys, as CloudQuery does.
-func asObject(fields []arrow.Field) speller {
-	order, members := make([]int, len(fields)), make([]speller, len(fields))
+func asObject(fields []arrow.Field) formatter {
+	order, members := make([]int, len(fields)), make([]formatter, len(fields))
 	for i, field := range fields {
 		order[i], members[i] = i, asJSON(field)
 	}
@@ -99,31 +99,31 @@ func asObject(fields []arrow.Field) speller {
 	}
 }
 
-func (spell speller) orElse(null string, out []byte, values arrow.Array, row int) []byte {
+func (formatValue formatter) orElse(null string, out []byte, values arrow.Array, row int) []byte {
 	if isNull(values, row) {
 		return append(out, null...)
 	}
-	return spell(out, values, row)
+	return formatValue(out, values, row)
 }
 
 func isNull(values arrow.Array, row int) bool {
 	return values.NullN() > 0 && (values.IsNull(row) || values.DataType().ID() == arrow.NULL)
 }
 
-// asMoment spells times in UTC. It remembers the last, since every row of a
+// asTimestamp formats times in UTC. It remembers the last, since every row of a
 // sync has the same _cq_sync_time.
-func asMoment(layout string) speller {
+func asTimestamp(layout string) formatter {
 	var last time.Time
 	var text []byte
 	return func(out []byte, values arrow.Array, row int) []byte {
-		if moment := momentOf(values, row); text == nil || !moment.Equal(last) {
+		if moment := timeOf(values, row); text == nil || !moment.Equal(last) {
 			last, text = moment, moment.UTC().AppendFormat(text[:0], layout)
 		}
 		return append(out, text...)
 	}
 }
 
-func momentOf(values arrow.Array, row int) time.Time {
+func timeOf(values arrow.Array, row int) time.Time {
 	switch values := values.(type) {
 	case *array.Date32:
 		return values.Value(row).ToTime()
@@ -144,11 +144,11 @@ func bytesOf(values arrow.Array, row int) []byte {
 	return []byte(values.ValueStr(row))
 }
 
-func spellPlain(out []byte, values arrow.Array, row int) []byte {
+func formatPlain(out []byte, values arrow.Array, row int) []byte {
 	return append(out, values.ValueStr(row)...)
 }
 
-func spellUUID(out []byte, values arrow.Array, row int) []byte {
+func formatUUID(out []byte, values arrow.Array, row int) []byte {
 	id := bytesOf(values, row)
 	if len(id) != 16 {
 		return append(out, id...)
@@ -159,39 +159,39 @@ func spellUUID(out []byte, values arrow.Array, row int) []byte {
 	return hex.AppendEncode(out, id[10:])
 }
 
-func spellHexBytes(out []byte, values arrow.Array, row int) []byte {
+func formatHexBytes(out []byte, values arrow.Array, row int) []byte {
 	return hex.AppendEncode(append(out, `\x`...), bytesOf(values, row))
 }
 
-func spellEscapedBytes(out []byte, values arrow.Array, row int) []byte {
+func formatEscapedBytes(out []byte, values arrow.Array, row int) []byte {
 	for _, b := range bytesOf(values, row) {
 		out = fmt.Appendf(out, `\x%02X`, b)
 	}
 	return out
 }
 
-// rewritten has rewrite append a new text in place of a speller's.
-func rewritten(spell speller, rewrite func(out []byte, text string) []byte) speller {
+// rewritten has rewrite append a new text in place of a formatter's.
+func rewritten(formatValue formatter, rewrite func(out []byte, text string) []byte) formatter {
 	return func(out []byte, values arrow.Array, row int) []byte {
-		whole := spell(out, values, row)
+		whole := formatValue(out, values, row)
 		return rewrite(whole[:len(out)], string(whole[len(out):]))
 	}
 }
 
-func quoted(spell speller) speller {
-	return rewritten(spell, func(out []byte, text string) []byte { return dag.AppendJSON(out, text) })
+func quoted(formatValue formatter) formatter {
+	return rewritten(formatValue, func(out []byte, text string) []byte { return dag.AppendJSON(out, text) })
 }
 
-func asArrayItem(spell speller) speller {
+func asArrayItem(formatValue formatter) formatter {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	return rewritten(spell, func(out []byte, text string) []byte {
+	return rewritten(formatValue, func(out []byte, text string) []byte {
 		return append(append(append(out, '"'), escape.Replace(text)...), '"')
 	})
 }
 
-func withoutNUL(spell speller) speller {
+func withoutNUL(formatValue formatter) formatter {
 	return func(out []byte, values arrow.Array, row int) []byte {
-		whole := spell(out, values, row)
+		whole := formatValue(out, values, row)
 		if text := whole[len(out):]; bytes.IndexByte(text, 0) >= 0 {
 			return append(whole[:len(out)], bytes.ReplaceAll(text, []byte{0}, nil)...)
 		}
@@ -199,7 +199,7 @@ func withoutNUL(spell speller) speller {
 	}
 }
 
-func withoutEscapedNUL(spell speller) speller {
+func withoutEscapedNUL(formatValue formatter) formatter {
 	strip := strings.NewReplacer(`\\`, `\\`, `\u0000`, "")
-	return rewritten(spell, func(out []byte, text string) []byte { return append(out, strip.Replace(text)...) })
+	return rewritten(formatValue, func(out []byte, text string) []byte { return append(out, strip.Replace(text)...) })
 }

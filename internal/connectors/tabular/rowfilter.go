@@ -9,9 +9,9 @@ import (
 	"sync"
 )
 
-// setAsideExtras finds the rows in the head that may not be data: units,
+// dropNonDataRows finds the rows in the head that may not be data: units,
 // repeats of the header, totals and notes. They say nothing of the columns' types.
-func (d *dialect) setAsideExtras(first record, given options) {
+func (d *dialect) dropNonDataRows(first record, given options) {
 	before := len(d.rows)
 	if d.header && len(d.names) > 1 {
 		d.heading = first.cells[:min(len(first.cells), len(d.names))]
@@ -25,7 +25,7 @@ func (d *dialect) setAsideExtras(first record, given options) {
 	if d.header && len(d.rows) > 0 && option(given, "units_row", startsWithUnits(d.rows)) {
 		d.units, d.rows = d.rows[0], d.rows[1:]
 	}
-	d.keyed = len(d.rows) > 0 && lookOf(d.rows[0].cells[0].text) != likeWords
+	d.keyed = len(d.rows) > 0 && classify(d.rows[0].cells[0].text) != textCell
 	d.regular = d.regular && len(d.rows) == before && option(given, "notes", true)
 }
 
@@ -48,9 +48,9 @@ func startsWithUnits(rows []record) (found bool) {
 			continue
 		}
 		words := func(r record) bool {
-			return i < len(r.cells) && r.cells[i].text != "" && lookOf(r.cells[i].text) == likeWords
+			return i < len(r.cells) && r.cells[i].text != "" && classify(r.cells[i].text) == textCell
 		}
-		if len(rows) < 3 || lookOf(c.text) != likeWords || slices.ContainsFunc(rows[1:3], words) || !unit().MatchString(c.text) {
+		if len(rows) < 3 || classify(c.text) != textCell || slices.ContainsFunc(rows[1:3], words) || !unit().MatchString(c.text) {
 			return false
 		}
 		found = found || i < len(rows[1].cells) && rows[1].cells[i].text != ""
@@ -60,21 +60,21 @@ func startsWithUnits(rows []record) (found bool) {
 
 func footerLabels() []string { return []string{"total", "totals", "grand total", "subtotal", "sum"} }
 
-const longestLabel = len("grand total:")
+const maxLabelLength = len("grand total:")
 
 func isFooterLabel(text string) bool {
-	return len(text) <= longestLabel && slices.Contains(footerLabels(), strings.ToLower(strings.TrimSuffix(text, ":")))
+	return len(text) <= maxLabelLength && slices.Contains(footerLabels(), strings.ToLower(strings.TrimSuffix(text, ":")))
 }
 
 func isFooterLabelSQL(text string) string {
 	labels := joinEach(footerLabels(), func(label string) string { return quote(label) + ", " + quote(label+":") })
-	return fmt.Sprintf("strlen(%s) <= %d AND list_contains([%s], lower(%[1]s))", text, longestLabel, labels)
+	return fmt.Sprintf("strlen(%s) <= %d AND list_contains([%s], lower(%[1]s))", text, maxLabelLength, labels)
 }
 
 func isFooter(r record) bool { return isFooterLabel(r.cells[0].text) }
 
-// A sieve passes on the rows of a table that are data.
-type sieve struct {
+// A rowFilter passes on the rows of a table that are data.
+type rowFilter struct {
 	dialect
 	given options
 	done  *repairs
@@ -88,13 +88,13 @@ type sieve struct {
 	sums [][2]float64
 }
 
-func (d dialect) newSieve(given options, done *repairs, keep func(record) error) *sieve {
-	s := &sieve{dialect: d, given: given, done: done, keep: keep, sums: make([][2]float64, len(d.names))}
+func (d dialect) newRowFilter(given options, done *repairs, keep func(record) error) *rowFilter {
+	s := &rowFilter{dialect: d, given: given, done: done, keep: keep, sums: make([][2]float64, len(d.names))}
 	s.notes = d.newNoteFilter(given, s.addToTable)
 	return s
 }
 
-func (s *sieve) add(row record) error {
+func (s *rowFilter) add(row record) error {
 	switch {
 	case row.blank():
 		return nil
@@ -108,9 +108,9 @@ func (s *sieve) add(row record) error {
 }
 
 // isHolding reports whether some rows are neither kept nor left out yet.
-func (s *sieve) isHolding() bool { return s.held != nil || len(s.notes.held) > 0 }
+func (s *rowFilter) isHolding() bool { return s.held != nil || len(s.notes.held) > 0 }
 
-func (s *sieve) addToTable(row record) error {
+func (s *rowFilter) addToTable(row record) error {
 	if err := s.release(); err != nil {
 		return err
 	}
@@ -132,14 +132,14 @@ func (s *sieve) addToTable(row record) error {
 }
 
 // finish leaves out notes, and a last row of sums.
-func (s *sieve) finish() error {
+func (s *rowFilter) finish() error {
 	if err := s.notes.finish(); err != nil {
 		return err
 	}
 	if s.notes.from > 0 {
 		s.done.notes = append(s.done.notes, s.notes.from)
 	}
-	if s.held != nil && s.addsUp(*s.held) {
+	if s.held != nil && s.isColumnSums(*s.held) {
 		s.done.footers++
 		return nil
 	}
@@ -147,7 +147,7 @@ func (s *sieve) finish() error {
 }
 
 // release deals with a held row that is not proven to be a total.
-func (s *sieve) release() error {
+func (s *rowFilter) release() error {
 	row := s.held
 	if s.held = nil; row == nil {
 		return nil
@@ -160,8 +160,8 @@ func (s *sieve) release() error {
 	return s.keep(*row)
 }
 
-// addsUp reports whether all that follows the label are the columns' sums.
-func (s *sieve) addsUp(total record) (proven bool) {
+// isColumnSums reports whether all that follows the label are the columns' sums.
+func (s *rowFilter) isColumnSums(total record) (proven bool) {
 	for i := 1; i < len(total.cells); i++ {
 		text := total.cells[i].text
 		if text == "" || text == "-" {

@@ -10,32 +10,32 @@ import (
 )
 
 const (
-	mostColumns = 10_000
-	// mostFields is the count beyond which an object's keys are taken for data, such as ids.
-	mostFields = 1000
+	maxColumns = 10_000
+	// maxFields is the count beyond which an object's keys are taken for data, such as ids.
+	maxFields = 1000
 )
 
 // A kind is a set of the kinds of JSON value.
 type kind uint
 
 const (
-	wholes kind = 1 << iota
-	// wideWholes fit an int64, but not a float64.
-	wideWholes
-	hugeWholes
+	integers kind = 1 << iota
+	// wideIntegers fit an int64, but not a float64.
+	wideIntegers
+	hugeIntegers
 	fractions
 	// longFractions have more digits than a float64, to which DuckDB's parser rounds.
 	longFractions
 	flags
 	texts
-	days
-	moments
-	zonedMoments
+	dateStrings
+	timestampStrings
+	zonedTimestampStrings
 	objects
 	lists
 
-	numberKinds = wholes | wideWholes | hugeWholes | fractions | longFractions
-	stringKinds = texts | days | moments | zonedMoments
+	numberKinds = integers | wideIntegers | hugeIntegers | fractions | longFractions
+	stringKinds = texts | dateStrings | timestampStrings | zonedTimestampStrings
 )
 
 // A shape is what one place in the records holds, over all of them.
@@ -51,21 +51,21 @@ type shape struct {
 	byName  map[string]*shape
 }
 
-// learn takes in the value that starts with token.
-func (s *shape) learn(l *lexer, token []byte) {
+// observe takes in the value that starts with token.
+func (s *shape) observe(l *lexer, token []byte) {
 	s.count++
 	switch token[0] {
 	case '{':
 		s.kinds |= objects
 		for i := 0; l.enter(i, '}'); i++ {
-			s.field(l, i).learn(l, l.value())
+			s.field(l, i).observe(l, l.value())
 		}
 	case '[':
 		if s.kinds |= lists; s.items == nil {
 			s.items = new(shape)
 		}
 		for i := 0; l.enter(i, ']'); i++ {
-			s.items.learn(l, l.token)
+			s.items.observe(l, l.token)
 		}
 	case '"':
 		if len(s.samples) < headRecords {
@@ -95,7 +95,7 @@ func (s *shape) field(l *lexer, place int) *shape {
 	}
 	field := s.byName[name]
 	if field == nil {
-		if field = (&shape{token: string(l.token), name: name}); len(s.fields) <= mostColumns {
+		if field = (&shape{token: string(l.token), name: name}); len(s.fields) <= maxColumns {
 			s.fields, s.byName[name] = append(s.fields, field), field
 		}
 	}
@@ -110,14 +110,14 @@ func numberKind(token []byte) kind {
 	}
 	switch {
 	case whole && len(token) <= safeDigits:
-		return wholes
+		return integers
 	case whole:
 		if value, err := strconv.ParseInt(string(token), 10, 64); err != nil {
-			return hugeWholes
+			return hugeIntegers
 		} else if value > 1<<53 || value < -1<<53 {
-			return wideWholes
+			return wideIntegers
 		}
-		return wholes
+		return integers
 	case len(token) <= safeDigits+1 || bytes.IndexByte(token, 'e') >= 0 || bytes.IndexByte(token, 'E') >= 0:
 		return fractions
 	}
@@ -130,14 +130,14 @@ func numberKind(token []byte) kind {
 }
 
 func stringKind(text string) kind {
-	layout, found := time.RFC3339, zonedMoments
+	layout, found := time.RFC3339, zonedTimestampStrings
 	switch {
 	case len(text) <= len(time.DateOnly):
-		layout, found = time.DateOnly, days
+		layout, found = time.DateOnly, dateStrings
 	case text[10] == ' ':
-		layout, found = time.DateTime, moments
+		layout, found = time.DateTime, timestampStrings
 	case !strings.ContainsAny(text[10:], "Z+-"):
-		layout, found = "2006-01-02T15:04:05", moments
+		layout, found = "2006-01-02T15:04:05", timestampStrings
 	}
 	if parsed, err := time.Parse(layout, text); err != nil || parsed.Nanosecond()%1000 != 0 || strings.Contains(text, ",") {
 		return texts
@@ -156,30 +156,30 @@ func (s *shape) typ() string {
 		return s.items.typ() + "[]"
 	case s.kinds&(objects|lists) != 0:
 		return "JSON"
-	case s.only(wholes | wideWholes):
+	case s.only(integers | wideIntegers):
 		return "BIGINT"
-	case s.only(wholes | fractions):
+	case s.only(integers | fractions):
 		return "DOUBLE"
 	case s.only(flags):
 		return "BOOLEAN"
-	case s.only(days):
+	case s.only(dateStrings):
 		return "DATE"
-	case s.only(days | moments):
+	case s.only(dateStrings | timestampStrings):
 		return "TIMESTAMP"
-	case s.only(zonedMoments):
+	case s.only(zonedTimestampStrings):
 		return "TIMESTAMPTZ"
 	}
 	return "VARCHAR"
 }
 
 func (s *shape) isStruct() bool {
-	return s.only(objects) && len(s.fields) > 0 && len(s.fields) <= mostFields && s.checkKeys() == nil
+	return s.only(objects) && len(s.fields) > 0 && len(s.fields) <= maxFields && s.checkKeys() == nil
 }
 
 // checkKeys refuses keys that cannot name columns.
 func (s *shape) checkKeys() error {
-	if len(s.fields) > mostColumns {
-		return fmt.Errorf("the records have more than the limit of %d different keys", mostColumns)
+	if len(s.fields) > maxColumns {
+		return fmt.Errorf("the records have more than the limit of %d different keys", maxColumns)
 	}
 	seen := map[string]string{}
 	for _, f := range s.fields {

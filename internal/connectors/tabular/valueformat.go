@@ -8,9 +8,9 @@ import (
 	"sync"
 )
 
-// A spelling is one way to write the values of one type as text. In its SQL,
+// A valueFormat is one way to write the values of one type as text. In its SQL,
 // the placeholder ¤ stands for the text.
-type spelling struct {
+type valueFormat struct {
 	typ string
 	// pattern is in the RE2 syntax that both Go and DuckDB read.
 	pattern string
@@ -22,7 +22,7 @@ type spelling struct {
 	// quick are SQL conditions under which §, the text cast to typ, is the exact
 	// value. They pick out the commonest texts at far less cost than pattern.
 	quick []string
-	// setting is the option that selects this spelling. It is empty for the plain ones.
+	// setting is the option that selects this format. It is empty for the plain ones.
 	setting string
 	// sign, if set, is taken from the text before pattern is matched.
 	sign sign
@@ -30,7 +30,7 @@ type spelling struct {
 	order order
 }
 
-// An order is one of two rival readings. Its rival is its negative.
+// An order is one of two competing readings. The other is its negative.
 type order int
 
 const (
@@ -43,8 +43,8 @@ const placeholder, castPlaceholder = "¤", "§"
 
 func fill(sql, text string) string { return strings.ReplaceAll(sql, placeholder, text) }
 
-// fits returns SQL for whether text is in this spelling. It never raises an error.
-func (s *spelling) fits(text string) string {
+// fits returns SQL for whether text is in this format. It never raises an error.
+func (s *valueFormat) fits(text string) string {
 	check := "(" + s.value + ") IS NOT NULL"
 	if s.exact != "" {
 		check += " AND " + s.exact
@@ -52,18 +52,18 @@ func (s *spelling) fits(text string) string {
 	return fill("(regexp_full_match("+s.sign.stripSQL()+", "+quote(s.pattern)+") AND coalesce(try("+check+"), false))", text)
 }
 
-// compiled readies spellings for matching. Each pattern is compiled on first use.
-func compiled(spellings []spelling) []*spelling {
-	ready := make([]*spelling, len(spellings))
+// compileFormats prepares formats for matching. Each pattern is compiled on first use.
+func compileFormats(valueFormats []valueFormat) []*valueFormat {
+	ready := make([]*valueFormat, len(valueFormats))
 	patterns := map[string]func(string) bool{}
 	strips := map[sign]func(string) string{}
-	for i, s := range spellings {
+	for i, s := range valueFormats {
 		if patterns[s.pattern] == nil {
 			pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + s.pattern + ")$") })
-			patterns[s.pattern] = rememberLast(func(text string) bool { return pattern().MatchString(text) })
+			patterns[s.pattern] = memoizeLast(func(text string) bool { return pattern().MatchString(text) })
 		}
 		if strips[s.sign] == nil {
-			strips[s.sign] = rememberLast(s.sign.stripper())
+			strips[s.sign] = memoizeLast(s.sign.stripper())
 		}
 		matches, strip := patterns[s.pattern], strips[s.sign]
 		s.matches = func(text string) bool { return matches(strip(text)) }
@@ -72,8 +72,8 @@ func compiled(spellings []spelling) []*spelling {
 	return ready
 }
 
-// rememberLast saves work where many spellings ask the same about one text.
-func rememberLast[T any](work func(string) T) func(string) T {
+// memoizeLast saves work where many formats ask the same about one text.
+func memoizeLast[T any](work func(string) T) func(string) T {
 	var last string
 	var result T
 	return func(text string) T {
@@ -86,8 +86,8 @@ func rememberLast[T any](work func(string) T) func(string) T {
 
 const anything = `(?s:.*)`
 
-func booleans() spelling {
-	return spelling{typ: "BOOLEAN", pattern: `(?i:true|false)`, value: "¤::BOOLEAN", quick: []string{"¤ = 'true' OR ¤ = 'false'"}}
+func booleans() valueFormat {
+	return valueFormat{typ: "BOOLEAN", pattern: `(?i:true|false)`, value: "¤::BOOLEAN", quick: []string{"¤ = 'true' OR ¤ = 'false'"}}
 }
 
 // A notation is a set of marks for writing numbers.
@@ -129,37 +129,37 @@ func separators(given options) []notation {
 	return []notation{{decimal: decimal, thousands: thousands}}
 }
 
-// numbers returns the spellings of numbers, from the narrowest type. Leading
+// numbers returns the formats of numbers, from the narrowest type. Leading
 // zeros, a plus sign and a bare exponent (1e5) mark a code, not a number.
-func numbers(given options) []spelling {
-	var all []spelling
+func numbers(given options) []valueFormat {
+	var all []valueFormat
 	for _, n := range notations(given) {
 		whole, point := n.whole(`0|[1-9]\d*`), regexp.QuoteMeta(n.decimal)
 		fraction := `-?(?:` + whole + `(?:` + point + `\d+)?|` + point + `\d+)`
 		exponent := `-?\d+(?:` + point + `\d+[eE][-+]?|[eE][-+])\d{1,3}`
 		signed := `\+` + whole + point + `\d+`
 		if n.sign != percent {
-			all = append(all, n.spell("BIGINT", `-?`+whole))
+			all = append(all, n.valueFormat("BIGINT", `-?`+whole))
 		}
 		if n.sign != "" {
-			all = append(all, n.spell("DOUBLE", fraction+`|`+signed))
+			all = append(all, n.valueFormat("DOUBLE", fraction+`|`+signed))
 			continue
 		}
 		all = append(all,
-			n.spell("HUGEINT", `-?`+whole),
-			n.spell("DOUBLE", fraction+`|`+signed+`|`+exponent+`|-?(?:NaN|nan|[iI]nf|Infinity)`),
-			n.spell("DECIMAL(38,9)", fraction),
-			n.spell("DECIMAL(38,18)", fraction),
-			n.spell("DECIMAL(38,28)", fraction))
+			n.valueFormat("HUGEINT", `-?`+whole),
+			n.valueFormat("DOUBLE", fraction+`|`+signed+`|`+exponent+`|-?(?:NaN|nan|[iI]nf|Infinity)`),
+			n.valueFormat("DECIMAL(38,9)", fraction),
+			n.valueFormat("DECIMAL(38,18)", fraction),
+			n.valueFormat("DECIMAL(38,28)", fraction))
 	}
 	return all
 }
 
-// declaredNumbers returns the spellings of a type that the user asked for.
-func declaredNumbers(typ string, given options) []spelling {
-	var all []spelling
+// declaredNumbers returns the formats of a type that the user asked for.
+func declaredNumbers(typ string, given options) []valueFormat {
+	var all []valueFormat
 	for _, n := range notations(given) {
-		s := n.spell(typ, `[-+]?(?:`+n.whole(`\d*`)+`(?:`+regexp.QuoteMeta(n.decimal)+`\d*)?(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))`)
+		s := n.valueFormat(typ, `[-+]?(?:`+n.whole(`\d*`)+`(?:`+regexp.QuoteMeta(n.decimal)+`\d*)?(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))`)
 		if typ == "DOUBLE" || typ == "FLOAT" {
 			// Whoever asks for binary fractions accepts them, but not another whole number.
 			s.exact = fill("coalesce(regexp_matches(¤, '[.eEnN]') OR ¤::"+typ+"::HUGEINT = ¤::HUGEINT, false)", n.plain())
@@ -195,9 +195,9 @@ func (n notation) plain() string {
 	return sql
 }
 
-func (n notation) spell(typ, pattern string) spelling {
+func (n notation) valueFormat(typ, pattern string) valueFormat {
 	plain := n.plain()
-	s := spelling{typ: typ, pattern: pattern, value: plain + "::" + typ, order: n.order, sign: n.sign}
+	s := valueFormat{typ: typ, pattern: pattern, value: plain + "::" + typ, order: n.order, sign: n.sign}
 	if n.decimal != "." || n.thousands != "" {
 		s.setting = fmt.Sprintf("decimal_separator: %q, thousands: %q", n.decimal, string([]rune(n.thousands + " ")[0]))
 	}
@@ -228,12 +228,12 @@ const (
 	clock   = `\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?`
 )
 
-// givenTimes returns the spellings that the user's options ask for.
-func givenTimes(given options) []spelling {
-	var all []spelling
+// givenTimes returns the formats that the user's options ask for.
+func givenTimes(given options) []valueFormat {
+	var all []valueFormat
 	for _, name := range []string{"dateformat", "timestampformat"} {
 		format := option(given, name, "")
-		s := spelling{typ: "TIMESTAMP", pattern: anything, value: "strptime(¤, " + quote(format) + ")", setting: fmt.Sprintf("%s: %q", name, format)}
+		s := valueFormat{typ: "TIMESTAMP", pattern: anything, value: "strptime(¤, " + quote(format) + ")", setting: fmt.Sprintf("%s: %q", name, format)}
 		switch {
 		case format == "":
 		case strings.Contains(strings.ToLower(format), "%z"):
@@ -250,13 +250,13 @@ func givenTimes(given options) []spelling {
 	return all
 }
 
-// times returns the usual spellings of dates and times.
-func times(given options) []spelling {
+// times returns the usual formats of dates and times.
+func times(given options) []valueFormat {
 	const (
 		day, month = `(?:0?[1-9]|[12]\d|3[01])`, `(?:0?[1-9]|1[0-2])`
 		monthName  = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*`
 	)
-	all := slices.Concat([]spelling{
+	all := slices.Concat([]valueFormat{
 		{typ: "DATE", pattern: isoDate, value: "¤::DATE", quick: []string{"§ >= '1000-01-01' AND § <= '9999-12-31' AND strlen(¤) = 10"}},
 		{typ: "TIMESTAMP", pattern: isoDate + `(?:[ T]` + clock + `)?`, value: "¤::TIMESTAMP", quick: []string{
 			"§ >= '1000-01-01' AND § <= '9999-12-31' AND (strlen(¤) = 19 OR strlen(¤) <= 26 AND contains(¤, '.') AND " +
@@ -287,8 +287,8 @@ func times(given options) []spelling {
 		dates(month+`/`+day+`/\d\d`, monthFirst, "%m/%d/%y")))
 }
 
-// dates returns the spellings of a date alone, and with a time of day.
-func dates(pattern string, order order, formats ...string) []spelling {
+// dates returns the formats of a date alone, and with a time of day.
+func dates(pattern string, order order, formats ...string) []valueFormat {
 	var timed []string
 	for _, format := range formats {
 		for _, time := range []string{" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", ""} {
@@ -297,7 +297,7 @@ func dates(pattern string, order order, formats ...string) []spelling {
 	}
 	parse := func(formats []string) string { return "strptime(¤, [" + joinEach(formats, quote) + "])" }
 	setting := fmt.Sprintf("dateformat: %q", formats[0])
-	return []spelling{
+	return []valueFormat{
 		{typ: "DATE", pattern: pattern, value: parse(formats) + "::DATE", setting: setting, order: order},
 		{
 			typ: "TIMESTAMP", pattern: pattern + `(?: \d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?: [AaPp][Mm])?)?`,
@@ -307,23 +307,23 @@ func dates(pattern string, order order, formats ...string) []spelling {
 }
 
 // compactDates are such as 20260115, which is a number unless a date is wanted.
-func compactDates() spelling {
-	return spelling{typ: "DATE", pattern: `\d{8}`, value: "strptime(¤, '%Y%m%d')::DATE"}
+func compactDates() valueFormat {
+	return valueFormat{typ: "DATE", pattern: `\d{8}`, value: "strptime(¤, '%Y%m%d')::DATE"}
 }
 
-// declared returns the spellings of a type that the user asked for.
-func declared(typ string, given options) []spelling {
+// declared returns the formats of a type that the user asked for.
+func declared(typ string, given options) []valueFormat {
 	switch {
 	case typ == "VARCHAR":
 		return nil
 	case isNumeric(typ):
 		return declaredNumbers(typ, given)
 	case typ != "DATE" && !strings.HasPrefix(typ, "TIME") || strings.HasSuffix(typ, "]"):
-		return []spelling{{typ: typ, pattern: anything, value: "¤::" + typ}}
+		return []valueFormat{{typ: typ, pattern: anything, value: "¤::" + typ}}
 	}
 	all := append(givenTimes(given), times(given)...)
 	if strings.HasPrefix(typ, "TIME ") || typ == "TIME_NS" {
-		all = []spelling{{typ: typ, pattern: anything, value: "¤::" + typ}}
+		all = []valueFormat{{typ: typ, pattern: anything, value: "¤::" + typ}}
 	}
 	all = append(all, compactDates())
 	for i, s := range all {

@@ -13,26 +13,24 @@ import (
 )
 
 const (
-	// parentKey is the metadata in which a child table names its parent.
-	parentKey = "cq:table_depends_on"
 	// namedFailures is how many failed tables the sync's error describes.
 	namedFailures    = 10
 	progressInterval = 100 * time.Millisecond
 )
 
-// A ledger records what every source has said of its tables.
-type ledger struct {
+// A tracker records what every source has said of its tables.
+type tracker struct {
 	// mu lets reports be taken while the one goroutine that syncs is writing.
 	mu     sync.Mutex
 	tables []*table
 }
 
-// A tableSet is one source's part of a ledger.
+// A tableSet is one source's part of a tracker.
 type tableSet struct {
-	ledger *ledger
-	source string
-	byName map[string]*table
-	order  []*table
+	tracker *tracker
+	source  string
+	byName  map[string]*table
+	order   []*table
 }
 
 type table struct {
@@ -42,11 +40,11 @@ type table struct {
 	declared, incremental bool
 }
 
-func (l *ledger) open(source string) *tableSet {
-	return &tableSet{ledger: l, source: source, byName: map[string]*table{}}
+func (l *tracker) open(source string) *tableSet {
+	return &tableSet{tracker: l, source: source, byName: map[string]*table{}}
 }
 
-func (l *ledger) reports() []TableReport {
+func (l *tracker) reports() []TableReport {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	reports := make([]TableReport, len(l.tables))
@@ -57,7 +55,7 @@ func (l *ledger) reports() []TableReport {
 }
 
 // watch gives progress the reports at intervals, and once more when stop is called.
-func (l *ledger) watch(progress func([]TableReport)) (stop func()) {
+func (l *tracker) watch(progress func([]TableReport)) (stop func()) {
 	if progress == nil {
 		return func() {}
 	}
@@ -79,7 +77,7 @@ func (l *ledger) watch(progress func([]TableReport)) (stop func()) {
 }
 
 // failure describes the table errors, if there were any.
-func (l *ledger) failure() error {
+func (l *tracker) failure() error {
 	var failures []error
 	for _, t := range l.tables {
 		if t.Errors == 0 {
@@ -92,7 +90,7 @@ func (l *ledger) failure() error {
 		if t.Errors > 1 {
 			text += fmt.Sprintf(" (the first of %d errors)", t.Errors)
 		}
-		failures = append(failures, blame("source", t.Source, errors.New(text)))
+		failures = append(failures, pluginError("source", t.Source, errors.New(text)))
 	}
 	if len(failures) > namedFailures {
 		failures = append(failures[:namedFailures], fmt.Errorf("%d tables failed in all", len(failures)))
@@ -100,15 +98,15 @@ func (l *ledger) failure() error {
 	return errors.Join(failures...)
 }
 
-func (s *tableSet) note(message plugin.Message) {
-	s.ledger.mu.Lock()
-	defer s.ledger.mu.Unlock()
+func (s *tableSet) observe(message plugin.Message) {
+	s.tracker.mu.Lock()
+	defer s.tracker.mu.Unlock()
 	switch m := message.(type) {
 	case plugin.MigrateTable:
 		t := s.table(plugin.TableName(m.Schema))
 		incremental, _ := m.Schema.Metadata().GetValue(plugin.IncrementalKey)
 		t.declared, t.incremental = true, incremental == "true"
-		t.parent, _ = m.Schema.Metadata().GetValue(parentKey)
+		t.parent, _ = m.Schema.Metadata().GetValue(plugin.ParentKey)
 	case plugin.Insert:
 		s.table(plugin.TableName(m.Record.Schema())).Rows += m.Record.NumRows()
 	case plugin.TableError:
@@ -123,14 +121,14 @@ func (s *tableSet) table(name string) *table {
 	t := s.byName[name]
 	if t == nil {
 		t = &table{TableReport: TableReport{Source: s.source, Table: name}}
-		s.byName[name], s.order, s.ledger.tables = t, append(s.order, t), append(s.ledger.tables, t)
+		s.byName[name], s.order, s.tracker.tables = t, append(s.order, t), append(s.tracker.tables, t)
 	}
 	return t
 }
 
 func (s *tableSet) markDone() {
-	s.ledger.mu.Lock()
-	defer s.ledger.mu.Unlock()
+	s.tracker.mu.Lock()
+	defer s.tracker.mu.Unlock()
 	for _, t := range s.order {
 		t.Done = true
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/excerpt"
 )
 
-// deepestValue stays within what DuckDB can bind, which ends at about 165 objects.
-const deepestValue = 150
+// maxDepth stays within what DuckDB can bind, which ends at about 165 objects.
+const maxDepth = 150
 
 // A lexer splits JSON into tokens several times faster than DuckDB finds its
 // types, and sees numbers before they are rounded. It follows the nesting, and
@@ -83,8 +83,8 @@ func (l *lexer) fill() {
 	l.lines += bytes.Count(l.window[:l.at], []byte("\n"))
 	kept := copy(l.window, l.window[l.at:])
 	l.window, l.at = slices.Grow(l.window[:kept], kept), 0
-	if kept > longestRecord {
-		l.fail(fmt.Sprintf("a value is longer than the limit of %d MiB", longestRecord>>20))
+	if kept > maxRecordBytes {
+		l.fail(fmt.Sprintf("a value is longer than the limit of %d MiB", maxRecordBytes>>20))
 		return
 	}
 	n, err := io.ReadFull(l.in, l.window[kept:cap(l.window)])
@@ -112,8 +112,8 @@ func (l *lexer) value() []byte {
 // enter moves to the key or item at place, and reports whether there is one before closer.
 func (l *lexer) enter(place int, closer byte) bool {
 	if place == 0 {
-		if l.depth++; l.depth > deepestValue {
-			l.fail(fmt.Sprintf("values are nested deeper than the limit of %d", deepestValue))
+		if l.depth++; l.depth > maxDepth {
+			l.fail(fmt.Sprintf("values are nested deeper than the limit of %d", maxDepth))
 		}
 	}
 	switch first := l.value()[0]; {
@@ -154,7 +154,7 @@ func (l *lexer) eachRecord(path []string, use func()) (found bool) {
 			if token := l.value(); wanted {
 				found = l.eachRecord(path[1:], use) || found
 			} else {
-				new(shape).learn(l, token)
+				new(shape).observe(l, token)
 			}
 		}
 	case !json.Valid(l.token):
