@@ -16,7 +16,6 @@ import (
 	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 )
@@ -51,7 +50,7 @@ func newSite(t *testing.T, settings string) *site {
 	t.Cleanup(func() { _ = w.Close() })
 	log, stored := slog.New(slog.DiscardHandler), must(w.Store(t.Context()))
 	must(auth.EnsureAdmin(t.Context(), stored, "first password"))
-	handler := must(New(t.Context(), Options{Workspace: w, Scheduler: must(scheduler.New(t.Context(), w, log)), Log: log, Version: "1.0"}))
+	handler := must(New(t.Context(), Options{Workspace: w, Scheduler: must(w.Scheduler(t.Context(), log)), Log: log, Version: "1.0"}))
 	s := &site{httptest.NewServer(handler), t, stored, handler.(*route.Router)}
 	t.Cleanup(s.Close)
 	return s

@@ -27,7 +27,7 @@ func newLocalControl(ctx context.Context, w *workspace.Workspace) (localControl,
 			return slog.String(attr.Key, w.Masker.Mask(attr.Value.String()))
 		},
 	}))
-	s, err := scheduler.New(ctx, w, log)
+	s, err := w.Scheduler(ctx, log)
 	if err == nil {
 		s.Library.Settle(ctx)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -24,12 +25,19 @@ type Server struct {
 	Log     *slog.Logger
 	Version string
 	QueueOf func(context.Context, execute.Attempt) (string, error)
-	// Lead schedules for one term, and returns once its context has ended.
-	Lead func(context.Context, engine.Workers)
+	// Scheduler must follow a RemoteLeader, which it does again after each term.
+	Scheduler *scheduler.Scheduler
+	// BackgroundJobs run while this server leads.
+	BackgroundJobs []func(context.Context)
 }
 
 // Run leads whenever no other server does, until ctx ends.
 func (s Server) Run(ctx context.Context) error {
+	var relays sync.WaitGroup
+	defer relays.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s.relay(ctx, &relays)
 	join := func() (*store.Membership, error) {
 		return s.Store.Join(ctx, store.Member{Role: store.ServerRole, Version: s.Version}, nil)
 	}
@@ -74,7 +82,7 @@ func (s Server) serveTerm(ctx context.Context) (err error) {
 			}
 		}
 	})
-	s.Lead(ctx, t)
+	s.Scheduler.Lead(ctx, t, append(s.BackgroundJobs, s.serveFollowers)...)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package parampolicy_test
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/files"
 	"github.com/pintail-data/pintail/operators/flow"
@@ -59,12 +58,11 @@ func verdict(t *testing.T, tasks, conf, runID string) error {
 	})
 	must(err)
 	defer func() { must(w.Close()) }()
-	w.FindDAG = func(id string) (*model.DAG, error) { return w.Loader.File(filepath.Join(dir, "dags", id+".yaml")) }
 	d, err := w.FindDAG("d")
 	must(err)
 	given, err := dag.ParseJSON([]byte(conf))
 	must(err)
-	values, err := workspace.ParamsOf(d, nil, given.(*dag.Object))
+	values, err := dispatch.ParamsOf(d, nil, given.(*dag.Object))
 	must(err)
 	return w.Confine(d, values, runID)
 }

@@ -18,9 +18,9 @@ import (
 	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace/workspacetest"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
-	"github.com/pintail-data/pintail/internal/run/scheduler/schedulertest"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 	"github.com/pintail-data/pintail/operator"
@@ -66,7 +66,7 @@ func openSite(t testing.TB, files ...string) *site {
 	}))
 	t.Cleanup(func() { _ = s.workspace.Close() })
 	log := slog.New(slog.DiscardHandler)
-	s.scheduler = must(scheduler.New(t.Context(), s.workspace, log))
+	s.scheduler = must(s.workspace.Scheduler(t.Context(), log))
 	s.router = must(api.New(t.Context(), api.Options{Workspace: s.workspace, Scheduler: s.scheduler, Log: log, Version: "1.0"})).(*route.Router)
 	s.Server = httptest.NewServer(s.router)
 	t.Cleanup(s.Close)
@@ -76,7 +76,7 @@ func openSite(t testing.TB, files ...string) *site {
 
 // schedule runs the scheduler until the test ends.
 func (s *site) schedule() *site {
-	schedulertest.Serve(s.t, s.workspace, s.scheduler)
+	workspacetest.Serve(s.t, s.workspace, s.scheduler)
 	return s
 }
 

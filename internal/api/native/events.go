@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
+	"github.com/pintail-data/pintail/internal/run/events"
 )
 
 // keepAlive is also the longest that a quiet stream outlives its login.
@@ -29,7 +29,7 @@ func (s *eventStream) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if host, ok := req.Context().Value(http.ServerContextKey).(*http.Server); ok {
 		s.hooking.Do(func() { host.RegisterOnShutdown(sync.OnceFunc(func() { close(s.stopping) })) })
 	}
-	events := s.scheduler.Subscribe(req.Context())
+	events := s.scheduler.Events.Subscribe(req.Context())
 	quiet := time.NewTicker(keepAlive)
 	defer quiet.Stop()
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -53,7 +53,7 @@ func (s *eventStream) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-func (s *eventStream) frame(event scheduler.Event) []byte {
+func (s *eventStream) frame(event events.Event) []byte {
 	data := new(dag.Object).Set("kind", event.Kind)
 	if event.DagID != "" {
 		data.Set("dag_id", event.DagID)

@@ -17,9 +17,9 @@ import (
 	"github.com/pintail-data/pintail/internal/api"
 	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/app/workspace/workspacetest"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
-	"github.com/pintail-data/pintail/internal/run/scheduler/schedulertest"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 	"github.com/pintail-data/pintail/operator"
@@ -87,7 +87,7 @@ func openSite(t *testing.T) *site {
 		},
 	}))
 	log := slog.New(slog.DiscardHandler)
-	s.scheduler = must(scheduler.New(ctx, w, log))
+	s.scheduler = must(w.Scheduler(ctx, log))
 	s.Server = httptest.NewServer(must(api.New(ctx, api.Options{Workspace: w, Scheduler: s.scheduler, Log: log, Version: "1.0"})))
 	must(s.scheduler.DAGs(ctx))
 	t.Cleanup(func() {
@@ -95,7 +95,7 @@ func openSite(t *testing.T) *site {
 			t.Error(err)
 		}
 	})
-	schedulertest.Serve(t, w, s.scheduler)
+	workspacetest.Serve(t, w, s.scheduler)
 	t.Cleanup(s.Close)
 	s.become(auth.Admin)
 	return s

@@ -14,7 +14,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
+	"github.com/pintail-data/pintail/internal/run/events"
 )
 
 // A meter counts what ends as it hears of it, and reads the rest when it is scraped.
@@ -39,7 +39,7 @@ func newMeter(x *server, version string) *meter {
 	}
 	m.ended("runs", dag.Success)
 	m.ended("runs", dag.Failed)
-	go m.follow(x.scheduler.Subscribe(context.Background()), m.set.NewCounter("pintail_metrics_gaps_total"))
+	go m.follow(x.scheduler.Events.Subscribe(context.Background()), m.set.NewCounter("pintail_metrics_gaps_total"))
 	return m
 }
 
@@ -48,18 +48,18 @@ func (m *meter) ended(what string, state dag.State) *metrics.Counter {
 }
 
 // follow counts for as long as the process lives.
-func (m *meter) follow(events <-chan scheduler.Event, gaps *metrics.Counter) {
+func (m *meter) follow(changes <-chan events.Event, gaps *metrics.Counter) {
 	for {
-		for event := range events {
+		for event := range changes {
 			switch {
 			case !event.State.Finished(), event.Relayed:
-			case event.Kind == scheduler.TaskChanged:
+			case event.Kind == events.TaskChanged:
 				m.countTask(event.Task)
-			case event.Kind == scheduler.RunChanged:
+			case event.Kind == events.RunChanged:
 				m.countRun(event)
 			}
 		}
-		events = m.scheduler.Subscribe(context.Background())
+		changes = m.scheduler.Events.Subscribe(context.Background())
 		gaps.Inc()
 	}
 }
@@ -71,7 +71,7 @@ func (m *meter) countTask(task *model.Instance) {
 	m.ended("tasks", task.State).Inc()
 }
 
-func (m *meter) countRun(event scheduler.Event) {
+func (m *meter) countRun(event events.Event) {
 	const remembered = 1024
 	run, err := m.scheduler.Run(context.Background(), event.DagID, event.RunID)
 	if err == nil && run.State.Finished() { // Otherwise it has since been deleted or cleared.

@@ -23,7 +23,6 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/run/notify"
 	"github.com/pintail-data/pintail/internal/run/retention"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
 // Options say how to serve.
@@ -49,11 +48,11 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	if w.IsClustered() {
 		w.Placement.Abstain()
 	}
-	s, err := scheduler.New(ctx, w, log)
+	s, err := w.Scheduler(ctx, log)
 	if err != nil {
 		return err
 	}
-	release, err := s.Claim(ctx)
+	release, err := w.BecomeServer(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -101,7 +100,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	})
 	group.Go(func() error {
 		defer stopRest()
-		return s.Serve(scheduling, scheduler.Options{Version: options.Version, BackgroundJobs: backgroundJobs})
+		return w.Schedule(scheduling, s, options.Version, backgroundJobs...)
 	})
 	group.Go(func() error { return answer(rest, listener, handler, log) })
 	return group.Wait()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintail-data/pintail/internal/analysis/check"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -61,7 +62,7 @@ func (w *Workspace) runToRender(ctx context.Context, d *model.DAG, request Reque
 			}
 			_, err := w.Definition(ctx, recorded[0])
 			if err == nil {
-				AddNewParams(recorded[0], d)
+				dispatch.AddNewParams(recorded[0], d)
 			}
 			return recorded[0], err
 		}

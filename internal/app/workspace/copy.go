@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/cluster/placement"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -70,7 +71,8 @@ func (w *Workspace) copyInto(ctx context.Context, target *store.Store) (copied C
 		err = w.checkPath(ctx, target)
 	}
 	if err == nil {
-		copied.Databases, err = w.placementIn(func(context.Context) (*store.Store, error) { return target, nil }).ClaimExisting(ctx)
+		inTarget := &placement.Placement{Dir: w.Dir, Executor: w.executor, Store: func(context.Context) (*store.Store, error) { return target, nil }}
+		copied.Databases, err = inTarget.ClaimExisting(ctx)
 	}
 	return copied, err
 }

@@ -43,7 +43,7 @@ func RunIsolated(ctx context.Context, socket net.Conn, parts Parts) error {
 		return p.fail(w.Masker.Error(err))
 	}
 	a.Notify = func(message string) { _ = p.send(report{Notice: message}) }
-	defer w.hostTriggeredRuns(ctx)()
+	defer w.dispatcher.HostTriggered(ctx)()
 	outcome := w.executor.Await(slot.With(ctx, p), a)
 	result, err := w.store.EncodeValue(outcome.Result)
 	if outcome.Result = nil; err != nil {

@@ -11,9 +11,9 @@ import (
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
 
-// readsBackSharedData reports whether a run reads back a table or a file that
+// ReadsBackSharedData reports whether a run reads back a table or a file that
 // any other run of its DAG would replace, so that the two may not overlap.
-func (w *Workspace) readsBackSharedData(ctx context.Context, d *model.DAG, run *model.Run) bool {
+func (w *Workspace) ReadsBackSharedData(ctx context.Context, d *model.DAG, run *model.Run) bool {
 	const farApart = 400*24*time.Hour + time.Hour + time.Minute + time.Second
 	later := model.NewRun(d.ID, run.Type, run.LogicalDate.Add(farApart))
 	later.Params = run.Params

@@ -33,7 +33,7 @@ func (w *Workspace) Worker(ctx context.Context, work Work, log *slog.Logger) (*c
 			if err := w.Reload(); err != nil {
 				log.Warn("keeping the project's settings as they were", "error", w.Masker.Error(err))
 			}
-			d, err := w.DefinitionUnless(ctx, run, known)
+			d, err := w.LoadDefinition(ctx, run, known)
 			if err == nil {
 				w.LearnSecrets(ctx)
 				w.Protect(d, run.Params)

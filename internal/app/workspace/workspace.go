@@ -6,10 +6,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database"
@@ -24,8 +26,10 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project"
+	"github.com/pintail-data/pintail/internal/project/dagindex"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/project/registry"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -67,12 +71,10 @@ type Workspace struct {
 
 	opening sync.Mutex
 	store   *store.Store
-	engine  *engine.Engine
-	// FindDAG finds the DAGs that tasks trigger. The server has a quicker way.
-	FindDAG func(id string) (*model.DAG, error)
-	// host, while a run goes on outside the server, drives a run that it has triggered.
-	host    func(*model.Run)
-	hosting sync.Map
+	// dispatcher serves commands and tasks. It is made with the store.
+	dispatcher *dispatch.Dispatcher
+	// index is nil until a scheduler has loaded all the DAGs.
+	index atomic.Pointer[dagindex.Index]
 }
 
 // InvalidError is model.InvalidError.
@@ -115,11 +117,10 @@ func Open(dir string, parts Parts) (*Workspace, error) {
 	*python = airflow.Runtime{Dir: w.Dir, Python: w.Settings().AirflowPython, Executor: w.executor, Host: w}
 	w.Databases.SpillTo(w.executor.ScratchTables().Path, w.Files)
 	if w.IsClustered() {
-		w.Placement = w.placementIn(w.Store)
+		w.Placement = &placement.Placement{Dir: w.Dir, Store: w.Store, Executor: w.executor}
 		w.Databases.SetPlacement(w.Placement)
 	}
 	w.executor.Runs = taskRuns{w}
-	w.FindDAG = func(id string) (*model.DAG, error) { return w.Loader.Find(context.Background(), id) }
 	return w, nil
 }
 
@@ -144,18 +145,20 @@ func (w *Workspace) Store(ctx context.Context) (*store.Store, error) {
 		return nil, err
 	}
 	opened.Lease = w.executor.Processes.Lease
-	w.store, w.engine = opened, engine.New(opened, w.executor)
-	w.engine.Isolate = w.isolator()
+	e := engine.New(opened, w.executor)
+	e.Isolate = w.isolator()
+	w.store = opened
+	w.dispatcher = dispatch.New(dispatch.Config{Store: opened, Engine: e, Project: w, Masker: w.Masker, Log: slog.New(slog.DiscardHandler)})
 	return opened, opened.FailAbandonedRuns(ctx)
 }
 
 // IsClustered reports whether the store is on PostgreSQL, where several machines may share it.
 func (w *Workspace) IsClustered() bool { return w.databaseURL != "" }
 
-// Engine returns the process's one engine, and opens the store for it.
-func (w *Workspace) Engine(ctx context.Context) (*engine.Engine, error) {
+// Dispatcher returns what starts and changes runs for a command, and opens the store for it.
+func (w *Workspace) Dispatcher(ctx context.Context) (*dispatch.Dispatcher, error) {
 	_, err := w.Store(ctx)
-	return w.engine, err
+	return w.dispatcher, err
 }
 
 // Executor returns what runs the workspace's tasks.

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/events"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -68,7 +69,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 		deliveries: map[int64]*delivery{}, returned: make(chan *delivery),
 	}
 	defer n.attempts.Wait()
-	events := s.Subscribe(ctx)
+	changes := s.Events.Subscribe(ctx)
 	// A burst of news shares one look at the queue.
 	const gather = 20 * time.Millisecond
 	var soon <-chan time.Time
@@ -77,9 +78,9 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 		news := false
 		select {
 		case <-ctx.Done():
-		case event, open := <-events:
-			if news = !open || event.Kind == scheduler.StoreChanged; !open {
-				events = s.Subscribe(ctx)
+		case event, open := <-changes:
+			if news = !open || event.Kind == events.StoreChanged; !open {
+				changes = s.Events.Subscribe(ctx)
 			}
 		case d := <-n.returned:
 			if d.busy, news = false, !d.settled; d.settled {

@@ -40,7 +40,7 @@ type pruner struct {
 // intervals, until ctx ends.
 func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, log *slog.Logger) {
 	p := &pruner{workspace: w, scheduler: s, log: log, failures: map[place]int{}}
-	events := s.Subscribe(ctx)
+	events := s.Events.Subscribe(ctx)
 	current := policyOf(w)
 	due := time.After(min(FirstPass, current.interval()))
 	for ctx.Err() == nil {
@@ -48,7 +48,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 		case <-ctx.Done():
 		case _, open := <-events:
 			if !open {
-				events = s.Subscribe(ctx)
+				events = s.Events.Subscribe(ctx)
 			}
 			if policyOf(w) != current {
 				current, due = policyOf(w), time.After(0)

@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/timetable"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A scheduledDAG DAG is one that the scheduler makes runs of.
+// A scheduledDAG is a DAG, and how far its schedule has got.
 type scheduledDAG struct {
 	entry    *dagindex.Entry
 	times    *timetable.Timetable
@@ -35,7 +35,7 @@ func (t *scheduledDAG) plan(now time.Time) {
 	}
 }
 
-// refresh brings the tended DAGs up to date with the files and with who is paused.
+// refresh brings the scheduled DAGs up to date with the files and the store.
 func (s *Scheduler) refresh(ctx context.Context) error {
 	if snapshot := s.Library.Snapshot(); snapshot != s.snapshot {
 		if err := s.register(ctx, snapshot); err != nil {
@@ -43,7 +43,7 @@ func (s *Scheduler) refresh(ctx context.Context) error {
 		}
 		s.snapshot = snapshot
 	}
-	if s.follows.Load() {
+	if !s.Leads() {
 		return s.followProgress(ctx)
 	}
 	paused, err := s.Store.PausedDAGs(ctx)
@@ -59,6 +59,25 @@ func (s *Scheduler) refresh(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// followProgress takes in how far the leader has got with each DAG.
+func (s *Scheduler) followProgress(ctx context.Context) error {
+	progress, err := s.Store.Progress(ctx)
+	for id, t := range s.scheduled {
+		if now := progress[id]; now != nil && *now != t.progress {
+			t.progress = *now
+			t.plan(model.Now())
+		}
+	}
+	return err
+}
+
+// IsPaused reports whether a DAG was paused when the scheduler last looked.
+func (s *Scheduler) IsPaused(dagID string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scheduled[dagID] != nil && s.scheduled[dagID].progress.Paused
 }
 
 func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) error {
@@ -90,7 +109,7 @@ func (s *Scheduler) register(ctx context.Context, snapshot *dagindex.Snapshot) e
 		s.scheduled[entry.DAG.ID] = t
 	}
 	for _, broken := range snapshot.Errors {
-		s.log.Warn("a file does not load", "error", s.workspace.Masker.Mask(broken.Problems[0].Summary()))
+		s.Log.Warn("a file does not load", "error", s.Masker.Mask(broken.Problems[0].Summary()))
 	}
 	return nil
 }
@@ -118,9 +137,15 @@ type step struct {
 	progress store.Progress
 }
 
-// makeDueRuns makes runs for the slots that have come and the assets that have
+// CreateDueRuns queues runs for the slots that have come and the assets that have
 // changed, as far as max_active_runs allows. It returns when the next slot is due.
-func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.ConcurrencyGroup]int) (next time.Time, err error) {
+func (s *Scheduler) CreateDueRuns(ctx context.Context, open map[store.ConcurrencyGroup]int) (next time.Time, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scheduling.Store(true)
+	if err := s.refresh(ctx); err != nil {
+		return next, err
+	}
 	now := model.Now()
 	latest, err := s.Store.LatestEvent(ctx)
 	if err != nil {
@@ -138,8 +163,8 @@ func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.ConcurrencyG
 				run, err = s.dueOnAssets(ctx, t, latest)
 			}
 			if run == nil {
-				if t.next != nil {
-					next = earliest(next, t.next.RunAfter)
+				if t.next != nil && (next.IsZero() || t.next.RunAfter.Before(next)) {
+					next = t.next.RunAfter
 				}
 				break
 			}
@@ -150,14 +175,14 @@ func (s *Scheduler) makeDueRuns(ctx context.Context, open map[store.ConcurrencyG
 	if len(steps) > 0 && err == nil {
 		err = s.Store.Update(ctx, func(tx *store.Tx) (err error) {
 			for i := 0; i < len(steps) && err == nil; i++ {
-				err = s.take(tx, steps[i])
+				err = s.saveStep(tx, steps[i])
 			}
 			return err
 		})
-		s.wake() // A slot that was passed over leaves room for another.
+		s.Wake() // A slot that was passed over leaves room for another.
 	}
 	if err != nil {
-		s.snapshot, s.scheduled = nil, map[string]*scheduledDAG{} // Memory has got ahead of the store.
+		s.forgetProgress() // Memory has got ahead of the store.
 	}
 	return next, err
 }
@@ -171,15 +196,9 @@ func (t *scheduledDAG) dueSlot(now time.Time) *model.Run {
 	if t.plan(now); t.next == nil || t.next.RunAfter.After(now) {
 		return nil
 	}
-	run := runFor(t.entry.DAG.ID, model.ScheduledRun, *t.next)
+	run := dispatch.RunFor(t.entry.DAG.ID, model.ScheduledRun, *t.next)
 	t.progress.Last = *t.next
 	t.plan(now)
-	return run
-}
-
-func runFor(dagID, runType string, slot timetable.Slot) *model.Run {
-	run := model.NewRun(dagID, runType, slot.RunAfter)
-	run.LogicalDate, run.DataIntervalStart, run.DataIntervalEnd = slot.LogicalDate, slot.Start, slot.End
 	return run
 }
 
@@ -206,7 +225,7 @@ func (s *Scheduler) dueOnAssets(ctx context.Context, t *scheduledDAG, latest int
 	return model.NewRun(d.ID, model.AssetRun, model.Now()), nil
 }
 
-func (s *Scheduler) take(tx *store.Tx, step step) error {
+func (s *Scheduler) saveStep(tx *store.Tx, step step) error {
 	if step.run.Type == model.AssetRun {
 		if err := tx.ConsumeEvents(step.run, step.progress.LastEvent); err != nil {
 			return err
@@ -219,8 +238,8 @@ func (s *Scheduler) take(tx *store.Tx, step step) error {
 	if backfilled, err := tx.HasRun(d.ID, model.BackfillRun, run.LogicalDate); err != nil || backfilled {
 		return err
 	}
-	params, paramsErr := workspace.ParamsOf(d, nil, nil)
-	s.workspace.Protect(d, params)
+	params, paramsErr := dispatch.ParamsOf(d, nil, nil)
+	s.Project.Protect(d, params)
 	run.Params = params
 	if err := engine.Queue(tx, d, run); errors.Is(err, store.ErrConflict) {
 		return nil

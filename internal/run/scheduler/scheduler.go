@@ -1,66 +1,44 @@
-// Package scheduler is the heart of the server: it makes the runs that
-// schedules and assets call for, drives every run that waits in the store, and
-// carries out what people ask of them. All but Serve works without a server too.
+// Package scheduler creates the runs that schedules and assets call for, and
+// keeps each DAG's progress. Its dispatcher drives them.
 package scheduler
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/lib/suggest"
-	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/engine"
+	"github.com/pintail-data/pintail/internal/run/events"
+	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/timetable"
-	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A Scheduler is safe for concurrent use. Its errors match store.ErrNotFound,
-// store.ErrConflict or workspace.InvalidError where the asker is at fault.
+// A Scheduler is safe for concurrent use. All but Watch, Serve and Lead works
+// without a server too.
 type Scheduler struct {
-	Store   *store.Store
-	Library *dagindex.Index
+	*dispatch.Dispatcher
+	Library  *dagindex.Index
+	Executor *execute.Executor
+	Settings func() *project.Settings
 
-	workspace *workspace.Workspace
-	engine    *engine.Engine
-	log       *slog.Logger
-	// wake asks for another pass.
-	woken chan struct{}
-	feed  feed
-	// follows says that this is a server, and that another one leads.
-	follows atomic.Bool
+	// scheduling says that this process has looked for due runs.
+	scheduling atomic.Bool
 
-	// mu guards the rest. A pass holds it throughout.
+	// mu guards the rest. A pass takes it after the dispatcher's.
 	mu        sync.Mutex
 	snapshot  *dagindex.Snapshot
 	scheduled map[string]*scheduledDAG
-	active    map[string]*activeRun
-	drivers   sync.WaitGroup
-	// workers is nil unless this server leads a cluster.
-	workers  engine.Workers
-	lastPass time.Time
 }
 
-// New loads the project's DAGs, and starts nothing.
-func New(ctx context.Context, w *workspace.Workspace, log *slog.Logger) (*Scheduler, error) {
-	e, err := w.Engine(ctx)
-	if err != nil {
-		return nil, err
-	}
-	w.LearnSecrets(ctx)
-	s := &Scheduler{
-		Store: e.Store, Library: dagindex.Open(w.Loader, w.Project), workspace: w, engine: e, log: log,
-		woken: make(chan struct{}, 1), scheduled: map[string]*scheduledDAG{}, active: map[string]*activeRun{},
-	}
-	w.FindDAG = s.awaitDefinition
-	return s, nil
+// New returns a scheduler that has started nothing.
+func New(d *dispatch.Dispatcher, library *dagindex.Index, executor *execute.Executor, settings func() *project.Settings) *Scheduler {
+	return &Scheduler{Dispatcher: d, Library: library, Executor: executor, Settings: settings, scheduled: map[string]*scheduledDAG{}}
 }
 
 // A Status is a DAG as the server has it.
@@ -95,68 +73,67 @@ func (s *Scheduler) DAG(ctx context.Context, id string) (Status, error) {
 	if t := s.scheduled[id]; t != nil {
 		return t.status(), nil
 	}
-	return Status{}, s.noSuchDAG(id)
+	return Status{}, s.snapshot.NotFound(id)
 }
 
-func (s *Scheduler) definitionOf(id string) (*model.DAG, error) {
-	if entry := s.Library.Snapshot().DAGs[id]; entry != nil {
-		return entry.DAG, nil
-	}
-	return nil, s.noSuchDAG(id)
-}
-
-// awaitDefinition is definitionOf, but gives Python files a while to be parsed.
-func (s *Scheduler) awaitDefinition(id string) (*model.DAG, error) {
-	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(50 * time.Millisecond) {
-		if now := s.Library.Snapshot(); !now.Parsing || now.DAGs[id] != nil && !now.Outdated[id] {
-			break
-		}
-	}
-	return s.definitionOf(id)
-}
-
-func (s *Scheduler) noSuchDAG(id string) error {
-	snapshot := s.Library.Snapshot()
-	hint := suggest.Hint(id, slices.Sorted(maps.Keys(snapshot.DAGs)))
-	if snapshot.Parsing {
-		hint += " (Python files are still being parsed)"
-	} else if len(snapshot.Errors) > 0 {
-		hint += fmt.Sprintf(" (%s does not load)", snapshot.Errors[0].File)
-	}
-	return fmt.Errorf("DAG %q %w%s", id, store.ErrNotFound, hint)
-}
-
-// Run returns one run, without its params.
-func (s *Scheduler) Run(ctx context.Context, dagID, runID string) (*model.Run, error) {
-	runs, err := s.Store.Runs(ctx, store.RunFilter{DagID: dagID, RunID: runID})
-	if err != nil {
-		return nil, err
-	}
-	if len(runs) == 0 || dagID == "" || runID == "" {
-		return nil, fmt.Errorf("run %q of DAG %q %w", runID, dagID, store.ErrNotFound)
-	}
-	return runs[0], nil
-}
-
-// Definition loads the DAG as it is for a run, and fills in the run's params.
-func (s *Scheduler) Definition(ctx context.Context, run *model.Run) (*model.DAG, error) {
-	current, _ := s.definitionOf(run.DagID) // It only saves loading.
-	return s.workspace.DefinitionUnless(ctx, run, current)
-}
-
-// IsScheduling reports whether this server, or another of its cluster, makes runs.
+// IsScheduling reports whether this server, or another of its cluster, creates runs.
 func (s *Scheduler) IsScheduling(ctx context.Context) bool {
-	if s.follows.Load() {
-		return s.workspace.ServerIsUp(ctx)
+	if !s.Leads() {
+		return s.Project.ServerIsUp(ctx)
 	}
+	return s.scheduling.Load()
+}
+
+// Leads reports whether this is the server of a cluster that schedules.
+func (s *Scheduler) Leads() bool { return s.Leader() == nil }
+
+// Watch wakes the scheduler for changes to the store and to the project's files,
+// until ctx ends. It calls reloaded after each change to the files.
+func (s *Scheduler) Watch(ctx context.Context, reloaded func(context.Context)) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { s.Store.WatchChanges(ctx, s.StoreChanged) })
+	err := s.Library.Watch(ctx, func() {
+		reloaded(ctx)
+		s.Events.Publish(events.Event{Kind: events.DAGsChanged})
+		s.Wake()
+	})
+	if err != nil && ctx.Err() == nil {
+		s.Log.Error("changes to files will not be noticed", "error", err)
+	}
+}
+
+// Serve creates and drives runs until ctx ends, and they have drained. The
+// background jobs run for that long too.
+func (s *Scheduler) Serve(ctx context.Context, backgroundJobs ...func(context.Context)) {
+	defer runInBackground(ctx, backgroundJobs)()
+	s.Dispatcher.Serve(ctx, s, func() time.Duration { return s.Settings().DrainTimeout })
+}
+
+// Lead is Serve for one term as the leader of a cluster.
+func (s *Scheduler) Lead(ctx context.Context, workers engine.Workers, backgroundJobs ...func(context.Context)) {
+	defer s.follow(s.Leader())
+	s.follow(nil)
+	defer runInBackground(ctx, backgroundJobs)()
+	s.Dispatcher.Lead(ctx, s, workers)
+}
+
+// follow changes the leader. What the last one did is read from the store.
+func (s *Scheduler) follow(leader dispatch.Leader) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !s.lastPass.IsZero()
+	s.Follow(leader)
+	s.forgetProgress()
 }
 
-func (s *Scheduler) wake() {
-	select {
-	case s.woken <- struct{}{}:
-	default:
+func (s *Scheduler) forgetProgress() { s.snapshot, s.scheduled = nil, map[string]*scheduledDAG{} }
+
+// runInBackground starts jobs that outlast ctx, and returns a function that ends them.
+func runInBackground(ctx context.Context, jobs []func(context.Context)) (end func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	for _, job := range jobs {
+		running.Go(func() { job(ctx) })
 	}
+	return func() { cancel(); running.Wait() }
 }

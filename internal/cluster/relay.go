@@ -1,4 +1,4 @@
-package scheduler
+package cluster
 
 import (
 	"context"
@@ -11,26 +11,27 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/events"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
 // relayEvery lets a burst of events share its messages.
 const relayEvery = 20 * time.Millisecond
 
-// relay has every server's readers hear of what any server does. A message is
+// relay passes each server's events to the others. A message is
 // its sender's name, and then an event on each line.
-func (s *Scheduler) relay(ctx context.Context, relays *sync.WaitGroup) {
+func (s Server) relay(ctx context.Context, relays *sync.WaitGroup) {
 	const greeting = "?"
 	self := rand.Text()
 	// A server on its own relays nothing.
-	var company atomic.Bool
+	var hasPeers atomic.Bool
 	relays.Go(func() {
 		s.Store.Listen(ctx, store.EventsTopic, func(message string) {
 			sender, lines, _ := strings.Cut(message, "\n")
 			if sender == "" {
 				_ = s.Store.Publish(ctx, store.EventsTopic, self+"\n"+greeting) // After an outage it greets again.
 			} else if sender != self {
-				if company.Store(true); lines == greeting {
+				if hasPeers.Store(true); lines == greeting {
 					_ = s.Store.Publish(ctx, store.EventsTopic, self)
 				}
 				s.publishRelayed(lines)
@@ -39,36 +40,36 @@ func (s *Scheduler) relay(ctx context.Context, relays *sync.WaitGroup) {
 	})
 	relays.Go(func() {
 		for ctx.Err() == nil {
-			s.passOn(ctx, self, &company, s.Subscribe(ctx))
+			s.forwardEvents(ctx, self, &hasPeers, s.Scheduler.Events.Subscribe(ctx))
 			s.Store.NotifyChange(ctx) // Events were missed, so everyone should look again.
 		}
 	})
 }
 
-func (s *Scheduler) publishRelayed(lines string) {
+func (s Server) publishRelayed(lines string) {
 	for line := range strings.Lines(lines) {
-		if event := (Event{Relayed: true}); json.Unmarshal([]byte(line), &event) == nil {
-			s.feed.publish(event)
+		if event := (events.Event{Relayed: true}); json.Unmarshal([]byte(line), &event) == nil {
+			s.Scheduler.Events.Publish(event)
 		}
 	}
 }
 
-func (s *Scheduler) passOn(ctx context.Context, self string, company *atomic.Bool, events <-chan Event) {
+func (s Server) forwardEvents(ctx context.Context, self string, hasPeers *atomic.Bool, changes <-chan events.Event) {
 	var lines []byte
 	send := func() {
 		_ = s.Store.Publish(ctx, store.EventsTopic, self+"\n"+string(lines)) // Readers look again after an outage.
 		lines = lines[:0]
 	}
-	for event := range events {
-		// Each server hears the bell, and watches the files, for itself.
-		if company.Load() && !event.Relayed && event.DagID != "" {
+	for event := range changes {
+		// Each server watches the store and the files for itself.
+		if hasPeers.Load() && !event.Relayed && event.DagID != "" {
 			line := encodeEvent(event)
 			if len(self)+len(lines)+len(line) >= store.MaxMessageBytes {
 				send()
 			}
 			lines = append(lines, line...)
 		}
-		if len(events) == 0 && len(lines) > 0 {
+		if len(changes) == 0 && len(lines) > 0 {
 			send()
 			time.Sleep(relayEvery)
 		}
@@ -76,7 +77,7 @@ func (s *Scheduler) passOn(ctx context.Context, self string, company *atomic.Boo
 }
 
 // encodeEvent leaves out a task's values, which may be large or secret.
-func encodeEvent(event Event) []byte {
+func encodeEvent(event events.Event) []byte {
 	if task := event.Task; task != nil {
 		event.Task = &model.Instance{
 			TaskID: task.TaskID, MapIndex: task.MapIndex, State: task.State, TryNumber: task.TryNumber,

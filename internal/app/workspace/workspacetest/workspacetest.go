@@ -1,5 +1,5 @@
-// Package schedulertest runs a scheduler within a test.
-package schedulertest
+// Package workspacetest runs a scheduler within a test.
+package workspacetest
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 // Serve schedules until the test ends, with a worker if the store is on PostgreSQL.
 func Serve(t testing.TB, w *workspace.Workspace, s *scheduler.Scheduler) {
 	t.Helper()
-	release, err := s.Claim(t.Context())
+	release, err := w.BecomeServer(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,5 +36,5 @@ func Serve(t testing.TB, w *workspace.Workspace, s *scheduler.Scheduler) {
 		}
 		start(worker.Run)
 	}
-	start(func(ctx context.Context) error { return s.Serve(ctx, scheduler.Options{}) })
+	start(func(ctx context.Context) error { return w.Schedule(ctx, s, "") })
 }

@@ -1,4 +1,4 @@
-package scheduler
+package dispatch
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
@@ -32,7 +31,7 @@ type PlannedRun struct {
 
 // A backfillPlanner decides what each date of a backfill gets.
 type backfillPlanner struct {
-	*Scheduler
+	*Dispatcher
 	Backfill Backfill
 	dag      *model.DAG
 	// given are the params that the request sets, as against defaults.
@@ -49,7 +48,7 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 	for _, run := range recorded {
 		byDate[run.LogicalDate.UTC()] = append(byDate[run.LogicalDate.UTC()], run)
 	}
-	appends := p.engine.Executor.Appends(p.dag.Tasks)
+	appends := p.Engine.Executor.Appends(p.dag.Tasks)
 	for _, slot := range slots {
 		earlier := byDate[slot.LogicalDate.UTC()]
 		latest := &model.Run{}
@@ -60,7 +59,7 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 		case latest.State == dag.Failed && redo == "failed":
 			err = p.planResumption(ctx, latest, earlier, appends)
 		case latest.State == dag.None, latest.State.Finished() && redo == "completed":
-			run := runFor(p.dag.ID, model.BackfillRun, slot)
+			run := RunFor(p.dag.ID, model.BackfillRun, slot)
 			run.Params, run.By = p.Backfill.Params, p.Backfill.By
 			p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, found: latest.State})
 			err = p.noteRepeats(ctx, earlier, appends)
@@ -79,7 +78,7 @@ func (p *backfillPlanner) planResumption(ctx context.Context, run *model.Run, ea
 	} else if run.Params == nil {
 		run.Params = &dag.Object{}
 	}
-	workspace.AddNewParams(run, p.dag)
+	AddNewParams(run, p.dag)
 	for _, name := range p.given {
 		value, _ := p.Backfill.Params.Get(name)
 		run.Params.Set(name, value)
@@ -89,8 +88,8 @@ func (p *backfillPlanner) planResumption(ctx context.Context, run *model.Run, ea
 			return err
 		}
 	}
-	p.workspace.Protect(p.dag, run.Params)
-	reopening, err := p.engine.PlanRetry(ctx, engine.Job{DAG: p.dag, Run: run, Redefined: true, Watcher: workspace.Unwatched{}})
+	p.Project.Protect(p.dag, run.Params)
+	reopening, err := p.Engine.PlanRetry(ctx, engine.Job{DAG: p.dag, Run: run, Redefined: true, Watcher: watcher{p.Dispatcher, run}})
 	if err != nil {
 		return err
 	}

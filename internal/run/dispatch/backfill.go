@@ -1,4 +1,4 @@
-package scheduler
+package dispatch
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/timetable"
@@ -33,36 +32,36 @@ type Backfill struct {
 
 // Backfill queues the runs, and returns the backfill with its plan. A date whose
 // run is still open is passed over, and so is one that lies in the future.
-func (s *Scheduler) Backfill(ctx context.Context, request Backfill) (*store.Backfill, *BackfillPlan, error) {
-	d, err := s.awaitDefinition(request.DagID)
+func (d *Dispatcher) Backfill(ctx context.Context, request Backfill) (*store.Backfill, *BackfillPlan, error) {
+	definition, err := d.Project.FindDAG(request.DagID)
 	if err != nil {
 		return nil, nil, err
 	}
-	planner := &backfillPlanner{Scheduler: s, Backfill: request, dag: d, given: request.Params.Keys()}
+	planner := &backfillPlanner{Dispatcher: d, Backfill: request, dag: definition, given: request.Params.Keys()}
 	for _, text := range request.ParamTexts {
 		name, _, _ := strings.Cut(text, "=")
 		planner.given = append(planner.given, name)
 	}
 	b := &planner.Backfill.Backfill
 	b.OwnLimit = b.MaxActiveRuns != 0
-	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, d.MaxActiveRuns), model.Now()
-	slots, err := slotsOf(d, b)
+	b.Redo, b.MaxActiveRuns, b.Created = cmp.Or(b.Redo, "none"), cmp.Or(b.MaxActiveRuns, definition.MaxActiveRuns), model.Now()
+	slots, err := slotsOf(definition, b)
 	if err != nil {
 		return nil, nil, err
 	}
-	b.Params, err = workspace.ParamsOf(d, request.ParamTexts, b.Params)
+	b.Params, err = ParamsOf(definition, request.ParamTexts, b.Params)
 	if err == nil && request.Confined {
-		err = s.workspace.Confine(d, b.Params, "")
+		err = d.Project.Confine(definition, b.Params, "")
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	s.workspace.Protect(d, b.Params)
+	d.Project.Protect(definition, b.Params)
 	if err = planner.planSlots(ctx, slots); err != nil || request.DryRun {
 		return b, &planner.plan, err
 	}
-	defer s.wake()
-	return b, &planner.plan, s.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, d, b, planner.plan.Runs) })
+	defer d.Wake()
+	return b, &planner.plan, d.Store.Update(ctx, func(tx *store.Tx) error { return saveBackfill(tx, definition, b, planner.plan.Runs) })
 }
 
 func saveBackfill(tx *store.Tx, d *model.DAG, b *store.Backfill, runs []PlannedRun) error {
@@ -121,7 +120,7 @@ func slotsOf(d *model.DAG, b *store.Backfill) (slots []timetable.Slot, err error
 		err = errors.New("a DAG that goes on from where its last run stopped, with high_water or last_result, cannot be backfilled backwards")
 	}
 	if err != nil {
-		return nil, workspace.Invalid(err)
+		return nil, model.Invalid(err)
 	}
 	times, err := timetable.New(d.Schedule)
 	if err != nil {
@@ -132,7 +131,7 @@ func slotsOf(d *model.DAG, b *store.Backfill) (slots []timetable.Slot, err error
 			break
 		}
 		if slots = append(slots, slot); len(slots) > mostBackfillRuns {
-			return nil, workspace.Invalidf("the range has more than the limit of 100,000 runs; split it")
+			return nil, model.Invalidf("the range has more than the limit of 100,000 runs; split it")
 		}
 	}
 	if b.Backwards {
@@ -142,22 +141,29 @@ func slotsOf(d *model.DAG, b *store.Backfill) (slots []timetable.Slot, err error
 }
 
 // CancelBackfill fails the runs that have not started. Those that have go on.
-func (s *Scheduler) CancelBackfill(ctx context.Context, id int64) error {
-	if _, err := s.Store.Backfill(ctx, id); err != nil {
+func (d *Dispatcher) CancelBackfill(ctx context.Context, id int64) error {
+	if _, err := d.Store.Backfill(ctx, id); err != nil {
 		return err
 	}
-	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.CancelBackfill(id) })
+	return d.Store.Update(ctx, func(tx *store.Tx) error { return tx.CancelBackfill(id) })
 }
 
 // ResumeBackfill queues again the runs that cancelling a backfill kept from starting.
-func (s *Scheduler) ResumeBackfill(ctx context.Context, id int64) error {
-	b, err := s.Store.Backfill(ctx, id)
+func (d *Dispatcher) ResumeBackfill(ctx context.Context, id int64) error {
+	b, err := d.Store.Backfill(ctx, id)
 	if err != nil {
 		return err
 	}
 	if b.State() != store.Cancelled {
-		return fmt.Errorf("%w: backfill %d has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", store.ErrConflict, id)
+		return fmt.Errorf("%w: backfill %definition has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", model.ErrConflict, id)
 	}
-	defer s.wake()
-	return s.Store.Update(ctx, func(tx *store.Tx) error { return tx.ResumeBackfill(id) })
+	defer d.Wake()
+	return d.Store.Update(ctx, func(tx *store.Tx) error { return tx.ResumeBackfill(id) })
+}
+
+// RunFor describes the run for one slot of a timetable.
+func RunFor(dagID, runType string, slot timetable.Slot) *model.Run {
+	run := model.NewRun(dagID, runType, slot.RunAfter)
+	run.LogicalDate, run.DataIntervalStart, run.DataIntervalEnd = slot.LogicalDate, slot.Start, slot.End
+	return run
 }
