@@ -9,7 +9,6 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
-	"github.com/pintail-data/pintail/internal/run/plan"
 )
 
 // expand lines up a task's items. A resumed run keeps the items that it had,
@@ -26,24 +25,19 @@ func (r *runner) expand(ctx context.Context, n *node) {
 		n.self.TryNumber++
 		r.touch(n.self)
 	}
-	untouched := !slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None })
-	if len(n.items) == 0 || fresh && (untouched || r.Redefined || n.task.TriggerRule != dag.AllSuccess) {
+	if len(n.items) == 0 || fresh && (!n.hasBegunItems() || r.Redefined || n.task.TriggerRule != dag.AllSuccess) {
 		if err := r.makeItems(ctx, n); err != nil {
 			r.fail(n.self, err)
 			return
 		}
 	}
-	n.finishedItems = plan.Tally{Total: len(n.items)}
-	var waiting []*unit
-	for _, u := range n.items {
-		if n.finishedItems.Add(u.State); !u.State.Finished() {
-			waiting = append(waiting, u)
-		}
-	}
-	if len(waiting) == 0 {
+	if n.countItems(); n.finishedItems.Done() {
 		r.combine(n)
 	}
-	for _, u := range waiting {
+	for _, u := range n.items {
+		if u.State.Finished() {
+			continue
+		}
 		if n.inStep && u.State == dag.None {
 			if verdict := r.itemVerdict(n, u.MapIndex); verdict != dag.Queued {
 				r.finish(u, execute.Outcome{State: verdict}, model.Now())

@@ -23,14 +23,8 @@ func (r *runner) noInputs(n *node) (in plan.Inputs) {
 
 // tallyOf counts a finished task, or its items if those are what trigger rules count.
 func (r *runner) tallyOf(n *node) plan.Tally {
-	if r.DAG.CountsItems && len(n.items) > 0 {
-		items := plan.Tally{Total: len(n.items)}
-		for _, u := range n.items {
-			items.Add(u.State)
-		}
-		if items.Done() {
-			return items
-		}
+	if n.countItems(); r.DAG.CountsItems && len(n.items) > 0 && n.finishedItems.Done() {
+		return n.finishedItems
 	}
 	return plan.TallyOf(n.self.State)
 }

@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 
+	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/plan"
 )
@@ -30,6 +32,18 @@ type node struct {
 }
 
 func (n *node) units() []*unit { return append([]*unit{n.self}, n.items...) }
+
+func (n *node) countItems() {
+	n.finishedItems = plan.Tally{Total: len(n.items)}
+	for _, u := range n.items {
+		n.finishedItems.Add(u.State)
+	}
+}
+
+// hasBegunItems reports whether any item has a state, which none has once all are cleared.
+func (n *node) hasBegunItems() bool {
+	return slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None })
+}
 
 // A unit is an instance, with what the loop needs to know of it.
 type unit struct {

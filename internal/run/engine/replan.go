@@ -167,8 +167,7 @@ func (p *replanning) relistItems(ctx context.Context) error {
 	}
 	p.begin()
 	for _, n := range p.nodes {
-		keepsSome := slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None })
-		if n.self.State != dag.None || !keepsSome || !n.inputs.Upstream.Done() {
+		if n.self.State != dag.None || !n.hasBegunItems() || !n.inputs.Upstream.Done() {
 			continue
 		}
 		if err := p.makeItems(ctx, n); err != nil {
@@ -219,13 +218,12 @@ func (r *runner) runnable() (nodes []*node, ruledOut map[*unit]bool) {
 	trial := r.clone()
 	trial.begin()
 	_ = trial.judge(func(n *node) error { // It cannot fail.
-		n.finishedItems = plan.Tally{Total: len(n.items)}
 		for _, u := range n.items {
 			if n.inStep && u.State == dag.None {
 				u.State = trial.itemVerdict(n, u.MapIndex)
 			}
-			n.finishedItems.Add(u.State)
 		}
+		n.countItems()
 		if n.decided = true; len(n.items) > 0 && n.finishedItems.Done() {
 			trial.combine(n)
 		}

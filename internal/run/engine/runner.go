@@ -113,10 +113,10 @@ func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instanc
 	err = r.loop(ctx)
 	r.lineUp(nil)
 	r.announceFreedSlots()
-	if r.unfinished > 0 && err == nil && (ctx.Err() == nil || r.isDraining()) {
+	if !r.isOver() && err == nil && (ctx.Err() == nil || r.isDraining()) {
 		return nil, r.setAside(ctx)
 	}
-	if r.unfinished > 0 || err != nil {
+	if !r.isOver() || err != nil {
 		if stop(err); err == nil {
 			err = r.recall(ctx)
 		}
@@ -167,10 +167,7 @@ func (r *runner) awaitTurn(ctx context.Context, open func(*store.Tx) error) erro
 func (r *runner) loop(ctx context.Context) error {
 	r.begin()
 	for ctx.Err() == nil && !r.isDraining() {
-		if r.edited {
-			r.begin()
-		}
-		if err := r.decide(ctx); err != nil || r.unfinished == 0 && r.running == 0 {
+		if err := r.decide(ctx); err != nil || r.isOver() {
 			return err
 		}
 		if r.Run.Served && r.running+r.resting+len(r.ready) == 0 {
@@ -183,9 +180,15 @@ func (r *runner) loop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if r.edited {
+			r.begin()
+		}
 	}
 	return nil
 }
+
+// isOver reports whether every task has finished, and no attempt at a marked one is still stopping.
+func (r *runner) isOver() bool { return r.unfinished == 0 && r.running == 0 }
 
 // startReady commits, and starts the units that there is room for.
 func (r *runner) startReady(ctx context.Context) error {

@@ -17,6 +17,7 @@ func (r *runner) begin() {
 	r.edited = false
 	for _, n := range r.nodes {
 		n.inputs, n.decided, n.passedOver = r.noInputs(n), n.self.State.Finished(), false
+		n.countItems()
 	}
 	for _, n := range r.nodes {
 		r.undecided = append(r.undecided, n)
@@ -51,7 +52,7 @@ func (r *runner) judge(admit func(*node) error) error {
 			}
 		} else if verdict != dag.None {
 			n.decided = true
-			if !slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None }) {
+			if !n.hasBegunItems() {
 				r.dropItems(n, 0) // They were cleared, and will not run.
 			}
 			r.finish(n.self, execute.Outcome{State: verdict}, model.Now())

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -17,8 +16,9 @@ type Selection struct {
 	OnlyFailed, OnlyRunning bool
 }
 
-// Pick gives the instances that a selection picks. A task with expand comes with its items.
-func (g *Graph) Pick(selection Selection, instances []*model.Instance) []*model.Instance {
+// Pick gives the instances that a selection picks, from a list in which each task comes before its items.
+// A task brings its items. Those under way come whatever the filters say, as they cannot go on without it.
+func (g *Graph) Pick(selection Selection, instances []*model.Instance) (picked []*model.Instance) {
 	named, related := map[string]bool{}, map[string]bool{}
 	for _, name := range selection.Tasks {
 		named[name] = true
@@ -38,8 +38,14 @@ func (g *Graph) Pick(selection Selection, instances []*model.Instance) []*model.
 	for _, id := range ids {
 		related[id] = named[id] // One item does not bring the others.
 	}
-	return slices.DeleteFunc(slices.Clone(instances), func(i *model.Instance) bool {
-		picked := selection.Tasks == nil || named[i.Name()] || related[i.TaskID]
-		return !picked || selection.OnlyFailed && !i.State.Unsuccessful() || selection.OnlyRunning && i.State != dag.Running
-	})
+	whole := map[string]bool{}
+	for _, i := range instances {
+		selected := selection.Tasks == nil || named[i.Name()] || related[i.TaskID]
+		filtered := selection.OnlyFailed && !i.State.Unsuccessful() || selection.OnlyRunning && i.State != dag.Running
+		underWay := i.State != dag.None && !i.State.Finished()
+		if selected && !filtered || underWay && whole[i.TaskID] {
+			picked, whole[i.TaskID] = append(picked, i), whole[i.TaskID] || i.MapIndex == model.NotMapped
+		}
+	}
+	return picked
 }
