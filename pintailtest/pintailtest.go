@@ -20,6 +20,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db/govalue"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -156,7 +157,7 @@ func open(t testing.TB, app *pintail.App, options Options) *workspace.Workspace 
 	}
 	parts, err := (*program.App)(app).Parts()
 	must(t, err)
-	w, err := workspace.Open(dir, parts)
+	w, err := workspace.Open(dir, project.ProcessEnv(), parts)
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
 	return w

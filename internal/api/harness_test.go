@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
 )
@@ -46,7 +47,7 @@ func newSite(t *testing.T, settings string) *site {
 	if err := os.WriteFile(filepath.Join(dir, "pintail.yaml"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w := must(workspace.Open(dir, workspace.Parts{Drivers: func(*workspace.Workspace) map[string]database.Driver { return nil }}))
+	w := must(workspace.Open(dir, project.ProcessEnv(), workspace.Parts{Drivers: func(*workspace.Workspace) map[string]database.Driver { return nil }}))
 	t.Cleanup(func() { _ = w.Close() })
 	log, stored := slog.New(slog.DiscardHandler), must(w.Store(t.Context()))
 	must(auth.EnsureAdmin(t.Context(), stored, "first password"))

@@ -34,12 +34,18 @@ func (s *session) open(path string) (*workspace.Workspace, error) {
 	return s.workspace, err
 }
 
+// openWorkspace also enters the project's folder, since DuckDB and users' Go code
+// resolve relative paths against the process's own.
 func (s *session) openWorkspace(dir string) (*workspace.Workspace, error) {
 	parts, err := s.gather()
 	if err != nil {
 		return nil, model.Invalid(err)
 	}
-	return workspace.Open(dir, parts)
+	w, err := workspace.Open(dir, project.ProcessEnv(), parts)
+	if err != nil {
+		return nil, err
+	}
+	return w, os.Chdir(w.Dir)
 }
 
 // An action is a command's work, in the project of the current folder.

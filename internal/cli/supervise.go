@@ -3,10 +3,11 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime/debug"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/pintail-data/pintail/internal/app/server"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/restart"
 )
@@ -19,10 +20,7 @@ func Program(gather func() (workspace.Parts, error)) int {
 		return parts, err
 	})
 	if socket := restart.TaskSocket(); socket != nil {
-		parts, err := s.gather()
-		if err == nil {
-			err = workspace.RunIsolated(context.Background(), socket, parts)
-		}
+		err := workspace.RunIsolated(context.Background(), socket, s.openWorkspace)
 		defer func() { _ = s.err.Flush() }() // There is nowhere left to complain.
 		return s.report(err)
 	}
@@ -39,7 +37,8 @@ func (s *session) supervised(work func(*cobra.Command, []string) error) func(*co
 		if !s.supervises {
 			return work(command, args)
 		}
-		status, err := server.Supervise(command.Context(), s.serviceLog())
+		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // A supervisor is idle from then on.
+		status, err := restart.Supervise(command.Context(), s.serviceLog())
 		if status != 0 {
 			return shownError{status}
 		}

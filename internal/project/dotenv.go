@@ -2,7 +2,6 @@ package project
 
 import (
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -11,17 +10,18 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// An environment is the process's real one, with .env beneath it.
+// An environment is the project's real one, with .env beneath it.
 type environment struct {
+	Env
 	// overrides has the real values of the names that dotEnv could not set.
 	dotEnv, overrides map[string]string
-	// exported has the names that an earlier .env put into the process's
-	// environment, which are no part of the real one.
+	// exported has the names that an earlier .env put into Env, and which
+	// are no part of the real environment.
 	exported map[string]bool
 }
 
 func (p *Project) readDotEnv(old environment) (environment, error) {
-	env := environment{overrides: map[string]string{}, exported: map[string]bool{}}
+	env := environment{Env: p.Env, overrides: map[string]string{}, exported: map[string]bool{}}
 	for name := range old.dotEnv {
 		_, overridden := old.overrides[name]
 		env.exported[name] = !overridden
@@ -39,7 +39,7 @@ func (p *Project) readDotEnv(old environment) (environment, error) {
 		if name == "" || strings.Contains(name+value, "\x00") {
 			return env, model.Problems{model.Problemf(dag.Position{File: dotEnvFile}, "an entry has no name, or holds a NUL byte")}
 		}
-		if inForce, set := os.LookupEnv(name); set && !env.exported[name] {
+		if inForce, set := env.LookupEnv(name); set && !env.exported[name] {
 			env.overrides[name] = inForce
 		}
 	}
@@ -47,24 +47,24 @@ func (p *Project) readDotEnv(old environment) (environment, error) {
 }
 
 func (e environment) lookup(name string) (string, bool) {
-	if value, set := os.LookupEnv(name); set && !e.exported[name] {
+	if value, set := e.LookupEnv(name); set && !e.exported[name] {
 		return value, true
 	}
 	value, set := e.dotEnv[name]
 	return value, set
 }
 
-// export puts the entries of .env into the process's environment, and takes
+// export puts the entries of .env into Env, and takes
 // out those that .env no longer has.
 func (e environment) export() (err error) {
 	for name, exported := range e.exported {
 		if _, kept := e.dotEnv[name]; exported && !kept {
-			err = errors.Join(err, os.Unsetenv(name))
+			err = errors.Join(err, e.Unsetenv(name))
 		}
 	}
 	for name, value := range e.dotEnv {
 		if _, overridden := e.overrides[name]; !overridden {
-			err = errors.Join(err, os.Setenv(name, value))
+			err = errors.Join(err, e.Setenv(name, value))
 		}
 	}
 	return err

@@ -29,6 +29,8 @@ type Project struct {
 	Dir, Home string
 	// Shared holds logs and scratch tables: a bucket's folder, or an absolute one.
 	Shared dag.Path
+	// Env includes the entries of .env, as of the last Reload.
+	Env Env
 
 	reloading sync.Mutex
 	current   atomic.Pointer[contents]
@@ -70,18 +72,18 @@ func Find(start string) (dir string, err error) {
 }
 
 // Open reads the project in dir, and creates nothing. It adds the entries of
-// .env that are not already set to the environment, so that tasks inherit them.
+// .env that are not already set to env, so that tasks inherit them.
 // Mistakes in the project's files are returned as dag.Problems.
-func Open(dir string) (*Project, error) {
+func Open(dir string, env Env) (*Project, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Dir: dir}
+	p := &Project{Dir: dir, Env: env}
 	p.current.Store(&contents{})
 	// A relative PINTAIL_HOME means the current folder in the real environment,
 	// and the project in .env.
-	if home := os.Getenv("PINTAIL_HOME"); home != "" {
+	if home := p.Getenv("PINTAIL_HOME"); home != "" {
 		if p.Home, err = filepath.Abs(home); err != nil {
 			return nil, err
 		}
@@ -89,7 +91,7 @@ func Open(dir string) (*Project, error) {
 	if err := p.Reload(); err != nil {
 		return nil, err
 	}
-	if p.Home = cmp.Or(p.Home, os.Getenv("PINTAIL_HOME"), ".pintail"); !filepath.IsAbs(p.Home) {
+	if p.Home = cmp.Or(p.Home, p.Getenv("PINTAIL_HOME"), ".pintail"); !filepath.IsAbs(p.Home) {
 		p.Home = filepath.Join(dir, p.Home)
 	}
 	p.Shared = dag.Path{URL: cmp.Or(p.Settings().SharedPath, p.Home)}.Clean()
@@ -99,6 +101,12 @@ func Open(dir string) (*Project, error) {
 		}
 	}
 	return p, nil
+}
+
+// Getenv gives a variable of Env, or "".
+func (p *Project) Getenv(name string) string {
+	value, _ := p.Env.LookupEnv(name)
+	return value
 }
 
 // Files lists the paths that Reload reads.

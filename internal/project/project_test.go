@@ -50,7 +50,7 @@ pools:
   api: ${TEST_MISSING:-3}
 `, "\n", "\r\n"),
 	})
-	p, err := Open(dir)
+	p, err := Open(dir, ProcessEnv())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +86,7 @@ func TestProblemsShowThePlaceAndNoSecret(t *testing.T) {
 		{"pintail.yaml", "pools:\n  a: 0", `2:6: pool "a"`},
 		{".env", "A='one\ntwo'\nB=\"hunter2\nC=3", ".env:3:1"},
 	} {
-		_, err := Open(folderOf(t, map[string]string{test.file: test.text}))
+		_, err := Open(folderOf(t, map[string]string{test.file: test.text}), ProcessEnv())
 		if _, ok := errors.AsType[model.Problems](err); !ok || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q gave %v, want %s", test.text, err, test.want)
 		}

@@ -20,7 +20,7 @@ drain_timeout: ${TEST_MISSING:-2m}
 base_url: https://example.com/pintail/
 tls: {cert: c.pem, key: k.pem}
 oidc: {issuer: "https://example.com", client_id: 0123, scopes: [email, groups], role_claim: groups, roles: {data: admin}, default_role: viewer}
-`}))
+`}), ProcessEnv())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestBadSettings(t *testing.T) {
 		"oidc: {roles: {a: root}}":       "must be viewer, operator or admin",
 		"oidc: {client_secret:hunter2 }": `unknown key "client_secret"`,
 	} {
-		_, err := Open(folderOf(t, map[string]string{"pintail.yaml": text}))
+		_, err := Open(folderOf(t, map[string]string{"pintail.yaml": text}), ProcessEnv())
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v, want %s", text, err, want)
 		}
@@ -58,7 +58,7 @@ func TestBadSettings(t *testing.T) {
 func TestReload(t *testing.T) {
 	t.Setenv("TEST_REAL", "real")
 	const config = "variables: {v: '${TEST_ENTRY:-none} ${TEST_REAL}'}\n"
-	p, err := Open(t.TempDir())
+	p, err := Open(t.TempDir(), ProcessEnv())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -88,7 +88,7 @@ func (tx *Tx) RemoveAttempts(ids []int64) error {
 // StopAttempts asks workers to stop some of a run's attempts, or all if ids is
 // nil. Those that no worker has taken end at once.
 func (tx *Tx) StopAttempts(runKey string, ids []int64, cause string) error {
-	if !tx.store.IsShared() {
+	if !tx.store.IsClustered() {
 		return nil
 	}
 	stopped, err := tx.exec(`UPDATE attempts SET stop = $3, ended_at = CASE WHEN worker IS NULL THEN $4::bigint END

@@ -10,7 +10,7 @@ import (
 
 func TestAWorkerThatWasGivenUpOnChangesNoAttempt(t *testing.T) {
 	s, ctx := mustOpen(t, newAddress(t)), t.Context()
-	if !s.IsShared() {
+	if !s.IsClustered() {
 		return // Only PostgreSQL has workers.
 	}
 	worker, err := s.Join(ctx, store.Member{Role: store.WorkerRole}, nil)

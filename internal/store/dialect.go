@@ -19,7 +19,7 @@ func (s *Store) dialect(query string) string {
 		}
 		choice, after, _ := strings.Cut(rest, "}")
 		text, postgres, _ := strings.Cut(choice, "|")
-		if s.IsShared() {
+		if s.IsClustered() {
 			text = postgres
 		}
 		picked.WriteString(before)
@@ -31,7 +31,7 @@ func (s *Store) dialect(query string) string {
 // validText gives a query's arguments with U+FFFD for each NUL and each run of bytes
 // that is not UTF-8, if the database is one that refuses those in text.
 func (s *Store) validText(args []any) []any {
-	if !s.IsShared() {
+	if !s.IsClustered() {
 		return args
 	}
 	args = slices.Clone(args)

@@ -79,7 +79,7 @@ func (s *Store) ForgetFile(ctx context.Context, token string) error {
 		if err == nil {
 			_, err = tx.exec("DELETE FROM database_files WHERE token = $1", token)
 		}
-		if err == nil && s.IsShared() {
+		if err == nil && s.IsClustered() {
 			err = tx.publish(AttemptsTopic, "")
 		}
 		return err

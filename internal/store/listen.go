@@ -81,7 +81,7 @@ func (s *Store) file() string { return filepath.Join(s.home, "bell") }
 // NotifyChange tells the server, if there is one, to look at the store again. A failure
 // is no loss, since it also looks whenever it starts or reconnects.
 func (s *Store) NotifyChange(ctx context.Context) {
-	if s.IsShared() {
+	if s.IsClustered() {
 		_ = s.Publish(ctx, changesTopic, "")
 	} else if file, err := os.OpenFile(s.file(), os.O_WRONLY, 0); err == nil {
 		_, _ = file.Write([]byte{'!'})
@@ -92,7 +92,7 @@ func (s *Store) NotifyChange(ctx context.Context) {
 // WatchChanges calls onChange once it is listening, and then whenever any process
 // calls NotifyChange, until ctx ends.
 func (s *Store) WatchChanges(ctx context.Context, onChange func()) {
-	if s.IsShared() {
+	if s.IsClustered() {
 		s.Listen(ctx, changesTopic, func(string) { onChange() })
 		return
 	}

@@ -49,7 +49,7 @@ func (tx *Tx) ownerID() (id string, err error) {
 		return s.member.ID, nil
 	case s.owner != nil:
 		return s.owner.id, nil
-	case s.IsShared():
+	case s.IsClustered():
 		if s.member, err = s.Join(tx.ctx, Member{Role: RunRole}, s.Lease); err == nil && s.Lease != nil {
 			context.AfterFunc(s.member.ctx, func() { s.Lease(time.Time{}) })
 		}
@@ -75,7 +75,7 @@ func (o *owner) leave() error {
 // FailAbandonedRuns frees the runs, and the pool slots, of processes that have
 // died. The server's runs wait for it to come back. Others fail, ready for a retry.
 func (s *Store) FailAbandonedRuns(ctx context.Context) error {
-	if s.IsShared() {
+	if s.IsClustered() {
 		return s.removeDeadMembers(ctx)
 	}
 	owners, err := column[string](ctx, s, "SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")

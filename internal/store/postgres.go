@@ -72,8 +72,8 @@ func (s *Store) openPostgres(ctx context.Context, url string) error {
 	return nil
 }
 
-// IsShared reports whether the store is on PostgreSQL, where several machines may use it.
-func (s *Store) IsShared() bool { return s.server != nil }
+// IsClustered reports whether the store is on PostgreSQL, where several machines may use it.
+func (s *Store) IsClustered() bool { return s.server != nil }
 
 // Postgres gives a shared store's database and its address, for River.
 func (s *Store) Postgres() (*sql.DB, *pgx.ConnConfig) { return s.db, s.server.config.Copy() }

@@ -56,21 +56,21 @@ func (s *Store) commit(ctx context.Context, batch []*update) error {
 	for i := 0; len(batch) > 1 && i < len(batch) && err == nil; i++ {
 		err = tx.attempt(batch[i])
 	}
-	if err == nil && tx.wakesServer && s.IsShared() {
+	if err == nil && tx.wakesServer && s.IsClustered() {
 		err = tx.publish(changesTopic, "")
 	}
 	if err != nil {
 		_ = tx.sql.Rollback() // The first error is the one to tell.
 		return err
 	}
-	if err = tx.sql.Commit(); err == nil && tx.wakesServer && !s.IsShared() {
+	if err = tx.sql.Commit(); err == nil && tx.wakesServer && !s.IsClustered() {
 		s.NotifyChange(ctx)
 	}
 	return err
 }
 
 func (tx *Tx) begin() (err error) {
-	if tx.sql, err = tx.store.db.BeginTx(tx.ctx, nil); err == nil && tx.store.IsShared() {
+	if tx.sql, err = tx.store.db.BeginTx(tx.ctx, nil); err == nil && tx.store.IsClustered() {
 		if err = tx.lockStore(); err != nil {
 			_ = tx.sql.Rollback()
 		}

@@ -138,7 +138,7 @@ func (s *Store) ClearXComs(ctx context.Context, by Author) error {
 
 // changeFromTask runs one statement. On a shared store it takes no turn, as a worker might freeze while it had one.
 func (s *Store) changeFromTask(ctx context.Context, query string, args arguments) (int64, error) {
-	if !s.IsShared() {
+	if !s.IsClustered() {
 		return s.change(ctx, query, args...)
 	}
 	changed, err := column[int](ctx, s, query+" RETURNING 1", args...)

@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/analysis/parampolicy"
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/files"
@@ -49,7 +50,7 @@ func verdict(t *testing.T, tasks, conf, runID string) error {
 	must(os.Mkdir("dags", 0o755))
 	must(os.WriteFile("dags/d.yaml", []byte(params+"tasks:\n  "+strings.NewReplacer("@", "{{ params.x }}", "\n", "\n  ").Replace(tasks)), 0o644))
 	must(os.WriteFile("dags/child.yaml", []byte(params+"tasks: {t: {mkdir: '{{ params.x }}'}, u: {mkdir: '{{ params.chosen }}'}}"), 0o644))
-	w, err := workspace.Open(dir, workspace.Parts{
+	w, err := workspace.Open(dir, project.ProcessEnv(), workspace.Parts{
 		Drivers: func(*workspace.Workspace) map[string]database.Driver { return nil },
 		Operators: []operator.Operator{
 			&shell.Bash{}, &files.Mkdir{}, &files.List{}, &tables.SQL{}, &tables.Load{}, &tables.Transform{}, &tables.Export{},

@@ -21,7 +21,7 @@ func (a *dagAPI) getHealth(ctx context.Context, _ *struct{}) (*route.Reply[healt
 	_, err := a.scheduler.Store.PausedDAGs(ctx)
 	// No run can go on unless the store takes changes, and the home has room for logs.
 	hasRoom := a.scheduler.Store.HomeHasRoom()
-	storeIsWell := err == nil && !a.scheduler.Store.RefusesChanges() && (hasRoom || a.scheduler.Store.IsShared())
+	storeIsWell := err == nil && !a.scheduler.Store.RefusesChanges() && (hasRoom || a.scheduler.Store.IsClustered())
 	health := healthResponse{"metadatabase": {"status": status[storeIsWell]}}
 	// An idle scheduler makes no passes, so its answer here is its heartbeat.
 	var heartbeat moment

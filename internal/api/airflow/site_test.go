@@ -20,6 +20,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/app/workspace/workspacetest"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
@@ -58,7 +59,7 @@ func openSite(t testing.TB, files ...string) *site {
 	for i := 0; i < len(files); i += 2 {
 		s.write(files[i], files[i+1])
 	}
-	s.workspace = must(workspace.Open(dir, workspace.Parts{
+	s.workspace = must(workspace.Open(dir, project.ProcessEnv(), workspace.Parts{
 		Operators: []operator.Operator{&shell.Bash{}, &flow.Empty{}, &flow.Branch{}, &flow.Trigger{}, &tables.SQL{}, &tables.Load{}, &tables.Transform{}},
 		Drivers: func(w *workspace.Workspace) map[string]database.Driver {
 			return map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: w.Home, Connections: w.Connections, Files: w.Files})}

@@ -19,6 +19,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/app/workspace/workspacetest"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
@@ -80,7 +81,7 @@ func openSite(t *testing.T) *site {
 			t.Fatal(err)
 		}
 	}
-	w := must(workspace.Open(dir, workspace.Parts{
+	w := must(workspace.Open(dir, project.ProcessEnv(), workspace.Parts{
 		Operators: []operator.Operator{&tables.SQL{}, &tables.Transform{}, &tables.Export{}, &flow.Empty{}},
 		Drivers: func(w *workspace.Workspace) map[string]database.Driver {
 			return map[string]database.Driver{"duckdb": duckdb.NewDriver(duckdb.Options{Home: w.Home, Connections: w.Connections, Files: w.Files})}

@@ -10,7 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -40,7 +40,8 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	log := options.Log
 	slog.SetDefault(log)
 	// Nearly all that loading allocates is garbage at once, so collect it afterwards.
-	resumeCollecting := sync.OnceFunc(collectLess())
+	usual := debug.SetGCPercent(400)
+	resumeCollecting := sync.OnceFunc(func() { debug.SetGCPercent(usual) })
 	defer resumeCollecting()
 	if err := w.CheckShared(ctx); err != nil {
 		return err
@@ -62,7 +63,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	password, err := auth.EnsureAdmin(ctx, s.Store, os.Getenv(secret.AdminPasswordVariable))
+	password, err := auth.EnsureAdmin(ctx, s.Store, w.Getenv(secret.AdminPasswordVariable))
 	if err != nil {
 		return err
 	} else if password != "" {
@@ -79,12 +80,13 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	resumeCollecting()
 	restart.Ready()
 	log.Info("serving", "url", url, "dags", len(s.Library.Snapshot().DAGs), "project", w.Dir)
-	defer time.AfterFunc(retention.FirstPass+time.Second/2, shed).Stop()
+	// An idle server would keep for ever what only start-up needed.
+	defer time.AfterFunc(retention.FirstPass+time.Second/2, debug.FreeOSMemory).Stop()
 
 	group, ctx := errgroup.WithContext(ctx)
 	backgroundJobs := []func(context.Context){
-		func(ctx context.Context) { notify.Serve(ctx, w, s, cmp.Or(w.Settings().BaseURL, url), log) },
-		func(ctx context.Context) { retention.Serve(ctx, w, s, log) },
+		func(ctx context.Context) { notify.Serve(ctx, s, cmp.Or(w.Settings().BaseURL, url)) },
+		func(ctx context.Context) { retention.Serve(ctx, s) },
 	}
 	scheduling, stopScheduling := context.WithCancel(rest)
 	defer stopScheduling()
@@ -102,7 +104,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 		defer stopRest()
 		return w.Schedule(scheduling, s, options.Version, backgroundJobs...)
 	})
-	group.Go(func() error { return answer(rest, listener, handler, log) })
+	group.Go(func() error { return serveHTTP(rest, listener, handler, log) })
 	return group.Wait()
 }
 
@@ -124,8 +126,8 @@ func listen(w *workspace.Workspace, address string) (listener net.Listener, url 
 	return listener, "http://" + listener.Addr().String(), nil
 }
 
-// answer serves HTTP until ctx ends, which also ends streams and queries.
-func answer(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+// serveHTTP serves until ctx ends, which also ends streams and queries.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },

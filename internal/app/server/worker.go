@@ -25,7 +25,7 @@ func Work(ctx context.Context, w *workspace.Workspace, options Options) error {
 	defer tidying.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	tidying.Go(func() { retention.Tidy(ctx, w, options.Log) })
+	tidying.Go(func() { retention.Tidy(ctx, worker.Store, worker.Executor, options.Log) })
 	restart.Ready()
 	return worker.Run(ctx)
 }

@@ -78,7 +78,7 @@ func (w *Workspace) copyInto(ctx context.Context, target *store.Store) (copied C
 }
 
 func (w *Workspace) openStore(ctx context.Context, url string) (*store.Store, error) {
-	cipher := secret.NewCipher(w.KeyFile(), os.Getenv(secret.KeyVariable))
+	cipher := secret.NewCipher(w.KeyFile(), w.Getenv(secret.KeyVariable))
 	opened, err := store.Open(ctx, store.Address{Home: w.Home, URL: url}, cipher, w.Masker)
 	if err != nil {
 		return nil, err

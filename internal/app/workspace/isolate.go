@@ -45,15 +45,15 @@ type report struct {
 // stopTimeout is longer than the process itself gives a task to stop.
 const stopTimeout = 7 * time.Second
 
-// isolator is nil in a program that cannot be started again.
-func (w *Workspace) isolator() engine.Isolator {
+// isolator is nil in a program that cannot be started again. Only a worker has queues.
+func (w *Workspace) isolator(queues []string) engine.Isolator {
 	if !w.restartable {
 		return nil
 	}
 	return func(ctx context.Context, a execute.Attempt) execute.Outcome {
 		w.executor.Note(ctx, a, "This task runs in a process of its own, because a process died while it was running.")
 		output := &firstBytes{}
-		outcome, err := w.isolate(ctx, a, output)
+		outcome, err := w.isolate(ctx, a, queues, output)
 		if exit, died := errors.AsType[*process.ExitError](err); died {
 			return w.executor.Crashed(ctx, a, output.data, describeCrash(exit, output.data))
 		} else if err != nil {
@@ -64,8 +64,8 @@ func (w *Workspace) isolator() engine.Isolator {
 	}
 }
 
-func (w *Workspace) isolate(ctx context.Context, a execute.Attempt, output *firstBytes) (outcome execute.Outcome, err error) {
-	first := order{Dir: w.Dir, RunKey: a.Run.Key, Instance: a.Instance, Queues: w.queues}
+func (w *Workspace) isolate(ctx context.Context, a execute.Attempt, queues []string, output *firstBytes) (outcome execute.Outcome, err error) {
+	first := order{Dir: w.Dir, RunKey: a.Run.Key, Instance: a.Instance, Queues: queues}
 	first.Instance.Item, first.Instance.Result = nil, nil
 	if first.Item, err = w.store.EncodeValue(a.Instance.Item); err != nil {
 		return outcome, err
@@ -104,11 +104,11 @@ func (w *Workspace) isolate(ctx context.Context, a execute.Attempt, output *firs
 // ownVariables are those that a task's children do not get, or would misread.
 func (w *Workspace) ownVariables() (entries []string) {
 	for _, name := range []string{secret.KeyVariable, secret.DatabaseVariable} {
-		if value, set := os.LookupEnv(name); set {
+		if value, set := w.Env.LookupEnv(name); set {
 			entries = append(entries, name+"="+value)
 		}
 	}
-	if os.Getenv("PINTAIL_HOME") != "" {
+	if w.Getenv("PINTAIL_HOME") != "" {
 		entries = append(entries, "PINTAIL_HOME="+w.Home) // It may be relative.
 	}
 	return entries

@@ -20,7 +20,7 @@ import (
 )
 
 // RunIsolated makes the one attempt that the process at the other end of a socket orders.
-func RunIsolated(ctx context.Context, socket net.Conn, parts Parts) error {
+func RunIsolated(ctx context.Context, socket net.Conn, open func(dir string) (*Workspace, error)) error {
 	// When memory runs out, Linux is to end this process rather than the server.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	orders := json.NewDecoder(socket)
@@ -33,7 +33,7 @@ func RunIsolated(ctx context.Context, socket net.Conn, parts Parts) error {
 	p := parent{socket, make(chan struct{})}
 	go func() { stop(p.obey(ctx, orders)) }()
 
-	w, err := Open(first.Dir, parts)
+	w, err := open(first.Dir)
 	if err != nil {
 		return p.fail(err)
 	}

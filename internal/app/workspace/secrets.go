@@ -11,10 +11,10 @@ import (
 // learnProcessSecrets tells the masker the secrets that are no connection or
 // variable: those of the environment and .env, and the store's key.
 func (w *Workspace) learnProcessSecrets() {
-	secrets := connection.SecretsOfEnvironment(os.Environ())
+	secrets := connection.SecretsOfEnvironment(w.Env.Environ())
 	for name, value := range w.DotEnv() {
 		secrets = append(secrets, connection.SecretsOf(name, value)...)
 	}
 	key, _ := os.ReadFile(w.KeyFile()) // There is none until a secret is stored.
-	w.Masker.Set("process", append(secrets, strings.TrimSpace(string(key)), os.Getenv(secret.KeyVariable), os.Getenv(secret.AdminPasswordVariable))...)
+	w.Masker.Set("process", append(secrets, strings.TrimSpace(string(key)), w.Getenv(secret.KeyVariable), w.Getenv(secret.AdminPasswordVariable))...)
 }

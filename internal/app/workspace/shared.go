@@ -80,7 +80,7 @@ func (w *Workspace) agreeOnMark(ctx context.Context, s *store.Store) (string, er
 // checkKey fails unless the cipher opens what the first process to use a shared
 // store sealed. Only that process may make a key.
 func checkKey(ctx context.Context, s *store.Store, cipher *secret.Cipher) error {
-	if !s.IsShared() {
+	if !s.IsClustered() {
 		return nil
 	}
 	agreed, err := s.Agreed(ctx, keyAgreement)

@@ -2,12 +2,12 @@ package workspace
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -56,14 +56,14 @@ func (defaultSource) Keys(_ context.Context, kind connection.Kind) ([]string, er
 
 // environmentSource reads the environment afresh each time, since a server
 // takes in edits to .env.
-type environmentSource struct{}
+type environmentSource struct{ env project.Env }
 
 func (environmentSource) Name() string { return connection.Environment(nil).Name() }
 
-func (environmentSource) Lookup(ctx context.Context, kind connection.Kind, key string) (string, bool, error) {
-	return connection.Environment(os.Environ()).Lookup(ctx, kind, key)
+func (s environmentSource) Lookup(ctx context.Context, kind connection.Kind, key string) (string, bool, error) {
+	return connection.Environment(s.env.Environ()).Lookup(ctx, kind, key)
 }
 
-func (environmentSource) Keys(ctx context.Context, kind connection.Kind) ([]string, error) {
-	return connection.Environment(os.Environ()).Keys(ctx, kind)
+func (s environmentSource) Keys(ctx context.Context, kind connection.Kind) ([]string, error) {
+	return connection.Environment(s.env.Environ()).Keys(ctx, kind)
 }

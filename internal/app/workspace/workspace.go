@@ -1,5 +1,5 @@
-// Package workspace puts a project's parts together, and offers what people
-// ask of them: run this DAG, retry that run, check these files.
+// Package workspace builds a project's parts and connects them: its loader,
+// databases, executor, store and dispatcher.
 package workspace
 
 import (
@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -66,8 +65,6 @@ type Workspace struct {
 
 	databaseURL string
 	restartable bool
-	// queues are set in a worker.
-	queues []string
 
 	opening sync.Mutex
 	store   *store.Store
@@ -83,44 +80,39 @@ type InvalidError = model.InvalidError
 // Invalid and Invalidf are those of package model.
 var Invalid, Invalidf = model.Invalid, model.Invalidf
 
-// Open opens the project in dir. It also makes dir the process's working
-// folder, which is the only way to have DuckDB resolve relative paths there.
-func Open(dir string, parts Parts) (*Workspace, error) {
-	python := &airflow.Runtime{}
+// Open opens the project in dir, and adds its .env to env. It does not change the
+// working folder, so a caller whose tasks use relative paths must enter dir.
+func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {
+	p, err := project.Open(dir, env)
+	if err != nil {
+		return nil, model.Invalid(err)
+	}
+	// Parts that need the store, which opens on first use, get it through w.
+	w := &Workspace{Project: p, Masker: &secret.Masker{}, testers: parts.Testers, restartable: parts.Restartable, databaseURL: p.Getenv(store.URLVariable)}
+	python := &airflow.Runtime{Dir: p.Dir, Python: p.Settings().AirflowPython, Host: w}
 	operators, err := registry.New(append(slices.Clip(parts.Operators), &airflow.Operator{Runtime: python})...)
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Masker: &secret.Masker{}, testers: parts.Testers, restartable: parts.Restartable}
-	if w.Project, err = project.Open(dir); err != nil {
-		return nil, Invalid(err)
-	}
-	w.databaseURL = os.Getenv(store.URLVariable)
-	if err := os.Chdir(w.Dir); err != nil {
-		return nil, err
-	}
-	w.Connections = connection.NewResolver(w.Masker,
-		environmentSource{}, w.Source(), storedSource{w}, defaultSource{w.Home})
+	w.Connections = connection.NewResolver(w.Masker, environmentSource{env}, p.Source(), storedSource{w}, defaultSource{p.Home})
 	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName)}
 	w.Loader = load.Loader{Dir: w.Dir, Builtin: parts.DAGs.IDs(), Frontends: []frontend.Frontend{
 		godag.Frontend{YAML: files, Sources: parts.DAGs}, airflow.NewParser(python, w.Project, w.Connections), files,
 	}}
 	w.Files = storage.NewClient(w.Connections)
 	w.Databases = db.NewManager(w.Connections, parts.Drivers(w))
-	// A child may open a DuckDB file that the task before it has only just left.
-	processes := &process.Supervisor{BeforeStart: func() { _ = w.Databases.Close() }}
 	w.executor = &execute.Executor{
-		Shared: shared.Path{Path: w.Shared, Files: w.Files},
-		Home:   w.Home, Catalog: operators, Masker: w.Masker, CloudQueryURL: w.Settings().CloudQueryURL,
-		Connections: w.Connections, Files: w.Files, Databases: w.Databases, Processes: processes,
+		Shared: shared.Path{Path: p.Shared, Files: w.Files},
+		Home:   p.Home, Catalog: operators, Masker: w.Masker, CloudQueryURL: p.Settings().CloudQueryURL,
+		Connections: w.Connections, Files: w.Files, Databases: w.Databases, Runs: taskRuns{w},
+		// A child may open a DuckDB file that the task before it has only just left.
+		Processes: &process.Supervisor{BeforeStart: func() { _ = w.Databases.Close() }},
 	}
-	*python = airflow.Runtime{Dir: w.Dir, Python: w.Settings().AirflowPython, Executor: w.executor, Host: w}
 	w.Databases.SpillTo(w.executor.ScratchTables().Path, w.Files)
 	if w.IsClustered() {
-		w.Placement = &placement.Placement{Dir: w.Dir, Store: w.Store, Executor: w.executor}
+		w.Placement = &placement.Placement{Dir: p.Dir, Store: w.Store, Executor: w.executor}
 		w.Databases.SetPlacement(w.Placement)
 	}
-	w.executor.Runs = taskRuns{w}
 	return w, nil
 }
 
@@ -146,7 +138,7 @@ func (w *Workspace) Store(ctx context.Context) (*store.Store, error) {
 	}
 	opened.Lease = w.executor.Processes.Lease
 	e := engine.New(opened, w.executor)
-	e.Isolate = w.isolator()
+	e.Isolate = w.isolator(nil)
 	w.store = opened
 	w.dispatcher = dispatch.New(dispatch.Config{Store: opened, Engine: e, Project: w, Masker: w.Masker, Log: slog.New(slog.DiscardHandler)})
 	return opened, opened.FailAbandonedRuns(ctx)

@@ -247,13 +247,13 @@ func (a *attempt) recordRendered(rendered *dag.Object) {
 	for name, field := range rendered.All() {
 		text, isText := field.(string)
 		if !isText {
-			text = string(dag.AppendJSON(nil, a.runtime.Executor.MaskerOf(a.Attempt).Value(field)))
+			text = string(dag.AppendJSON(nil, a.runtime.Host.Executor().MaskerOf(a.Attempt).Value(field)))
 		}
 		if !slices.Contains([]string{"null", "[]", "{}"}, text) {
 			blocks = append(blocks, "# "+name+"\n"+text)
 		}
 	}
 	if len(blocks) > 0 {
-		a.runtime.Executor.Record(a.Attempt, a.task, strings.Join(blocks, "\n\n"))
+		a.runtime.Host.Executor().Record(a.Attempt, a.task, strings.Join(blocks, "\n\n"))
 	}
 }

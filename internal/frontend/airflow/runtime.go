@@ -37,12 +37,12 @@ var program embed.FS
 type Runtime struct {
 	// Dir is the project's folder, and Python its setting airflow_python.
 	Dir, Python string
-	Executor    *execute.Executor
 	Host        Host
 }
 
 // A Host is the open project.
 type Host interface {
+	Executor() *execute.Executor
 	Store(ctx context.Context) (*store.Store, error)
 	// Definition loads the DAG as it is for a run, and fills in the run's params.
 	Definition(ctx context.Context, run *model.Run) (*model.DAG, error)
@@ -90,7 +90,7 @@ func (r *Runtime) parent() (process.Parent, error) {
 	if err != nil {
 		return process.Parent{}, fmt.Errorf("cannot run %s, which is given as the Python that has Airflow: %w", name, errors.Unwrap(err))
 	}
-	return process.Parent{Args: append(args, "airflow", r.Dir, filepath.Join(r.Executor.Home, "airflow")), Input: modules()}, nil
+	return process.Parent{Args: append(args, "airflow", r.Dir, filepath.Join(r.Host.Executor().Home, "airflow")), Input: modules()}, nil
 }
 
 // call has a warm child run main(request) of program/pintail_<job>.py, and gives

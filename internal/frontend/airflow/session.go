@@ -41,7 +41,7 @@ func (s *session) converse(ctx context.Context, job string, request any, log io.
 			end()
 		}
 	}()
-	return s.Executor.Processes.Converse(ctx, parent, func(child *net.UnixConn) {
+	return s.Host.Executor().Processes.Converse(ctx, parent, func(child *net.UnixConn) {
 		// A task that is being stopped may need its connections, in on_kill.
 		ctx := context.WithoutCancel(ctx)
 		// How the child ends tells more than why it stopped listening.
@@ -90,7 +90,7 @@ func (s *session) answer(ctx context.Context, m *message) (fields, error) {
 	case "GetConnection":
 		return s.connection(ctx, m.ConnID)
 	case "GetVariable":
-		text, err := s.Executor.Connections.Variable(ctx, m.Key)
+		text, err := s.Host.Executor().Connections.Variable(ctx, m.Key)
 		if errors.Is(err, connection.ErrNotFound) {
 			return refusal("VARIABLE_NOT_FOUND", fields{"key": m.Key}), nil
 		}
@@ -112,7 +112,7 @@ func (s *session) answer(ctx context.Context, m *message) (fields, error) {
 }
 
 func (s *session) connection(ctx context.Context, id string) (fields, error) {
-	conn, err := s.Executor.Connections.Get(ctx, id)
+	conn, err := s.Host.Executor().Connections.Get(ctx, id)
 	if errors.Is(err, connection.ErrNotFound) {
 		return refusal("CONNECTION_NOT_FOUND", fields{"conn_id": id}), nil
 	} else if err != nil {
@@ -134,12 +134,12 @@ func (s *session) setVariable(ctx context.Context, m *message) error {
 	if err != nil {
 		return err
 	}
-	s.Executor.Connections.Mask(m.Key, m.Value.of)
+	s.Host.Executor().Connections.Mask(m.Key, m.Value.of)
 	if err := records.SetSecret(ctx, connection.Variables, m.Key, m.Value.text()); err != nil {
 		return err
 	}
 	// A write that nobody could read back would be lost without a word.
-	if text, err := s.Executor.Connections.Variable(ctx, m.Key); err != nil {
+	if text, err := s.Host.Executor().Connections.Variable(ctx, m.Key); err != nil {
 		return err
 	} else if text != m.Value.text() && s.attempt != nil {
 		s.attempt.task.Notify(fmt.Sprintf("the variable %s is stored, but the environment or pintail.yaml defines it too, and comes first", m.Key))
@@ -163,12 +163,12 @@ func (s *session) mask(name string, secret any) {
 	switch secret := secret.(type) {
 	case string:
 		if name == "" {
-			s.Executor.Masker.Add(secret)
+			s.Host.Executor().Masker.Add(secret)
 		}
 	case []any:
 		for _, item := range secret {
 			s.mask(name, item)
 		}
 	}
-	s.Executor.Connections.Mask(name, secret)
+	s.Host.Executor().Connections.Mask(name, secret)
 }

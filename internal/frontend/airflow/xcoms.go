@@ -52,7 +52,7 @@ func (a *attempt) setXCom(ctx context.Context, m *message) error {
 		return err
 	}
 	xcom := store.XCom{Value: m.Value.of, Length: m.MappedLength}
-	a.runtime.Executor.Connections.Mask(m.Key, xcom.Value)
+	a.runtime.Host.Executor().Connections.Mask(m.Key, xcom.Value)
 	size := len(dag.AppendJSON(nil, xcom.Value))
 	if size > model.MaxResultBytes {
 		xcom.File = a.Run.Key + "/xcom-" + rand.Text()
@@ -90,7 +90,7 @@ func (a *attempt) spill(ctx context.Context, xcom store.XCom) error {
 	if err != nil {
 		return err
 	}
-	file := a.runtime.Executor.ScratchTables().Join(xcom.File)
+	file := a.runtime.Host.Executor().ScratchTables().Join(xcom.File)
 	return shared.Retry(ctx, func() error { return file.Files.WriteFile(ctx, file.Path, data) })
 }
 
@@ -106,13 +106,13 @@ func (a *attempt) values(ctx context.Context, query store.XComQuery) ([]any, err
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("the XCom %s of %s was over 1 MiB, so it was kept only until its run succeeded; clear %[2]s too", query.Key, query.TaskID)
 	}
-	a.runtime.Executor.MaskerOf(a.Attempt).Add(secret.Attached(values)...)
+	a.runtime.Host.Executor().MaskerOf(a.Attempt).Add(secret.Attached(values)...)
 	return values, err
 }
 
 func (a *attempt) unspill(ctx context.Context, name string) (any, error) {
 	var data []byte
-	file := a.runtime.Executor.ScratchTables().Join(name)
+	file := a.runtime.Host.Executor().ScratchTables().Join(name)
 	err := shared.Retry(ctx, func() (err error) {
 		data, err = file.Files.ReadFile(ctx, file.Path)
 		return err

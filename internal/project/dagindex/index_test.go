@@ -47,7 +47,7 @@ func open(t testing.TB, script string) *Index {
 	}
 	shell(t, dir, script)
 	operators, catalogErr := registry.New(&query{})
-	p, err := project.Open(dir)
+	p, err := project.Open(dir, project.ProcessEnv())
 	if err = errors.Join(err, catalogErr); err != nil {
 		t.Fatal(err)
 	}

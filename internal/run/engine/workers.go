@@ -72,7 +72,7 @@ func (r *runner) follow() (unfollow func()) {
 
 // rejoin takes up the attempts that an earlier runner left with the workers.
 func (r *runner) rejoin(ctx context.Context) error {
-	if !r.Store.IsShared() {
+	if !r.Store.IsClustered() {
 		return nil
 	}
 	attempts, err := r.Store.Attempts(ctx, r.Run.Key)

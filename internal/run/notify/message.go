@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/tasklog"
 )
 
 const (
@@ -56,7 +57,7 @@ type failedTask struct {
 }
 
 func (n *notifier) compose(ctx context.Context, d *delivery, target *model.Notification) (*message, error) {
-	run, mask := d.run, n.workspace.Masker.Mask
+	run, mask := d.run, n.Masker.Mask
 	verb := map[string]string{failure: "failed", success: "succeeded", late: "is late"}[d.Kind]
 	m := &message{
 		ID: fmt.Sprintf("%s-%d", run.Key, d.ID), Event: d.Kind, To: target.To,
@@ -67,7 +68,7 @@ func (n *notifier) compose(ctx context.Context, d *delivery, target *model.Notif
 		RunAfter: run.RunAfter, Started: run.Started, Ended: run.Ended,
 		Error: shorten(mask(run.Error), longestError), FailedTasks: []failedTask{},
 	}
-	instances, err := n.scheduler.Store.Instances(ctx, run.Key)
+	instances, err := n.Store.Instances(ctx, run.Key)
 	for _, i := range instances {
 		if i.State != dag.Failed {
 			continue
@@ -75,7 +76,7 @@ func (n *notifier) compose(ctx context.Context, d *delivery, target *model.Notif
 		if m.FailedCount++; m.FailedCount > mostTasks {
 			continue
 		}
-		tail := n.workspace.Log(run, i, i.TryNumber).Tail(ctx, logLines)
+		tail := tasklog.Of(n.Executor.Shared, run, i, i.TryNumber).Tail(ctx, logLines)
 		task := failedTask{TaskID: i.TaskID, MapIndex: i.MapIndex, TryNumber: i.TryNumber, Log: mask(strings.Join(tail, "\n")), name: i.Name()}
 		if i.Error != nil {
 			task.Error = shorten(mask(i.Error.Summary()), longestError)

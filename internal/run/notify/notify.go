@@ -5,12 +5,10 @@ package notify
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/events"
@@ -24,7 +22,7 @@ const (
 	longestWait = 15 * time.Minute
 	mostTries   = 106
 
-	// perConnection is how many notifications are on their way to one place at once.
+	// perConnection is how many notifications are on their way to one connection at once.
 	perConnection = 4
 	// longestAttempt ends an exchange with a server that answers a byte at a time.
 	longestAttempt = 5 * time.Minute
@@ -39,16 +37,14 @@ const (
 )
 
 type notifier struct {
-	workspace *workspace.Workspace
-	scheduler *scheduler.Scheduler
-	baseURL   string
-	log       *slog.Logger
+	*scheduler.Scheduler
+	baseURL string
 
 	// deliveries has those that are under way, or that wait for another try.
 	// Only the goroutine that runs Serve uses it.
 	deliveries map[int64]*delivery
-	// places maps a connection's id to a channel with a token for each attempt.
-	places   sync.Map
+	// slots maps a connection's id to a channel with a token for each attempt.
+	slots    sync.Map
 	returned chan *delivery
 	attempts sync.WaitGroup
 }
@@ -63,9 +59,9 @@ type delivery struct {
 }
 
 // Serve sends notifications as they fall due, until ctx ends. Their links start with baseURL.
-func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, baseURL string, log *slog.Logger) {
+func Serve(ctx context.Context, s *scheduler.Scheduler, baseURL string) {
 	n := &notifier{
-		workspace: w, scheduler: s, baseURL: baseURL, log: log,
+		Scheduler: s, baseURL: baseURL,
 		deliveries: map[int64]*delivery{}, returned: make(chan *delivery),
 	}
 	defer n.attempts.Wait()
@@ -99,13 +95,13 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 
 // pass starts whatever is due, and returns a timer for the next, if there is one.
 func (n *notifier) pass(ctx context.Context) <-chan time.Time {
-	due, next, err := n.scheduler.Store.DueNotifications(ctx, model.Now())
+	due, next, err := n.Store.DueNotifications(ctx, model.Now())
 	for i := 0; i < len(due) && err == nil; i++ {
 		err = n.start(ctx, due[i])
 	}
 	switch {
 	case err != nil && ctx.Err() == nil:
-		n.log.Error("cannot read the queue of notifications", "error", n.workspace.Masker.Error(err))
+		n.Log.Error("cannot read the queue of notifications", "error", n.Masker.Error(err))
 		return time.After(afterError)
 	case next.IsZero():
 		return nil
@@ -121,13 +117,13 @@ func (n *notifier) start(ctx context.Context, queued store.Notification) error {
 	} else if d.busy {
 		return nil
 	}
-	runs, err := n.scheduler.Store.Runs(ctx, store.RunFilter{Key: queued.RunKey})
+	runs, err := n.Store.Runs(ctx, store.RunFilter{Key: queued.RunKey})
 	if err != nil {
 		return err
 	}
-	if len(runs) == 0 || isMoot(queued, runs[0]) {
+	if len(runs) == 0 || isObsolete(queued, runs[0]) {
 		delete(n.deliveries, queued.ID)
-		return n.scheduler.Store.DeleteNotification(ctx, queued.ID)
+		return n.Store.DeleteNotification(ctx, queued.ID)
 	}
 	d.Notification, d.run, d.busy = queued, runs[0], true
 	n.deliveries[d.ID] = d
@@ -145,8 +141,8 @@ func (n *notifier) start(ctx context.Context, queued store.Notification) error {
 	return nil
 }
 
-// isMoot reports whether a notification is not, or is no longer, true of its run.
-func isMoot(queued store.Notification, run *model.Run) bool {
+// isObsolete reports whether a notification is not, or is no longer, true of its run.
+func isObsolete(queued store.Notification, run *model.Run) bool {
 	switch queued.Kind {
 	case failure:
 		return run.State != dag.Failed
@@ -160,27 +156,27 @@ func isMoot(queued store.Notification, run *model.Run) bool {
 // targetOf says whom the run's own definition would have told. It is nil if the
 // run has since been given a definition that names nobody.
 func (n *notifier) targetOf(ctx context.Context, d *delivery) (*model.Notification, error) {
-	definition, err := n.scheduler.Definition(ctx, d.run)
+	definition, err := n.Definition(ctx, d.run)
 	if err != nil {
 		return nil, err
 	}
-	n.workspace.Protect(definition, d.run.Params)
+	n.Project.Protect(definition, d.run.Params)
 	return map[string]*model.Notification{failure: definition.OnFailure, success: definition.OnSuccess, late: definition.OnLate}[d.Kind], nil
 }
 
-// attempt sends a notification once its connection has a place for it.
+// attempt sends a notification once its connection has a slot for it.
 func (n *notifier) attempt(ctx context.Context, d *delivery, target *model.Notification) error {
-	shared, _ := n.places.LoadOrStore(target.ConnID, make(chan struct{}, perConnection))
-	places := shared.(chan struct{})
+	shared, _ := n.slots.LoadOrStore(target.ConnID, make(chan struct{}, perConnection))
+	slots := shared.(chan struct{})
 	select {
-	case places <- struct{}{}:
-		defer func() { <-places }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestAttempt)
 	defer cancel()
-	conn, err := n.workspace.Connections.Get(ctx, target.ConnID)
+	conn, err := n.Executor.Connections.Get(ctx, target.ConnID)
 	if err != nil {
 		return err
 	}
@@ -211,24 +207,24 @@ func (n *notifier) record(ctx context.Context, d *delivery, outcome error) {
 	if outcome != nil && ctx.Err() != nil {
 		return // It is still due when the server is back.
 	}
-	log := n.log.With("event", d.Kind, "dag_id", d.run.DagID, "run_id", d.run.ID)
+	log := n.Log.With("event", d.Kind, "dag_id", d.run.DagID, "run_id", d.run.ID)
 	wait := backOff(d.Tries)
 	d.settled = outcome == nil || d.Tries+1 >= mostTries
 	switch {
 	case outcome == nil:
 		log.Info("notification sent")
 	case d.settled:
-		log.Error("notification given up", "tries", mostTries, "error", n.workspace.Masker.Error(outcome))
+		log.Error("notification given up", "tries", mostTries, "error", n.Masker.Error(outcome))
 	default:
-		log.Warn("notification failed", "retry_in", wait.String(), "error", n.workspace.Masker.Error(outcome))
+		log.Warn("notification failed", "retry_in", wait.String(), "error", n.Masker.Error(outcome))
 	}
 	// Until this is on disk the delivery stays busy, so a full disk sends no repeats.
 	for {
 		var err error
 		if d.settled {
-			err = n.scheduler.Store.DeleteNotification(ctx, d.ID)
+			err = n.Store.DeleteNotification(ctx, d.ID)
 		} else {
-			err = n.scheduler.Store.PostponeNotification(ctx, d.ID, model.Now().Add(wait))
+			err = n.Store.PostponeNotification(ctx, d.ID, model.Now().Add(wait))
 		}
 		if err == nil {
 			return

@@ -34,7 +34,7 @@ func TestARedirectThatDropsTheBodyIsAFailure(t *testing.T) {
 	}
 }
 
-func TestIsMoot(t *testing.T) {
+func TestIsObsolete(t *testing.T) {
 	due := time.Unix(100, 0)
 	for _, c := range []struct {
 		kind  string
@@ -51,7 +51,7 @@ func TestIsMoot(t *testing.T) {
 		{failure, 1, dag.Queued, 0, true},
 		{success, 0, dag.Success, 100, false},
 	} {
-		if got := isMoot(store.Notification{Kind: c.kind, Due: due, Tries: c.tries}, &model.Run{State: c.state, Ended: time.Unix(c.ended, 0)}); got != c.want {
+		if got := isObsolete(store.Notification{Kind: c.kind, Due: due, Tries: c.tries}, &model.Run{State: c.state, Ended: time.Unix(c.ended, 0)}); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
 		}
 	}

@@ -4,10 +4,8 @@ package retention
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
@@ -21,27 +19,25 @@ type policy struct {
 	runs int
 }
 
-func policyOf(w *workspace.Workspace) policy {
-	settings := w.Settings()
+func policyOf(s *scheduler.Scheduler) policy {
+	settings := s.Settings()
 	return policy{settings.RetentionAge, settings.RetentionRuns}
 }
 
 func (p policy) interval() time.Duration { return min(max(p.age/10, time.Second), time.Hour) }
 
 type pruner struct {
-	workspace *workspace.Workspace
-	scheduler *scheduler.Scheduler
-	log       *slog.Logger
+	*scheduler.Scheduler
 	// failures counts, by database, the passes in a row that could not drop its tables.
-	failures map[place]int
+	failures map[database]int
 }
 
 // Serve prunes soon after it starts, when the settings change, and at
 // intervals, until ctx ends.
-func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, log *slog.Logger) {
-	p := &pruner{workspace: w, scheduler: s, log: log, failures: map[place]int{}}
+func Serve(ctx context.Context, s *scheduler.Scheduler) {
+	p := &pruner{Scheduler: s, failures: map[database]int{}}
 	events := s.Events.Subscribe(ctx)
-	current := policyOf(w)
+	current := policyOf(s)
 	due := time.After(min(FirstPass, current.interval()))
 	for ctx.Err() == nil {
 		select {
@@ -50,17 +46,17 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 			if !open {
 				events = s.Events.Subscribe(ctx)
 			}
-			if policyOf(w) != current {
-				current, due = policyOf(w), time.After(0)
+			if policyOf(s) != current {
+				current, due = policyOf(s), time.After(0)
 			}
 		case <-due:
-			if p.scheduler.Library.Snapshot().Parsing { // A DAG that is missing for now would not protect its history.
+			if p.Library.Snapshot().Parsing { // A DAG that is missing for now would not protect its history.
 				due = time.After(time.Second)
 				continue
 			}
-			current = policyOf(w)
+			current = policyOf(s)
 			if err := p.prune(ctx, model.Now().Add(-current.age), current.runs); err != nil && ctx.Err() == nil {
-				log.Error("pruning", "error", w.Masker.Error(err))
+				s.Log.Error("pruning", "error", s.Masker.Error(err))
 			}
 			due = time.After(current.interval())
 		}
@@ -69,24 +65,24 @@ func Serve(ctx context.Context, w *workspace.Workspace, s *scheduler.Scheduler, 
 
 // prune makes one pass. A step that fails does not stop the others.
 func (p *pruner) prune(ctx context.Context, cutoff time.Time, keep int) error {
-	dags, err := p.scheduler.DAGs(ctx)
+	dags, err := p.DAGs(ctx)
 	if err != nil {
 		return err
 	}
-	s := p.scheduler.Store
+	s := p.Store
 	return errors.Join(
 		p.pruneRuns(ctx, dags, cutoff, keep),
 		s.PruneDefinitions(ctx),
 		s.PruneBackfills(ctx, cutoff),
 		p.pruneAssetEvents(ctx, dags, cutoff),
 		s.PruneAudit(ctx, cutoff),
-		sweepHome(ctx, p.workspace),
+		sweepHome(ctx, p.Store, p.Executor),
 		p.sweepShared(ctx),
 	)
 }
 
 func (p *pruner) pruneAssetEvents(ctx context.Context, dags []scheduler.Status, cutoff time.Time) error {
-	progress, err := p.scheduler.Store.Progress(ctx)
+	progress, err := p.Store.Progress(ctx)
 	if err != nil {
 		return err
 	}
@@ -99,5 +95,5 @@ func (p *pruner) pruneAssetEvents(ctx context.Context, dags []scheduler.Status, 
 			}
 		}
 	}
-	return p.scheduler.Store.PruneAssetEvents(ctx, cutoff, actedOn)
+	return p.Store.PruneAssetEvents(ctx, cutoff, actedOn)
 }

@@ -18,12 +18,12 @@ const (
 
 	// databaseWait is how long a pass waits for a database that is locked or silent.
 	databaseWait = 15 * time.Second
-	// patience is how many passes a run waits for its database before it goes anyway.
-	patience = 10
+	// mostFailures is how many passes a run waits for its database before it goes anyway.
+	mostFailures = 10
 )
 
-// A place is a database that has tables of a run.
-type place struct{ connID, database string }
+// A database is one that has tables of a run.
+type database struct{ connID, name string }
 
 // A runPass is one walk through the runs that are past the age.
 type runPass struct {
@@ -34,7 +34,7 @@ type runPass struct {
 	// nextSlot has, by DAG, the logical date that its schedule has got to.
 	nextSlot map[string]time.Time
 	// unreachable has the databases that have failed in this pass.
-	unreachable map[place]bool
+	unreachable map[database]bool
 	pruned      int
 }
 
@@ -42,21 +42,21 @@ type runPass struct {
 type expired struct {
 	*model.Run
 	// tables has, by database, those that may need tidying.
-	tables map[place][]dag.Table
+	tables map[database][]dag.Table
 }
 
 func (p *pruner) pruneRuns(ctx context.Context, dags []scheduler.Status, cutoff time.Time, keep int) (failure error) {
-	pass := &runPass{pruner: p, keep: keep, oldestKept: map[string]string{}, nextSlot: map[string]time.Time{}, unreachable: map[place]bool{}}
+	pass := &runPass{pruner: p, keep: keep, oldestKept: map[string]string{}, nextSlot: map[string]time.Time{}, unreachable: map[database]bool{}}
 	for _, d := range dags {
 		if d.Next != nil {
 			pass.nextSlot[d.DAG.ID] = d.Next.LogicalDate
 		}
 	}
 	for after := ""; ; {
-		runs, err := p.scheduler.Store.RunsEndedBefore(ctx, cutoff, after, batchRuns)
+		runs, err := p.Store.RunsEndedBefore(ctx, cutoff, after, batchRuns)
 		if len(runs) == 0 {
 			if pass.pruned > 0 {
-				p.log.Info("pruned old runs", "runs", pass.pruned)
+				p.Log.Info("pruned old runs", "runs", pass.pruned)
 			}
 			return cmp.Or(failure, err)
 		}
@@ -67,7 +67,7 @@ func (p *pruner) pruneRuns(ctx context.Context, dags []scheduler.Status, cutoff 
 			if failure = cmp.Or(failure, err); kept || err != nil {
 				continue
 			}
-			instances, err := p.scheduler.Store.Instances(ctx, after)
+			instances, err := p.Store.Instances(ctx, after)
 			if failure = cmp.Or(failure, err); err == nil {
 				batch, tasks = append(batch, expire(runs[0], instances)), tasks+len(instances)
 			}
@@ -79,7 +79,7 @@ func (p *pruner) pruneRuns(ctx context.Context, dags []scheduler.Status, cutoff 
 func (p *runPass) isKept(ctx context.Context, run *model.Run) (kept bool, err error) {
 	oldest, known := p.oldestKept[run.DagID]
 	if !known && p.keep > 0 {
-		if oldest, err = p.scheduler.Store.OldestKeptRun(ctx, run.DagID, p.keep); err != nil {
+		if oldest, err = p.Store.OldestKeptRun(ctx, run.DagID, p.keep); err != nil {
 			return true, err
 		}
 		p.oldestKept[run.DagID] = oldest
@@ -91,14 +91,14 @@ func (p *runPass) isKept(ctx context.Context, run *model.Run) (kept bool, err er
 	if next, scheduled := p.nextSlot[run.DagID]; scheduled && run.Type == model.BackfillRun && !run.LogicalDate.Before(next) {
 		return true, nil
 	}
-	return p.scheduler.Store.IsNeeded(ctx, run)
+	return p.Store.IsNeeded(ctx, run)
 }
 
 func expire(run *model.Run, instances []*model.Instance) expired {
-	e := expired{run, map[place][]dag.Table{}}
+	e := expired{run, map[database][]dag.Table{}}
 	for _, table := range model.Leaves[dag.Table](model.ResultsOf(instances)) {
 		if table.File == "" && (table.Temporary || table.Marked && run.State != dag.Success) {
-			db := place{table.ConnID, table.Database}
+			db := database{table.ConnID, table.Database}
 			e.tables[db] = append(e.tables[db], table)
 		}
 	}
@@ -114,9 +114,9 @@ func (p *runPass) remove(ctx context.Context, batch []expired) (failure error) {
 			continue
 		}
 		// It may have been cleared to run again while a database kept us waiting.
-		now, err := p.scheduler.Store.Runs(ctx, store.RunFilter{Key: run.Key})
+		now, err := p.Store.Runs(ctx, store.RunFilter{Key: run.Key})
 		if len(now) == 1 && now[0].Ended.Equal(run.Ended) {
-			err = p.workspace.Executor().RemoveFiles(ctx, run.Run)
+			err = p.Executor.RemoveFiles(ctx, run.Run)
 			if err == nil {
 				cleared = append(cleared, run.Run)
 			}
@@ -126,7 +126,7 @@ func (p *runPass) remove(ctx context.Context, batch []expired) (failure error) {
 	if len(cleared) == 0 {
 		return failure
 	}
-	err := p.scheduler.Store.Update(ctx, func(tx *store.Tx) (err error) {
+	err := p.Store.Update(ctx, func(tx *store.Tx) (err error) {
 		for i := 0; i < len(cleared) && err == nil; i++ {
 			err = tx.PruneRun(cleared[i])
 		}
@@ -141,7 +141,7 @@ func (p *runPass) remove(ctx context.Context, batch []expired) (failure error) {
 // dropTables visits each database once for all the runs that succeeded, whose
 // tables have mostly gone already. Any other run has markers of its own there.
 func (p *runPass) dropTables(ctx context.Context, batch []expired) {
-	shared := map[place][]dag.Table{}
+	shared := map[database][]dag.Table{}
 	for _, run := range batch {
 		for db, tables := range run.tables {
 			if run.State == dag.Success {
@@ -157,26 +157,26 @@ func (p *runPass) dropTables(ctx context.Context, batch []expired) {
 }
 
 // release tidies a database, unless it has already failed in this pass.
-func (p *runPass) release(ctx context.Context, db place, runKey string, tables []dag.Table) {
+func (p *runPass) release(ctx context.Context, db database, runKey string, tables []dag.Table) {
 	if p.unreachable[db] {
 		return
 	}
 	limited, cancel := context.WithTimeout(ctx, databaseWait)
 	defer cancel()
-	if err := p.workspace.Databases.Discard(limited, runKey, tables); err == nil {
+	if err := p.Executor.Databases.Discard(limited, runKey, tables); err == nil {
 		delete(p.failures, db)
 	} else if ctx.Err() == nil {
 		p.unreachable[db] = true
 		p.failures[db]++
-		p.log.Warn("cannot drop the temporary tables of old runs", "conn_id", db.connID,
-			"giving_up", p.failures[db] >= patience, "error", p.workspace.Masker.Error(err))
+		p.Log.Warn("cannot drop the temporary tables of old runs", "conn_id", db.connID,
+			"giving_up", p.failures[db] >= mostFailures, "error", p.Masker.Error(err))
 	}
 }
 
 // isWaiting reports whether a run has tables that a later pass may yet drop.
 func (p *runPass) isWaiting(run expired) bool {
 	for db := range run.tables {
-		if p.unreachable[db] && p.failures[db] < patience {
+		if p.unreachable[db] && p.failures[db] < mostFailures {
 			return true
 		}
 	}

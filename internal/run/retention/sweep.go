@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/connectors/shared"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/retry"
+	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -25,31 +25,27 @@ const abandonedAfter = 24 * time.Hour
 const tidyInterval = time.Minute
 
 // Tidy removes, until ctx ends, what runs have left in a worker's own home.
-func Tidy(ctx context.Context, w *workspace.Workspace, log *slog.Logger) {
+func Tidy(ctx context.Context, s *store.Store, e *execute.Executor, log *slog.Logger) {
 	for ctx.Err() == nil {
-		if err := sweepHome(ctx, w); err != nil && ctx.Err() == nil {
-			log.Error("removing old working files", "error", w.Masker.Error(err))
+		if err := sweepHome(ctx, s, e); err != nil && ctx.Err() == nil {
+			log.Error("removing old working files", "error", e.Masker.Error(err))
 		}
 		retry.Sleep(ctx, tidyInterval)
 	}
 }
 
 // sweepHome removes the scratch and spill folders that belong to no run, and that nothing is using.
-func sweepHome(ctx context.Context, w *workspace.Workspace) (failure error) {
-	s, err := w.Store(ctx)
-	if err != nil {
-		return err
-	}
-	home := os.DirFS(w.Home)
+func sweepHome(ctx context.Context, s *store.Store, e *execute.Executor) (failure error) {
+	home := os.DirFS(e.Home)
 	for _, pattern := range []string{"scratch/*", "spill-*"} {
 		folders, _ := fs.Glob(home, pattern) // It fails only for a bad pattern.
 		for _, folder := range folders {
 			runs, err := s.Runs(ctx, store.RunFilter{Key: filepath.Base(folder)})
 			orphan := len(runs) == 0 && isUnchanged(home, folder, abandonedAfter)
 			// A run's success tidies only the machine that it was driven from.
-			spent := len(runs) == 1 && runs[0].State == dag.Success && w.Shared.URL != w.Home && isUnchanged(home, folder, tidyInterval)
+			spent := len(runs) == 1 && runs[0].State == dag.Success && e.Shared.URL != e.Home && isUnchanged(home, folder, tidyInterval)
 			if err == nil && (orphan || spent) {
-				err = os.RemoveAll(filepath.Join(w.Home, folder))
+				err = os.RemoveAll(filepath.Join(e.Home, folder))
 			}
 			failure = cmp.Or(failure, err)
 		}
@@ -59,10 +55,10 @@ func sweepHome(ctx context.Context, w *workspace.Workspace) (failure error) {
 
 // sweepShared does the same for scratch tables that are kept outside the home.
 func (p *pruner) sweepShared(ctx context.Context) (failure error) {
-	if p.workspace.Shared.URL == p.workspace.Home {
+	if p.Executor.Shared.URL == p.Executor.Home {
 		return nil
 	}
-	root := p.workspace.Executor().ScratchTables()
+	root := p.Executor.ScratchTables()
 	for folder, err := range root.Files.List(ctx, root.Path, false) {
 		if errors.Is(err, fs.ErrNotExist) {
 			break
@@ -75,7 +71,7 @@ func (p *pruner) sweepShared(ctx context.Context) (failure error) {
 }
 
 func (p *pruner) removeIfAbandoned(ctx context.Context, folder shared.Path) error {
-	if runs, err := p.scheduler.Store.Runs(ctx, store.RunFilter{Key: folder.Name()}); err != nil || len(runs) > 0 {
+	if runs, err := p.Store.Runs(ctx, store.RunFilter{Key: folder.Name()}); err != nil || len(runs) > 0 {
 		return err
 	}
 	// The user's own files may lie in the shared path too.
