@@ -9,8 +9,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/govalue"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -106,7 +106,7 @@ func (d *Database) Write(ctx context.Context, table string, rows any, options Wr
 	if d.hook == nil {
 		return Table{}, errNoTask
 	}
-	return d.hook.Write(ctx, db.Write{Table: table, IfExists: options.IfExists, Key: options.Key, OnSchemaChange: options.OnSchemaChange}, rows)
+	return d.hook.Write(ctx, tablewrite.Write{Table: table, IfExists: options.IfExists, Key: options.Key, OnSchemaChange: options.OnSchemaChange}, rows)
 }
 
 // Query is [Database.Exec] that returns the rows of the last statement.

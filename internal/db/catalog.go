@@ -50,18 +50,18 @@ var errEnoughTables = errors.New("enough tables")
 // Catalog lists up to limit of a connection's tables and views, and reports
 // whether there are more. It takes no lock, does not wait long for one, and
 // makes no database.
-func (h *Manager) Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error) {
-	if holder, err := h.remote(ctx, Request{ConnID: connID}); err != nil {
+func (m *Manager) Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error) {
+	if remote, err := m.remote(ctx, Request{ConnID: connID}); err != nil {
 		return nil, false, err
-	} else if holder != nil {
-		return holder.Catalog(ctx, connID, limit)
+	} else if remote != nil {
+		return remote.Catalog(ctx, connID, limit)
 	}
-	s, err := h.Open(ctx, Request{ConnID: connID})
+	s, err := m.Open(ctx, Request{ConnID: connID})
 	if err != nil {
 		return nil, false, err
 	}
 	list := &lister{limit: limit}
-	if err = s.connectSoon(ctx, database.Access{Inspect: true}); err == nil {
+	if err = s.connectOrGiveUp(ctx, database.Access{Inspect: true}); err == nil {
 		err = s.conn.Run(ctx, catalogQuery(s.Syntax()), nil, list)
 	}
 	if more = errors.Is(err, errEnoughTables); more || errors.Is(err, database.ErrNoDatabase) {

@@ -16,6 +16,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/db/sqlite"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -70,7 +71,7 @@ func (d databases) carry(query string, route ...string) (string, error) {
 	rows := sqlbuild.Text(query)
 	for i, connID := range append([]string{"duck"}, route...) {
 		err := d.in(connID, func(session *db.Session) error {
-			table, err := session.Write(d.Context(), db.Write{Table: fmt.Sprint("hop", i), Query: rows})
+			table, err := tablewrite.Run(d.Context(), session, tablewrite.Write{Table: fmt.Sprint("hop", i), Query: rows})
 			rows = sqlbuild.Value(table)
 			return err
 		})

@@ -8,21 +8,20 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
-	"github.com/pintail-data/pintail/internal/model"
 )
 
 // Execute runs a script, and returns the rows of its last statement. The
 // script is one transaction, repeated if it conflicts with another, unless it
 // commits as it goes: then it runs alone, and once.
 func (s *Session) Execute(ctx context.Context, script sqlbuild.Script) (*dag.Rows, error) {
-	result := &collector{limit: model.MaxResultBytes}
-	if err := s.runScript(ctx, script, result, false); err != nil {
+	result, err := collectResult(func(sink database.RowSink) error { return s.runScript(ctx, script, sink, false) })
+	if err != nil {
 		return nil, err
 	}
-	if result.Statement = script.SQL.StatusVerb(); result.Statement == "" && len(result.Rows.Columns) == 0 {
+	if result.Statement = sqlbuild.StatusVerb(script.SQL); result.Statement == "" && len(result.Columns) == 0 {
 		result.Statement = "a statement that gives no rows"
 	}
-	return &result.Rows, nil
+	return result, nil
 }
 
 // Stream runs a script, and gives the rows of its last statement to sink as
@@ -33,7 +32,7 @@ func (s *Session) Stream(ctx context.Context, script sqlbuild.Script, sink datab
 }
 
 func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink database.RowSink, once bool) error {
-	statements, err := s.compile(ctx, script)
+	statements, err := s.Compile(ctx, script)
 	if err != nil {
 		return err
 	}
@@ -59,7 +58,7 @@ func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink da
 		wanted.alone = alone || once && !onlyReads
 		err := s.locked(ctx, statements, wanted, func() error { return run.all(ctx) })
 		switch {
-		case err != nil && once && run.underWay:
+		case err != nil && once && run.mayHaveStored:
 			return finalError{err}
 		case errors.Is(err, database.ErrConflict):
 			// A rollback does not undo USE, SET VARIABLE or PREPARE.
@@ -101,15 +100,15 @@ type scriptRun struct {
 	sink       database.RowSink
 	// asWritten says to add no transactions.
 	asWritten bool
-	// underWay says that a statement that may store something has succeeded.
-	underWay bool
+	// mayHaveStored says that a statement that may store something has succeeded.
+	mayHaveStored bool
 }
 
 func (r *scriptRun) all(ctx context.Context) error {
 	if r.asWritten {
 		err := r.some(ctx, 0, len(r.statements))
 		if err != nil {
-			r.session.rollBack(ctx)
+			r.session.conn.rollBack(ctx)
 		}
 		return err
 	}
@@ -123,7 +122,7 @@ func (r *scriptRun) all(ctx context.Context) error {
 			to++
 			err = r.some(ctx, from, to)
 		} else {
-			err = r.session.transact(ctx, nil, func() error { return r.some(ctx, from, to) })
+			err = r.session.conn.Transact(ctx, nil, func() error { return r.some(ctx, from, to) })
 		}
 		if err != nil {
 			return err
@@ -136,10 +135,18 @@ func (r *scriptRun) all(ctx context.Context) error {
 func (r *scriptRun) some(ctx context.Context, from, to int) error {
 	for i := from; i < to; i++ {
 		next := r.statements[i]
-		if err := r.session.run(ctx, next, sinkOfLast(r.sink, i, len(r.statements))); err != nil {
+		if err := r.session.conn.RunCompiled(ctx, next, sinkOfLast(r.sink, i, len(r.statements))); err != nil {
 			return err
 		}
-		r.underWay = r.underWay || !next.Parsed.IsSetup()
+		r.mayHaveStored = r.mayHaveStored || !next.Parsed.IsSetup()
 	}
 	return nil
+}
+
+// sinkOfLast returns the sink for the last of some statements, and else nil.
+func sinkOfLast(sink database.RowSink, index, count int) database.RowSink {
+	if index < count-1 {
+		return nil
+	}
+	return sink
 }

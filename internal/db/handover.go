@@ -14,15 +14,15 @@ const PathVariable = "PINTAIL_DUCKDB_PATH"
 // HandOver calls use while a connection's file is closed and every session is
 // kept from it, so that the borrower's program can open it. For a connection
 // with nothing to hand over, the path is empty and nothing waits.
-func (h *Manager) HandOver(ctx context.Context, request Request, borrower string, use func(path string) error) error {
-	conn, err := h.connections.Get(ctx, request.ConnID)
+func (m *Manager) HandOver(ctx context.Context, request Request, borrower string, use func(path string) error) error {
+	conn, err := m.connections.Get(ctx, request.ConnID)
 	if err != nil {
 		return err
 	}
-	if _, isDatabase := h.drivers[conn.Type]; !isDatabase {
+	if _, isDatabase := m.drivers[conn.Type]; !isDatabase {
 		return use("")
 	}
-	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
+	session, err := m.Open(ctx, request) // It never connects, so has nothing to close.
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package db is how tasks reach databases. It runs scripts and writes tables in
+// Package db is how tasks resolveTable databases. It runs scripts and writes tables in
 // transactions, makes tasks take turns where they must, and brings tables from
 // one connection to another. A database.Driver does the part that differs.
 package db
@@ -34,7 +34,7 @@ type Manager struct {
 	placement Placement
 }
 
-// NewManager returns a hub with a driver for each conn_type. It opens nothing.
+// NewManager returns a manager with a driver for each conn_type. It opens nothing.
 func NewManager(connections *connection.Resolver, drivers map[string]database.Driver) *Manager {
 	return &Manager{
 		connections: connections,
@@ -59,30 +59,30 @@ type Request struct {
 
 // Open starts a session, which the caller must close. Sessions may have to
 // take turns, so close one before using the next.
-func (h *Manager) Open(ctx context.Context, request Request) (*Session, error) {
+func (m *Manager) Open(ctx context.Context, request Request) (*Session, error) {
 	request.ConnID = cmp.Or(request.ConnID, DefaultConnID)
 	if request.HookParams.Len() > 0 {
-		h.connections.Mask("hook_params", request.HookParams)
+		m.connections.Mask("hook_params", request.HookParams)
 	}
-	conn, driver, err := h.find(ctx, request)
+	conn, driver, err := m.find(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	return h.open(driver, conn, request)
+	return m.open(driver, conn, request)
 }
 
 // openMemory starts a session on a DuckDB database of its own.
-func (h *Manager) openMemory(like Request) (*Session, error) {
+func (m *Manager) openMemory(like Request) (*Session, error) {
 	const kind = "duckdb"
-	driver, found := h.drivers[kind]
+	driver, found := m.drivers[kind]
 	if !found {
 		return nil, errors.New("files are read and written by DuckDB, which has no driver here")
 	}
 	like.ConnID, like.HookParams = kind, new(dag.Object).Set("database", database.InMemory)
-	return h.open(driver, connection.Connection{Type: kind}, like)
+	return m.open(driver, connection.Connection{Type: kind}, like)
 }
 
-func (h *Manager) open(driver database.Driver, conn connection.Connection, request Request) (*Session, error) {
+func (m *Manager) open(driver database.Driver, conn connection.Connection, request Request) (*Session, error) {
 	if request.Notify == nil {
 		request.Notify = func(string) {}
 	}
@@ -90,21 +90,21 @@ func (h *Manager) open(driver database.Driver, conn connection.Connection, reque
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", request.ConnID, err)
 	}
-	return &Session{manager: h, request: request, source: source, dialect: driver.Dialect(), names: map[dag.Table]sqltext.Name{}}, nil
+	return &Session{manager: m, request: request, source: source, dialect: driver.Dialect(), names: map[dag.Table]sqltext.Name{}}, nil
 }
 
-func (h *Manager) find(ctx context.Context, request Request) (conn connection.Connection, _ database.Driver, err error) {
+func (m *Manager) find(ctx context.Context, request Request) (conn connection.Connection, _ database.Driver, err error) {
 	if request.Connection != nil {
 		conn = *request.Connection
-		h.connections.Mask("password", conn.Password)
-		h.connections.Mask("extra", conn.Extra)
-	} else if conn, err = h.connections.Get(ctx, request.ConnID); err != nil {
+		m.connections.Mask("password", conn.Password)
+		m.connections.Mask("extra", conn.Extra)
+	} else if conn, err = m.connections.Get(ctx, request.ConnID); err != nil {
 		return conn, nil, err
 	}
-	driver, found := h.drivers[conn.Type]
+	driver, found := m.drivers[conn.Type]
 	if !found {
 		return conn, nil, fmt.Errorf("connection %s has conn_type %q, which is not a database that Pintail can open%s",
-			request.ConnID, conn.Type, suggest.Hint(conn.Type, slices.Sorted(maps.Keys(h.drivers))))
+			request.ConnID, conn.Type, suggest.Hint(conn.Type, slices.Sorted(maps.Keys(m.drivers))))
 	}
 	return conn, driver, nil
 }
@@ -112,12 +112,12 @@ func (h *Manager) find(ctx context.Context, request Request) (conn connection.Co
 // CheckSyntax parses SQL for a connection. It runs nothing, and opens none of
 // the user's files. If the connection is not defined, the error matches
 // connection.ErrNotFound.
-func (h *Manager) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.SQL) error {
-	_, driver, err := h.find(ctx, Request{ConnID: cmp.Or(connID, DefaultConnID)})
+func (m *Manager) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.SQL) error {
+	_, driver, err := m.find(ctx, Request{ConnID: cmp.Or(connID, DefaultConnID)})
 	if err != nil {
 		return err
 	}
-	if _, isTable := sql.TableIn(driver.Dialect().Syntax()); isTable {
+	if _, isTable := sqlbuild.AsTable(sql, driver.Dialect().Syntax()); isTable {
 		return nil
 	}
 	statements, err := sqlbuild.Offline(driver.Dialect()).Compile(sqlbuild.Script{SQL: sql})
@@ -134,27 +134,27 @@ func (h *Manager) CheckSyntax(ctx context.Context, connID string, sql sqlbuild.S
 }
 
 // Test opens a connection, and runs a query on it. It does not wait long for a lock.
-func (h *Manager) Test(ctx context.Context, conn connection.Connection) error {
+func (m *Manager) Test(ctx context.Context, conn connection.Connection) error {
 	request := Request{ConnID: conn.ID, Connection: &conn}
-	if holder, err := h.remote(ctx, request); err != nil {
+	if remote, err := m.remote(ctx, request); err != nil {
 		return err
-	} else if holder != nil {
-		return holder.Test(ctx, conn)
+	} else if remote != nil {
+		return remote.Test(ctx, conn)
 	}
-	session, err := h.Open(ctx, request)
+	session, err := m.Open(ctx, request)
 	if err != nil {
 		return err
 	}
-	if err = session.connectSoon(ctx, database.Access{}); err == nil {
-		err = session.exec(ctx, "SELECT 1")
+	if err = session.connectOrGiveUp(ctx, database.Access{}); err == nil {
+		err = session.conn.Exec(ctx, "SELECT 1")
 	}
 	return errors.Join(err, session.Close())
 }
 
 // Close closes at once the databases that no session is using.
-func (h *Manager) Close() error {
+func (m *Manager) Close() error {
 	var err error
-	for _, driver := range h.drivers {
+	for _, driver := range m.drivers {
 		err = errors.Join(err, driver.Close())
 	}
 	return err

@@ -25,7 +25,7 @@ type Placement interface {
 	RemoteDB(ctx context.Context, file database.File) (RemoteDB, error)
 }
 
-// A RemoteDB does on another machine what the Hub's methods of the same names do.
+// A RemoteDB does on another machine what the Manager's methods of the same names do.
 type RemoteDB interface {
 	Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error)
 	Count(ctx context.Context, table dag.Table) (int64, error)
@@ -33,18 +33,18 @@ type RemoteDB interface {
 	Discard(ctx context.Context, runKey string, tables []dag.Table) error
 	Catalog(ctx context.Context, connID string, limit int) (tables []Listed, more bool, err error)
 	Test(ctx context.Context, conn connection.Connection) error
-	Query(ctx context.Context, question QueryRequest, sink database.RowSink) error
+	Query(ctx context.Context, query QueryRequest, sink database.RowSink) error
 	// Export leaves the file on the caller's machine.
 	Export(ctx context.Context, table dag.Table, file string) error
 }
 
-// SetPlacement has the hub respect a placement. Call it before the hub is used.
-func (h *Manager) SetPlacement(placement Placement) { h.placement = placement }
+// SetPlacement has the manager respect a placement. Call it before the manager is used.
+func (m *Manager) SetPlacement(placement Placement) { m.placement = placement }
 
 // FileOf returns the file that a request is for. It opens nothing. A request
 // that cannot be read has none, and fails when it is used.
-func (h *Manager) FileOf(ctx context.Context, request Request) (database.File, bool) {
-	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
+func (m *Manager) FileOf(ctx context.Context, request Request) (database.File, bool) {
+	session, err := m.Open(ctx, request) // It never connects, so has nothing to close.
 	if err != nil {
 		return database.File{}, false
 	}
@@ -52,44 +52,44 @@ func (h *Manager) FileOf(ctx context.Context, request Request) (database.File, b
 }
 
 func (s *Session) file() (database.File, bool) {
-	if filer, ok := s.source.(database.FileSource); ok {
-		return filer.File()
+	if source, ok := s.source.(database.FileSource); ok {
+		return source.File()
 	}
 	return database.File{}, false
 }
 
 // remote returns the other machine that has a request's file, if one has.
-func (h *Manager) remote(ctx context.Context, request Request) (RemoteDB, error) {
-	if h.placement == nil {
+func (m *Manager) remote(ctx context.Context, request Request) (RemoteDB, error) {
+	if m.placement == nil {
 		return nil, nil
 	}
-	if file, isFile := h.FileOf(ctx, request); isFile {
-		return h.placement.RemoteDB(ctx, file)
+	if file, isFile := m.FileOf(ctx, request); isFile {
+		return m.placement.RemoteDB(ctx, file)
 	}
 	return nil, nil
 }
 
-func (h *Manager) remoteOf(ctx context.Context, table dag.Table) (RemoteDB, error) {
+func (m *Manager) remoteOf(ctx context.Context, table dag.Table) (RemoteDB, error) {
 	if table.File != "" {
 		return nil, nil
 	}
-	return h.remote(ctx, homeOf(table).request())
+	return m.remote(ctx, databaseOf(table).request())
 }
 
 // Nearby is for work that any database would do for. It returns the request,
 // or if its file is on another machine, one for a database in memory.
-func (h *Manager) Nearby(ctx context.Context, request Request) Request {
-	if holder, err := h.remote(ctx, request); holder != nil || err != nil {
+func (m *Manager) Nearby(ctx context.Context, request Request) Request {
+	if remote, err := m.remote(ctx, request); remote != nil || err != nil {
 		request.HookParams = new(dag.Object).Set("database", database.InMemory).Set("read_only", false)
 	}
 	return request
 }
 
 // Admit fails unless another program on this machine may open these databases.
-func (h *Manager) Admit(ctx context.Context, requests ...Request) error {
-	for i := 0; h.placement != nil && i < len(requests); i++ {
-		if file, isFile := h.FileOf(ctx, requests[i]); isFile {
-			if err := h.placement.Admit(ctx, file); err != nil {
+func (m *Manager) Admit(ctx context.Context, requests ...Request) error {
+	for i := 0; m.placement != nil && i < len(requests); i++ {
+		if file, isFile := m.FileOf(ctx, requests[i]); isFile {
+			if err := m.placement.Admit(ctx, file); err != nil {
 				return err
 			}
 		}
@@ -111,12 +111,12 @@ func (s *Session) admit(ctx context.Context, access database.Access) error {
 }
 
 func (s *Session) admitAttached(ctx context.Context, statements []sqltext.Tokens) error {
-	filer, opensFiles := s.source.(database.FileSource)
+	source, opensFiles := s.source.(database.FileSource)
 	if s.manager.placement == nil || !opensFiles {
 		return nil
 	}
 	for _, statement := range statements {
-		for _, file := range filer.Attached(statement) {
+		for _, file := range source.Attached(statement) {
 			if err := s.manager.placement.Admit(ctx, file); err != nil {
 				return err
 			}
@@ -139,21 +139,21 @@ func (s *Session) portableLocation() string {
 }
 
 // bringFromRemote brings a table over from another machine.
-func (s *Session) bringFromRemote(ctx context.Context, holder RemoteDB, table dag.Table) (sqltext.Name, error) {
-	if err := s.makeTransit(); err != nil {
+func (s *Session) bringFromRemote(ctx context.Context, remote RemoteDB, table dag.Table) (sqltext.Name, error) {
+	if err := s.makeTransferDir(); err != nil {
 		return nil, err
 	}
-	copied := dag.Table{ConnID: table.ConnID, Name: table.Name, File: filepath.Join(s.transit, fmt.Sprintf("%d.parquet", len(s.imports)))}
-	if err := holder.Export(ctx, table, copied.File); err != nil {
+	copied := dag.Table{ConnID: table.ConnID, Name: table.Name, File: filepath.Join(s.transferDir, fmt.Sprintf("%d.parquet", len(s.imports)))}
+	if err := remote.Export(ctx, table, copied.File); err != nil {
 		return nil, fmt.Errorf("bringing table %s over from %s: %w", table.Name, table.ConnID, err)
 	}
-	return s.reach(ctx, copied)
+	return s.resolveTable(ctx, copied)
 }
 
 // Export writes a table to a local file, which can be the File of a dag.Table.
-func (h *Manager) Export(ctx context.Context, table dag.Table, file string) error {
-	return h.visit(ctx, table, func(s *Session) error {
-		s.inspects = true
+func (m *Manager) Export(ctx context.Context, table dag.Table, file string) error {
+	return m.withSessionOf(ctx, table, func(s *Session) error {
+		s.readOnly = true
 		return s.reading(ctx, table, func(query sqlbuild.Statement) error { return s.export(ctx, query, file) })
 	})
 }

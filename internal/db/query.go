@@ -25,45 +25,42 @@ type QueryRequest struct {
 	Connected func() `json:"-"`
 }
 
-// ErrEnoughRows is what the sink of Ask returns to stop it with no error.
-var ErrEnoughRows = errors.New("enough rows")
-
 // Query runs a script where its database is, and gives its last statement's rows
 // to sink. An error ends with its line and column, where those are known.
-func (h *Manager) Query(ctx context.Context, question QueryRequest, sink database.RowSink) error {
-	request := Request{ConnID: question.ConnID, Notify: question.Notify}
-	if holder, err := h.remote(ctx, request); err != nil {
+func (m *Manager) Query(ctx context.Context, query QueryRequest, sink database.RowSink) error {
+	request := Request{ConnID: query.ConnID, Notify: query.Notify}
+	if remote, err := m.remote(ctx, request); err != nil {
 		return err
-	} else if holder != nil {
-		return holder.Query(ctx, question, sink)
+	} else if remote != nil {
+		return remote.Query(ctx, query, sink)
 	}
-	session, err := h.Open(ctx, request)
+	session, err := m.Open(ctx, request)
 	if err != nil {
 		return err
 	}
-	if question.Connected != nil {
+	if query.Connected != nil {
 		if err := session.connect(ctx, database.Access{}); err != nil {
 			return errors.Join(err, session.Close())
 		}
-		question.Connected()
+		query.Connected()
 	}
-	err = session.Stream(ctx, sqlbuild.Script{SQL: sqlbuild.Text(question.SQL)}, sink)
+	err = session.Stream(ctx, sqlbuild.Script{SQL: sqlbuild.Text(query.SQL)}, sink)
 	if errors.Is(err, ErrEnoughRows) {
 		err = nil
 	}
-	return cmp.Or(withPosition(err, question.SQL, session), session.Close())
+	return cmp.Or(withPosition(err, query.SQL, session), session.Close())
 }
 
 // withPosition adds where in the script an error is. If the database does not
 // say, that is the start of the statement, which is worth saying of one among several.
 func withPosition(err error, script string, session *Session) error {
-	failed, isPlaced := errors.AsType[*sqlbuild.Error](err)
-	if !isPlaced {
+	failed, hasLine := errors.AsType[*sqlbuild.Error](err)
+	if !hasLine {
 		return err
 	}
 	statements := session.Syntax().Split(script)
 	for _, statement := range statements {
-		if statement.Line != failed.Statement.FirstLine || statement.Text != failed.Statement.Text {
+		if !failed.IsIn(statement) {
 			continue
 		}
 		offset := -1

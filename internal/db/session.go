@@ -11,7 +11,6 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/retry"
-	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -23,43 +22,40 @@ type Session struct {
 	request Request
 	source  database.Source
 	dialect database.Dialect
-	conn    database.Conn
-	// inspects says that the session only reads tables.
-	inspects bool
-	// previewOnly says that it reads so little of a kept table that a copy is not worth making.
+	// conn is nil while the session is not connected.
+	conn *Conn
+	// readOnly says that the session only reads tables.
+	readOnly bool
+	// previewOnly says that it reads so little of a spilled table that a copy is not worth making.
 	previewOnly bool
 	// pinned says that the connection must stay open, as an Inspector is using it.
 	pinned bool
-	// duckDB is nil until Workbench has made it.
+	// duckDB is nil until DuckDBSession has made it.
 	duckDB *Session
 
 	// names remembers how to read each table that a query has referred to.
 	names map[dag.Table]sqltext.Name
 	// imports make tables from elsewhere readable on each new connection.
 	imports []func(context.Context) error
-	// transit is the folder for tables on their way here, once there is one.
-	transit string
+	// transferDir is the folder for tables on their way here, once there is one.
+	transferDir string
 }
 
 // Query runs helper statements that change no table, such as DESCRIBE or
 // COPY … TO, with no lock and no transaction. It returns the last one's rows,
-// up to dag.MaxResultBytes of them.
+// up to model.MaxResultBytes of them.
 func (s *Session) Query(ctx context.Context, sql sqlbuild.SQL) (*dag.Rows, error) {
-	result := &collector{limit: model.MaxResultBytes}
-	if err := s.queryInto(ctx, sql, result); err != nil {
-		return nil, err
-	}
-	return &result.Rows, nil
+	return collectResult(func(sink database.RowSink) error { return s.queryInto(ctx, sql, sink) })
 }
 
 func (s *Session) queryInto(ctx context.Context, sql sqlbuild.SQL, result database.RowSink) error {
-	statements, err := s.compile(ctx, sqlbuild.Script{SQL: sql})
+	statements, err := s.Compile(ctx, sqlbuild.Script{SQL: sql})
 	if err != nil {
 		return err
 	}
 	return s.retrying(ctx, statements, func() error {
 		for i, statement := range statements {
-			if err := s.run(ctx, statement, sinkOfLast(result, i, len(statements))); err != nil {
+			if err := s.conn.RunCompiled(ctx, statement, sinkOfLast(result, i, len(statements))); err != nil {
 				return err
 			}
 		}
@@ -69,6 +65,14 @@ func (s *Session) queryInto(ctx context.Context, sql sqlbuild.SQL, result databa
 
 // Syntax says which kind of database the session is on.
 func (s *Session) Syntax() sqltext.Syntax { return s.dialect.Syntax() }
+
+// InMemory reports whether the database ends with the session.
+func (s *Session) InMemory() bool { return s.source.Location() == database.InMemory }
+
+// Table returns a reference to a table of this session's database.
+func (s *Session) Table(name string) dag.Table {
+	return dag.Table{ConnID: s.request.ConnID, Name: name, Database: s.database().database}
+}
 
 // DuckDBSession returns a DuckDB session for reading and writing files: this one if
 // it is on DuckDB, and else one in memory that is closed with it.
@@ -93,17 +97,18 @@ func (s *Session) Files(ctx context.Context) (*storage.Client, error) {
 
 // Close ends the session.
 func (s *Session) Close() error {
-	err := errors.Join(s.disconnect(), s.removeTransit())
+	err := errors.Join(s.disconnect(), s.removeTransferDir())
 	if s.duckDB != nil {
 		err = errors.Join(err, s.duckDB.Close())
 	}
 	return err
 }
 
-func (s *Session) compile(ctx context.Context, script sqlbuild.Script) ([]sqlbuild.Statement, error) {
+// Compile readies a script for this database, and brings over the tables that it refers to.
+func (s *Session) Compile(ctx context.Context, script sqlbuild.Script) ([]sqlbuild.Statement, error) {
 	return sqlbuild.Renderer{
 		ValueDialect: s.dialect,
-		Name:         func(table dag.Table) (sqltext.Name, error) { return s.reach(ctx, table) },
+		Name:         func(table dag.Table) (sqltext.Name, error) { return s.resolveTable(ctx, table) },
 		Describe: func(query string) ([]dag.Column, error) {
 			if err := s.connect(ctx, database.Access{}); err != nil {
 				return nil, err
@@ -115,20 +120,20 @@ func (s *Session) compile(ctx context.Context, script sqlbuild.Script) ([]sqlbui
 
 // compileQuery compiles SQL that must be one query or table.
 func (s *Session) compileQuery(ctx context.Context, sql sqlbuild.SQL, parameters any) (sqlbuild.Statement, error) {
-	query, err := sql.QueryIn(s.Syntax())
+	query, err := sqlbuild.AsQuery(sql, s.Syntax())
 	if err != nil {
 		return sqlbuild.Statement{}, err
 	}
-	statements, err := s.compile(ctx, sqlbuild.Script{SQL: query, Parameters: parameters})
+	statements, err := s.Compile(ctx, sqlbuild.Script{SQL: query, Parameters: parameters})
 	if err != nil {
 		return sqlbuild.Statement{}, err
 	}
 	return statements[0], nil
 }
 
-// storedName returns the name of a table of this session's database.
-func (s *Session) storedName(table dag.Table) (sqltext.Name, error) {
-	name, err := sqlbuild.OwnName(table)
+// StoredName returns the name by which this session's database knows one of its tables.
+func (s *Session) StoredName(table dag.Table) (sqltext.Name, error) {
+	name, err := sqltext.ParseName(table.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +149,7 @@ func (s *Session) retrying(ctx context.Context, statements []sqlbuild.Statement,
 	}
 }
 
-// connected does work with a connection that is fit for the statements.
+// connected does work with a connection that suits the statements.
 func (s *Session) connected(ctx context.Context, statements []sqlbuild.Statement, work func() error) error {
 	tokens := make([]sqltext.Tokens, len(statements))
 	for i, statement := range statements {
@@ -153,7 +158,7 @@ func (s *Session) connected(ctx context.Context, statements []sqlbuild.Statement
 	if err := s.admitAttached(ctx, tokens); err != nil {
 		return err
 	}
-	access := database.Access{Inspect: s.inspects}
+	access := database.Access{Inspect: s.readOnly}
 	if s.source.Isolates(tokens) {
 		access.Isolated = tokens
 		if err := s.disconnect(); err != nil {
@@ -184,7 +189,7 @@ func (s *Session) connect(ctx context.Context, access database.Access) error {
 	if err != nil {
 		return fmt.Errorf("connection %s: %w", s.request.ConnID, err)
 	}
-	s.conn = conn
+	s.conn = &Conn{conn, s.dialect, s}
 	for _, load := range s.imports {
 		if err := load(ctx); err != nil {
 			return errors.Join(err, s.disconnect())
@@ -235,51 +240,3 @@ func retryConflicts(ctx context.Context, attempt func(alone bool) error) error {
 
 // A finalError is the failure of an attempt that must not be repeated.
 type finalError struct{ error }
-
-// transact does work in one transaction, which has the table, if any, to itself.
-func (s *Session) transact(ctx context.Context, table sqltext.Name, work func() error) error {
-	err := s.conn.Begin(ctx, table)
-	if err == nil {
-		err = work()
-	}
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err != nil {
-		s.rollBack(ctx)
-		return err
-	}
-	// A commit is seen through, so that its outcome is never in doubt.
-	if err = s.exec(context.WithoutCancel(ctx), "COMMIT"); err != nil {
-		s.rollBack(ctx) // SQLite keeps a transaction open when it fails to commit.
-	}
-	return err
-}
-
-func (s *Session) rollBack(ctx context.Context) {
-	_ = s.exec(context.WithoutCancel(ctx), "ROLLBACK") // It fails if the transaction has already ended.
-}
-
-func (s *Session) exec(ctx context.Context, text string, args ...any) error {
-	return s.conn.Run(ctx, text, args, nil)
-}
-
-// fetch returns the rows of one of our own statements.
-func (s *Session) fetch(ctx context.Context, text string, args ...any) (*dag.Rows, error) {
-	result := &collector{}
-	return &result.Rows, s.conn.Run(ctx, text, args, result)
-}
-
-func (s *Session) count(ctx context.Context, from string, args ...any) (int64, error) {
-	rows, err := s.fetch(ctx, "SELECT count(*) FROM "+from, args...)
-	if err != nil {
-		return 0, err
-	}
-	count, _ := rows.Values[0][0].(int64)
-	return count, nil
-}
-
-// run runs a statement, and gives an error its line in the script.
-func (s *Session) run(ctx context.Context, next sqlbuild.Statement, sink database.RowSink) error {
-	return next.Locate(s.conn.Run(ctx, next.Text, next.Args, sink))
-}

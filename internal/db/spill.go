@@ -16,29 +16,29 @@ import (
 	"github.com/pintail-data/pintail/storage"
 )
 
-// SpillTo has the tables of in-memory databases kept below root, in a folder with
-// the name of each session's scratch folder. Call it before the hub is used.
-func (h *Manager) SpillTo(root dag.Path, files *storage.Client) {
-	h.spillDir = sharing.Path{Path: root, Files: files}
+// SpillTo has the tables of in-memory databases spilled below root, in a folder with
+// the name of each session's scratch folder. Call it before the manager is used.
+func (m *Manager) SpillTo(root dag.Path, files *storage.Client) {
+	m.spillDir = sharing.Path{Path: root, Files: files}
 }
 
-// IsSpilled reports whether a file has the name of a kept table.
+// IsSpilled reports whether a file has the name of a spilled table.
 func IsSpilled(file dag.Path) bool {
 	return strings.HasPrefix(file.Name(), temporaryPrefix) && file.Suffix() == ".parquet"
 }
 
-// locateFile finds a kept table from this machine, where the shared path may
+// locateFile finds a spilled table from this machine, where the shared path may
 // have another name than it had for the table's maker.
-func (h *Manager) locateFile(file string) sharing.Path {
+func (m *Manager) locateFile(file string) sharing.Path {
 	path := dag.Path{URL: file}
-	if h.spillDir.URL == "" || !IsSpilled(path) {
-		return sharing.Path{Path: path, Files: h.spillDir.Files}
+	if m.spillDir.URL == "" || !IsSpilled(path) {
+		return sharing.Path{Path: path, Files: m.spillDir.Files}
 	}
-	return h.spillDir.Join(path.Parent().Name(), path.Name())
+	return m.spillDir.Join(path.Parent().Name(), path.Name())
 }
 
-func (h *Manager) fileExists(ctx context.Context, file string) (bool, error) {
-	at := h.locateFile(file)
+func (m *Manager) fileExists(ctx context.Context, file string) (bool, error) {
+	at := m.locateFile(file)
 	if !at.IsLocal() {
 		return at.Files.Exists(ctx, at.Path)
 	}
@@ -49,17 +49,17 @@ func (h *Manager) fileExists(ctx context.Context, file string) (bool, error) {
 	return err == nil, err
 }
 
-// importSpilled makes a kept table readable. One in a bucket is copied here first,
+// importSpilled makes a spilled table readable. One in a bucket is copied here first,
 // since this session's own credentials may be for another.
 func (s *Session) importSpilled(ctx context.Context, table dag.Table) (sqltext.Name, error) {
 	at := s.manager.locateFile(table.File)
 	if at.IsLocal() || s.previewOnly {
 		return s.importFile(ctx, table.Name, at.URL)
 	}
-	if err := s.makeTransit(); err != nil {
+	if err := s.makeTransferDir(); err != nil {
 		return nil, err
 	}
-	local := filepath.Join(s.transit, shortHash(at.URL)+".parquet")
+	local := filepath.Join(s.transferDir, shortHash(at.URL)+".parquet")
 	err := sharing.Retry(ctx, func() error {
 		_, err := at.Files.Copy(ctx, at.Path, dag.Path{URL: local}, nil)
 		return err
@@ -70,20 +70,20 @@ func (s *Session) importSpilled(ctx context.Context, table dag.Table) (sqltext.N
 	return s.importFile(ctx, table.Name, local)
 }
 
-// spill saves a table of an in-memory database as a file, which is whole and
+// Spill saves a table of an in-memory database as a file, which is whole and
 // durable, or not there.
-func (s *Session) spill(ctx context.Context, name sqltext.Name, by Writer) (string, error) {
+func (s *Session) Spill(ctx context.Context, name sqltext.Name, by Writer) (string, error) {
 	if s.request.Scratch == "" {
 		return "", errors.New("a table of an in-memory database needs a scratch folder to be kept in")
 	}
-	if err := s.makeTransit(); err != nil {
+	if err := s.makeTransferDir(); err != nil {
 		return "", err
 	}
-	draft := filepath.Join(s.transit, "result.parquet")
+	draft := filepath.Join(s.transferDir, "result.parquet")
 	if err := s.export(ctx, sqlbuild.Statement{Text: selectAll(name)}, draft); err != nil {
 		return "", err
 	}
-	beside := filepath.Join(s.request.Scratch, by.temporaryName()+"_"+shortHash(name.String())+".parquet")
+	beside := filepath.Join(s.request.Scratch, by.TemporaryName()+"_"+shortHash(name.String())+".parquet")
 	file := s.manager.locateFile(beside)
 	if file.URL != beside {
 		return file.URL, send(ctx, draft, file)

@@ -13,27 +13,27 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 )
 
-// A home is the database that a table was put in.
-type home struct{ connID, database string }
+// A databaseRef names the database that a table is in.
+type databaseRef struct{ connID, database string }
 
-func homeOf(table dag.Table) home { return home{table.ConnID, table.Database} }
+func databaseOf(table dag.Table) databaseRef { return databaseRef{table.ConnID, table.Database} }
 
-func (h home) request() Request {
-	request := Request{ConnID: h.connID}
-	if h.database != "" {
-		request.HookParams = new(dag.Object).Set("database", h.database)
+func (d databaseRef) request() Request {
+	request := Request{ConnID: d.connID}
+	if d.database != "" {
+		request.HookParams = new(dag.Object).Set("database", d.database)
 	}
 	return request
 }
 
-// visit does work in a session on a table's database. That of a table which is
+// withSessionOf does work in a session on a table's database. That of a table which is
 // a file is in memory.
-func (h *Manager) visit(ctx context.Context, table dag.Table, work func(*Session) error) (err error) {
+func (m *Manager) withSessionOf(ctx context.Context, table dag.Table, work func(*Session) error) (err error) {
 	var session *Session
 	if table.File != "" {
-		session, err = h.openMemory(Request{})
+		session, err = m.openMemory(Request{})
 	} else {
-		session, err = h.Open(ctx, homeOf(table).request())
+		session, err = m.Open(ctx, databaseOf(table).request())
 	}
 	if err != nil {
 		return err
@@ -42,35 +42,57 @@ func (h *Manager) visit(ctx context.Context, table dag.Table, work func(*Session
 }
 
 // Preview returns a table's first rows, and fewer if they are large. It does not wait long for a lock.
-func (h *Manager) Preview(ctx context.Context, table dag.Table, limit int) (rows *dag.Rows, err error) {
-	if holder, err := h.remoteOf(ctx, table); err != nil {
+func (m *Manager) Preview(ctx context.Context, table dag.Table, limit int) (rows *dag.Rows, err error) {
+	if remote, err := m.remoteOf(ctx, table); err != nil {
 		return nil, err
-	} else if holder != nil {
-		return holder.Preview(ctx, table, limit)
+	} else if remote != nil {
+		return remote.Preview(ctx, table, limit)
 	}
-	err = h.visit(ctx, table, func(session *Session) error {
-		session.previewOnly = true
-		name, err := session.reach(ctx, table)
-		if err != nil {
-			return err
-		}
-		if err := session.connectSoon(ctx, database.Access{Inspect: true}); err != nil {
-			return err
-		}
-		var g limitedRows
-		rows, err = g.result(session.conn.Run(ctx, fmt.Sprintf("SELECT * FROM %s LIMIT %d", name, limit), nil, &g))
+	err = m.peek(ctx, table, func(conn *Conn, name sqltext.Name) (err error) {
+		rows, err = collectPreview(func(sink database.RowSink) error {
+			return conn.Run(ctx, fmt.Sprintf("%s LIMIT %d", selectAll(name), limit), nil, sink)
+		})
 		return err
 	})
 	return rows, err
 }
 
-// connectSoon connects, but gives up if it is kept waiting for a lock.
-func (s *Session) connectSoon(ctx context.Context, access database.Access) error {
-	const patience = time.Second
+// Count returns how many rows a table has at present. It does not wait long for a lock.
+func (m *Manager) Count(ctx context.Context, table dag.Table) (rows int64, err error) {
+	if remote, err := m.remoteOf(ctx, table); err != nil {
+		return 0, err
+	} else if remote != nil {
+		return remote.Count(ctx, table)
+	}
+	err = m.peek(ctx, table, func(conn *Conn, name sqltext.Name) (err error) {
+		rows, err = conn.Count(ctx, name.String())
+		return err
+	})
+	return rows, err
+}
+
+// peek does a short read of a table where it is, with no copy and no long wait for a lock.
+func (m *Manager) peek(ctx context.Context, table dag.Table, read func(*Conn, sqltext.Name) error) error {
+	return m.withSessionOf(ctx, table, func(session *Session) error {
+		session.previewOnly = true
+		name, err := session.resolveTable(ctx, table)
+		if err != nil {
+			return err
+		}
+		if err := session.connectOrGiveUp(ctx, database.Access{Inspect: true}); err != nil {
+			return err
+		}
+		return read(session.conn, name)
+	})
+}
+
+// connectOrGiveUp connects, but gives up if it is kept waiting for a lock.
+func (s *Session) connectOrGiveUp(ctx context.Context, access database.Access) error {
+	const timeout = time.Second
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.request.Notify = func(message string) {
-		time.AfterFunc(patience, func() { cancel(fmt.Errorf("gave up %s", message)) })
+		time.AfterFunc(timeout, func() { cancel(fmt.Errorf("gave up %s", message)) })
 	}
 	err := s.connect(ctx, access)
 	if errors.Is(err, context.Canceled) {
@@ -80,17 +102,17 @@ func (s *Session) connectSoon(ctx context.Context, access database.Access) error
 }
 
 // Exists reports whether a table is still there.
-func (h *Manager) Exists(ctx context.Context, table dag.Table) (found bool, err error) {
-	if holder, err := h.remoteOf(ctx, table); err != nil {
+func (m *Manager) Exists(ctx context.Context, table dag.Table) (found bool, err error) {
+	if remote, err := m.remoteOf(ctx, table); err != nil {
 		return false, err
-	} else if holder != nil {
-		return holder.Exists(ctx, table)
+	} else if remote != nil {
+		return remote.Exists(ctx, table)
 	}
 	if table.File != "" {
-		return h.fileExists(ctx, table.File)
+		return m.fileExists(ctx, table.File)
 	}
-	err = h.visit(ctx, table, func(session *Session) error {
-		name, err := session.storedName(table)
+	err = m.withSessionOf(ctx, table, func(session *Session) error {
+		name, err := session.StoredName(table)
 		if err != nil {
 			return err
 		}
@@ -107,42 +129,42 @@ func (h *Manager) Exists(ctx context.Context, table dag.Table) (found bool, err 
 }
 
 // Locate names, for people, the file or database that a table is in.
-func (h *Manager) Locate(ctx context.Context, table dag.Table) string {
+func (m *Manager) Locate(ctx context.Context, table dag.Table) string {
 	if known := cmp.Or(table.File, table.Database); known != "" {
 		return known
 	}
-	session, err := h.Open(ctx, Request{ConnID: table.ConnID})
+	session, err := m.Open(ctx, Request{ConnID: table.ConnID})
 	if err != nil {
 		return table.ConnID
 	}
 	return session.source.Location() // It never connected, so has nothing to close.
 }
 
-// Release tidies up after a run that has succeeded, given its table results.
+// Release cleans up after a run that has succeeded, given its table results.
 // It drops the temporary ones, and the markers that the run's writes left.
 // Tables that are files go when the run's scratch folder does.
-func (h *Manager) Release(ctx context.Context, runKey string, tables []dag.Table) error {
-	untidy := map[home][]dag.Table{}
+func (m *Manager) Release(ctx context.Context, runKey string, tables []dag.Table) error {
+	byDatabase := map[databaseRef][]dag.Table{}
 	for _, table := range tables {
-		if isUntidy(table) {
-			untidy[homeOf(table)] = append(untidy[homeOf(table)], table)
+		if needsCleanup(table) {
+			byDatabase[databaseOf(table)] = append(byDatabase[databaseOf(table)], table)
 		}
 	}
 	var err error
-	for _, tables := range untidy {
-		err = errors.Join(err, h.releaseTogether(ctx, runKey, tables))
+	for _, tables := range byDatabase {
+		err = errors.Join(err, m.releaseTogether(ctx, runKey, tables))
 	}
 	return err
 }
 
 // releaseTogether is Release for tables of one database.
-func (h *Manager) releaseTogether(ctx context.Context, runKey string, tables []dag.Table) error {
-	if holder, err := h.remoteOf(ctx, tables[0]); err != nil {
+func (m *Manager) releaseTogether(ctx context.Context, runKey string, tables []dag.Table) error {
+	if remote, err := m.remoteOf(ctx, tables[0]); err != nil {
 		return err
-	} else if holder != nil {
-		return holder.Discard(ctx, runKey, tables)
+	} else if remote != nil {
+		return remote.Discard(ctx, runKey, tables)
 	}
-	return h.visit(ctx, tables[0], func(session *Session) error {
+	return m.withSessionOf(ctx, tables[0], func(session *Session) error {
 		return retryConflicts(ctx, func(alone bool) error {
 			return session.locked(ctx, nil, claim{alone: alone}, func() error { return session.release(ctx, runKey, tables) })
 		})
@@ -151,33 +173,33 @@ func (h *Manager) releaseTogether(ctx context.Context, runKey string, tables []d
 
 // Discard is Release for a run of long ago, whose databases may have been
 // removed since. It does not bring them back.
-func (h *Manager) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
-	removed := map[home]bool{}
-	return h.Release(ctx, runKey, slices.DeleteFunc(slices.Clone(tables), func(table dag.Table) bool {
-		if _, known := removed[homeOf(table)]; !known && isUntidy(table) {
-			err := h.visit(ctx, table, func(session *Session) error { return session.connect(ctx, database.Access{Inspect: true}) })
-			removed[homeOf(table)] = errors.Is(err, database.ErrNoDatabase)
+func (m *Manager) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
+	removed := map[databaseRef]bool{}
+	return m.Release(ctx, runKey, slices.DeleteFunc(slices.Clone(tables), func(table dag.Table) bool {
+		if _, known := removed[databaseOf(table)]; !known && needsCleanup(table) {
+			err := m.withSessionOf(ctx, table, func(session *Session) error { return session.connect(ctx, database.Access{Inspect: true}) })
+			removed[databaseOf(table)] = errors.Is(err, database.ErrNoDatabase)
 		}
-		return removed[homeOf(table)]
+		return removed[databaseOf(table)]
 	}))
 }
 
-func isUntidy(table dag.Table) bool { return (table.Temporary || table.Marked) && table.File == "" }
+func needsCleanup(table dag.Table) bool { return (table.Temporary || table.Marked) && table.File == "" }
 
 func (s *Session) release(ctx context.Context, runKey string, tables []dag.Table) error {
 	// PostgreSQL has room for only so many locks in a transaction.
 	const atOnce = 500
 	for some := range slices.Chunk(tables, atOnce) {
-		err := s.transact(ctx, nil, func() error {
+		err := s.conn.Transact(ctx, nil, func() error {
 			for _, table := range some {
 				if !table.Temporary {
 					continue
 				}
-				if err := s.exec(ctx, "DROP TABLE IF EXISTS "+s.dialect.Stored(sqltext.Name{table.Name}).String()); err != nil {
+				if err := s.conn.Exec(ctx, "DROP TABLE IF EXISTS "+s.dialect.Stored(sqltext.Name{table.Name}).String()); err != nil {
 					return err
 				}
 			}
-			return s.dropMarkers(ctx, runKey)
+			return s.conn.dropMarkers(ctx, runKey)
 		})
 		if err != nil {
 			return err

@@ -12,19 +12,19 @@ import (
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
-// reach returns the name by which this session can read a table, and brings
+// resolveTable returns the name by which this session can read a table, and brings
 // the table over first if it is in another database.
-func (s *Session) reach(ctx context.Context, table dag.Table) (name sqltext.Name, err error) {
+func (s *Session) resolveTable(ctx context.Context, table dag.Table) (name sqltext.Name, err error) {
 	if name, known := s.names[table]; known {
 		return name, nil
 	}
 	switch {
 	case table.File != "" && s.Syntax() == sqltext.DuckDB:
 		name, err = s.importSpilled(ctx, table)
-	case table.File != "" || table.ConnID != "" && homeOf(table) != s.home() && table.Database != s.source.Location():
+	case table.File != "" || table.ConnID != "" && databaseOf(table) != s.database() && table.Database != s.source.Location():
 		name, err = s.fetchTable(ctx, table)
 	default:
-		name, err = s.storedName(table)
+		name, err = s.StoredName(table)
 	}
 	if err == nil {
 		s.names[table] = name
@@ -32,31 +32,30 @@ func (s *Session) reach(ctx context.Context, table dag.Table) (name sqltext.Name
 	return name, err
 }
 
-// home is where this session's tables go. Only hook_params can make that
+// database is where this session's tables go. Only hook_params can make that
 // another database than its connection's.
-func (s *Session) home() home {
+func (s *Session) database() databaseRef {
 	if s.request.HookParams.Len() == 0 {
-		return home{connID: s.request.ConnID}
+		return databaseRef{connID: s.request.ConnID}
 	}
-	return home{s.request.ConnID, s.portableLocation()}
+	return databaseRef{s.request.ConnID, s.portableLocation()}
 }
 
 // fetchTable brings a table over, unless its database turns out to be this session's.
 func (s *Session) fetchTable(ctx context.Context, table dag.Table) (name sqltext.Name, err error) {
-	if holder, err := s.manager.remoteOf(ctx, table); err != nil {
+	if remote, err := s.manager.remoteOf(ctx, table); err != nil {
 		return nil, err
-	} else if holder != nil {
-		return s.bringFromRemote(ctx, holder, table)
+	} else if remote != nil {
+		return s.bringFromRemote(ctx, remote, table)
 	}
 	visit := func(ctx context.Context, work func(other *Session, query sqlbuild.Statement) error) error {
-		err := s.manager.visit(ctx, table, func(other *Session) error {
-			other.request.Notify, other.inspects = s.request.Notify, true
+		err := s.manager.withSessionOf(ctx, table, func(other *Session) error {
+			other.request.Notify, other.readOnly = s.request.Notify, true
 			query, err := other.compileQuery(ctx, sqlbuild.Value(table), nil)
 			if err != nil {
 				return err
 			}
-			query.FirstLine = 0
-			return work(other, query)
+			return work(other, query.Generated())
 		})
 		if err != nil {
 			return fmt.Errorf("bringing table %s over from %s: %w", table.Name, table.ConnID, err)
@@ -66,7 +65,7 @@ func (s *Session) fetchTable(ctx context.Context, table dag.Table) (name sqltext
 	err = visit(ctx, func(other *Session, query sqlbuild.Statement) (err error) {
 		switch {
 		case table.File == "" && other.Syntax() == s.Syntax() && other.source.Location() == s.source.Location():
-			name, err = s.storedName(table)
+			name, err = s.StoredName(table)
 		case s.sharesFilesWith(other):
 			name, err = s.bringByFile(ctx, table.Name, other, query)
 		}
@@ -117,16 +116,16 @@ func (s *Session) copyFrom(ctx context.Context, other *Session, query sqlbuild.S
 	return other.retrying(ctx, []sqlbuild.Statement{query}, func() error {
 		rows, err := other.unload(ctx, query)
 		if err == nil {
-			_, err = s.fill(ctx, table, rows)
+			_, err = s.conn.Fill(ctx, table, rows)
 		}
 		return err
 	})
 }
 
 // unload returns the rows of a query, which runs when they are read.
-func (s *Session) unload(ctx context.Context, query sqlbuild.Statement) (input, error) {
+func (s *Session) unload(ctx context.Context, query sqlbuild.Statement) (Input, error) {
 	columns, err := s.conn.Describe(ctx, query.Text, query.Args)
-	return input{columns: columns, rows: pipe(ctx, func(ctx context.Context, send func(*database.Batch) error) error {
+	return Input{Columns: columns, Rows: pipe(ctx, func(ctx context.Context, send func(*database.Batch) error) error {
 		return query.Locate(s.conn.Unload(ctx, query.Text, query.Args, columns, send))
 	})}, query.Locate(err)
 }
@@ -139,7 +138,7 @@ func (s *Session) sharesFilesWith(other *Session) bool {
 }
 
 func (s *Session) bringByFile(ctx context.Context, label string, other *Session, query sqlbuild.Statement) (sqltext.Name, error) {
-	if err := s.makeTransit(); err != nil {
+	if err := s.makeTransferDir(); err != nil {
 		return nil, err
 	}
 	if !s.pinned {
@@ -147,7 +146,7 @@ func (s *Session) bringByFile(ctx context.Context, label string, other *Session,
 			return nil, err
 		}
 	}
-	file := filepath.Join(s.transit, fmt.Sprintf("%d.parquet", len(s.imports)))
+	file := filepath.Join(s.transferDir, fmt.Sprintf("%d.parquet", len(s.imports)))
 	if err := other.retrying(ctx, []sqlbuild.Statement{query}, func() error { return other.export(ctx, query, file) }); err != nil {
 		return nil, err
 	}
@@ -156,13 +155,13 @@ func (s *Session) bringByFile(ctx context.Context, label string, other *Session,
 
 func (s *Session) importFile(ctx context.Context, label, file string) (sqltext.Name, error) {
 	return s.addImport(ctx, label, func(ctx context.Context, name sqltext.Name) error {
-		return s.conn.(database.Archiver).Import(ctx, name, file)
+		return s.conn.Conn.(database.Archiver).Import(ctx, name, file)
 	})
 }
 
 // export writes a query's rows to a Parquet file, through DuckDB if this is not it.
 func (s *Session) export(ctx context.Context, query sqlbuild.Statement, file string) error {
-	if archiver, ok := s.conn.(database.Archiver); ok {
+	if archiver, ok := s.conn.Conn.(database.Archiver); ok {
 		return query.Locate(archiver.Export(ctx, query.Text, query.Args, file))
 	}
 	duckDB, err := s.DuckDBSession(ctx)
@@ -170,7 +169,7 @@ func (s *Session) export(ctx context.Context, query sqlbuild.Statement, file str
 		return err
 	}
 	return duckDB.connected(ctx, nil, func() error {
-		name := duckDB.dialect.Temporary("_pintail_kept")
+		name := duckDB.dialect.Temporary("_pintail_export")
 		if err := duckDB.copyFrom(ctx, s, query, name); err != nil {
 			return err
 		}
@@ -178,8 +177,8 @@ func (s *Session) export(ctx context.Context, query sqlbuild.Statement, file str
 	})
 }
 
-func (s *Session) makeTransit() (err error) {
-	if s.transit != "" {
+func (s *Session) makeTransferDir() (err error) {
+	if s.transferDir != "" {
 		return nil
 	}
 	if s.request.Scratch != "" {
@@ -187,13 +186,13 @@ func (s *Session) makeTransit() (err error) {
 			return err
 		}
 	}
-	s.transit, err = os.MkdirTemp(s.request.Scratch, "transit-")
+	s.transferDir, err = os.MkdirTemp(s.request.Scratch, "transit-")
 	return err
 }
 
-func (s *Session) removeTransit() error {
-	if s.transit == "" {
+func (s *Session) removeTransferDir() error {
+	if s.transferDir == "" {
 		return nil
 	}
-	return os.RemoveAll(s.transit)
+	return os.RemoveAll(s.transferDir)
 }

@@ -5,8 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
-
-	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"unicode"
 )
 
 // A Writer is the task behind a write. All of a task's attempts are the same writer.
@@ -31,16 +30,16 @@ const temporaryPrefix = "_tmp_"
 // IsTemporaryName reports whether a table, perhaps with its schema, is named as a run's temporary ones are.
 func IsTemporaryName(name string) bool { return strings.Contains("."+name, "."+temporaryPrefix) }
 
-// temporaryName names the writer's table when the user has not.
-func (w Writer) temporaryName() string {
+// TemporaryName names the writer's table when the user has not.
+func (w Writer) TemporaryName() string {
 	return fmt.Sprintf("%s%s_%s", temporaryPrefix, asWord(w.TaskID), shortHash(fmt.Sprintf("%s/%s/%d", w.RunKey, w.TaskID, w.MapIndex)))
 }
 
-// asWord makes text fit to be part of a name within PostgreSQL's 63 bytes.
+// asWord makes text suitable as part of a name within PostgreSQL's 63 bytes.
 func asWord(text string) string {
 	const longest = 40
 	word := strings.Map(func(r rune) rune {
-		if r > '~' || !sqlbuild.IsWordRune(r) {
+		if r > '~' || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			return '_'
 		}
 		return r

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 )
@@ -152,7 +153,7 @@ func storeRecords(ctx context.Context, task *operator.Task, value any, output ta
 		return nil, errors.New("output_table and checks need a table, so the function must return a data frame, or a list of one or more dicts")
 	}
 	if database.Mode(output.IfExists) == database.Merge {
-		records = db.MarkOmitted(records)
+		records = tablewrite.MarkOmitted(records)
 	}
 	return (&tables.Transform{Query: sqlbuild.Format("SELECT * FROM {}", records), Output: output}).Run(ctx, task)
 }

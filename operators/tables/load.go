@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -42,7 +43,7 @@ func (l *Load) Effects(task *operator.Task) operator.Effects {
 func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
 	table, err := l.inSession(ctx, task, func(session *db.Session) (any, error) {
 		for {
-			if table, err := l.store(ctx, task, session); !errors.Is(err, db.ErrLayoutChanged) {
+			if table, err := l.store(ctx, task, session); !errors.Is(err, tablewrite.ErrLayoutChanged) {
 				return table, err
 			}
 			fmt.Fprintln(task.Log, "Reading again, as another task has just changed the table's columns")
@@ -57,7 +58,7 @@ func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
 // store reads the files as the table's types ask, and writes the rows.
 func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Session) (table dag.Table, err error) {
 	write := l.plan(task)
-	if write.Layout, err = session.Layout(ctx, write); err != nil {
+	if write.Layout, err = tablewrite.LayoutOf(ctx, session, write); err != nil {
 		return table, err
 	}
 	into := tabular.Destination{LacksStructs: session.Syntax() == sqltext.PostgreSQL}
@@ -66,7 +67,7 @@ func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Sessi
 	}
 	err = l.read(ctx, task, session, into, func(ctx context.Context, workbench *db.Session, rows database.SQL) (err error) {
 		write.On, write.Query = workbench, rows
-		table, err = session.Write(ctx, write)
+		table, err = tablewrite.Run(ctx, session, write)
 		return err
 	})
 	return table, err

@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -97,7 +98,7 @@ func (o Output) mode() operator.WriteMode {
 func (o Output) write(ctx context.Context, task *operator.Task, session *db.Session, query database.SQL, parameters any) (dag.Table, error) {
 	write := o.plan(task)
 	write.Query, write.Parameters = query, parameters
-	return session.Write(ctx, write)
+	return tablewrite.Run(ctx, session, write)
 }
 
 // AddNothing stands in for a write of no rows and no columns. In a mode that
@@ -118,8 +119,8 @@ func (o Output) AddNothing(ctx context.Context, task *operator.Task, reason erro
 	})
 }
 
-func (o Output) plan(task *operator.Task) db.Write {
-	return db.Write{
+func (o Output) plan(task *operator.Task) tablewrite.Write {
+	return tablewrite.Write{
 		Table:          o.OutputTable,
 		IfExists:       database.Mode(o.IfExists),
 		Key:            o.Key,

@@ -102,7 +102,7 @@ func statusVerbOf(task *model.Task, script string) string {
 	if script == "" || !isTemplate || task.Expand != nil || strings.Contains(template.Source, "{%") {
 		return ""
 	}
-	return sqlbuild.Text(script).StatusVerb()
+	return sqlbuild.StatusVerb(sqlbuild.Text(script))
 }
 
 // LastResult gives a task's result in an earlier run, or a placeholder if there is no history.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 // readJSON learns the keys and types from every record, and then has DuckDB read them.
@@ -155,7 +155,7 @@ func (r *reader) loadJSON(ctx context.Context, found *jsonSchema) error {
 	}
 	var marks []string
 	if t.omits {
-		types, marks = types+", "+db.OmittedColumn+": 'VARCHAR'", []string{db.OmittedColumn}
+		types, marks = types+", "+tablewrite.OmittedColumn+": 'VARCHAR'", []string{tablewrite.OmittedColumn}
 	}
 	var layouts groups[file]
 	for _, f := range found.files {

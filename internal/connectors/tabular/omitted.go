@@ -10,7 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 // A merge leaves alone what a record or a file omits, whatever the others
@@ -33,7 +33,7 @@ func (t *table) markOmitted(ctx context.Context) error {
 				marks[place], t.omits = '1', true
 			}
 		}
-		marked[i] = fmt.Sprintf("SELECT *, '%s' AS %s FROM (%s)", marks, db.OmittedColumn, part)
+		marked[i] = fmt.Sprintf("SELECT *, '%s' AS %s FROM (%s)", marks, tablewrite.OmittedColumn, part)
 	}
 	if t.omits {
 		t.parts = marked
@@ -53,7 +53,7 @@ func (t *jsonTable) copyMarked(l *lexer, out *bufio.Writer, record *shape) {
 	if t.copyFields(l, out, record, marks) > 0 {
 		_ = out.WriteByte(',')
 	}
-	_, _ = fmt.Fprintf(out, `"%s":"%s"}`, db.OmittedColumn, marks)
+	_, _ = fmt.Fprintf(out, `"%s":"%s"}`, tablewrite.OmittedColumn, marks)
 }
 
 // copyFields writes an object but for its closing brace, clears the marks of its keys, and counts them.

@@ -9,7 +9,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/internal/lib/excerpt"
 )
 
@@ -22,10 +22,10 @@ type Destination struct {
 	TypeFor func(ctx context.Context, column dag.Column, blanks []string) (string, error)
 }
 
-// storedType returns the type that the destination has for a column, or db.NoType.
+// storedType returns the type that the destination has for a column, or tablewrite.NoType.
 func (r *reader) storedType(ctx context.Context, name, guess string) (string, error) {
 	if r.Into.TypeFor == nil || r.declaredType(name) != "" {
-		return db.NoType, nil
+		return tablewrite.NoType, nil
 	}
 	return r.Into.TypeFor(ctx, dag.Column{Name: name, Type: guess}, nullMarkers(r.options))
 }
@@ -35,14 +35,14 @@ func (r *reader) storedType(ctx context.Context, name, guess string) (string, er
 func (t *table) applyStoredTypes(ctx context.Context) error {
 	for _, c := range t.columns {
 		replaces := t.Into.Mode == database.Replace
-		if c.native != "" || replaces && c.guess() != db.NoType {
+		if c.native != "" || replaces && c.guess() != tablewrite.NoType {
 			continue
 		}
 		stored, err := t.storedType(ctx, c.name, c.guess())
 		switch {
 		case err != nil:
 			return err
-		case stored == db.NoType:
+		case stored == tablewrite.NoType:
 		case replaces:
 			if family := familyOf(stored); family == number || family == temporal || family == "BOOLEAN" {
 				c.typeIfEmpty = stored
@@ -61,7 +61,7 @@ func (c *column) guess() string {
 	case best == nil:
 		return "VARCHAR"
 	case best.typ == "VARCHAR":
-		return db.NoType
+		return tablewrite.NoType
 	default:
 		return best.typ
 	}
@@ -212,7 +212,7 @@ func (s *shape) readAs(stored sqltext.Type) string {
 
 // storedShape returns what the destination has for some JSON values, unless the rows replace it.
 func (r *reader) storedShape(ctx context.Context, name string, s *shape) (sqltext.Type, error) {
-	stored, err := db.NoType, error(nil)
+	stored, err := tablewrite.NoType, error(nil)
 	if r.Into.Mode != database.Replace {
 		stored, err = r.storedType(ctx, name, s.typ())
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
@@ -196,7 +196,7 @@ func (t *table) writeChecked(ctx context.Context, quickOnly bool) error {
 		padded = append(padded, isFooterLabelSQL(ident(first.name))) // In a numeric column, a label would have failed the cast.
 	}
 	if t.omits {
-		selected += ", " + db.OmittedColumn
+		selected += ", " + tablewrite.OmittedColumn
 	}
 	query := fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s WHERE CASE WHEN %s THEN error(%s) ELSE true END)",
 		selected, strings.Join(casts, ", "), t.from(), strings.Join(padded, " OR "), quote(irregularMarker))

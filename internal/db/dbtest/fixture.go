@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -51,9 +52,9 @@ const (
 
 type fixture struct {
 	*testing.T
-	// stranger shares no locks or memories with hub, as if it were another process's.
-	hub, stranger *db.Manager
-	scratch       string
+	// stranger shares no locks or memories with manager, as if it were another process's.
+	manager, stranger *db.Manager
+	scratch           string
 }
 
 func (f fixture) ok(err error) {
@@ -72,7 +73,7 @@ func (f fixture) fails(err error, want string) {
 }
 
 func (f fixture) in(connID string, work func(*db.Session) error) error {
-	session, err := f.hub.Open(f.Context(), db.Request{ConnID: connID, Scratch: f.scratch})
+	session, err := f.manager.Open(f.Context(), db.Request{ConnID: connID, Scratch: f.scratch})
 	if err != nil {
 		return err
 	}
@@ -106,19 +107,19 @@ func (f fixture) gives(want, format string, args ...any) {
 	}
 }
 
-func (f fixture) write(connID string, write db.Write) (table dag.Table, err error) {
+func (f fixture) write(connID string, write tablewrite.Write) (table dag.Table, err error) {
 	err = f.in(connID, func(session *db.Session) error {
-		table, err = session.Write(f.Context(), write)
+		table, err = tablewrite.Run(f.Context(), session, write)
 		return err
 	})
 	return table, err
 }
 
 // load does a write whose query runs on DuckDB, as that of a load task does.
-func (f fixture) load(write db.Write) (table dag.Table, err error) {
+func (f fixture) load(write tablewrite.Write) (table dag.Table, err error) {
 	err = f.in(tested, func(session *db.Session) error {
 		if write.On, err = session.DuckDBSession(f.Context()); err == nil {
-			table, err = session.Write(f.Context(), write)
+			table, err = tablewrite.Run(f.Context(), session, write)
 		}
 		return err
 	})
@@ -126,8 +127,8 @@ func (f fixture) load(write db.Write) (table dag.Table, err error) {
 }
 
 // eachWay runs a test with queries on the database itself, and then on DuckDB.
-func (f fixture) eachWay(test func(f fixture, way string, write func(db.Write) (dag.Table, error))) {
-	test(f, "local", func(write db.Write) (dag.Table, error) { return f.write(tested, write) })
+func (f fixture) eachWay(test func(f fixture, way string, write func(tablewrite.Write) (dag.Table, error))) {
+	test(f, "local", func(write tablewrite.Write) (dag.Table, error) { return f.write(tested, write) })
 	test(f, "streamed", f.load)
 }
 

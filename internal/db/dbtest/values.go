@@ -8,6 +8,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 const awkward = `it's \ "a" $$ ; -- ? %s :x é`
@@ -30,7 +31,7 @@ func parameters(f fixture) {
 	}
 	_, err := f.execute(tested, sqlbuild.Script{SQL: sqlbuild.Text("SELECT :txt"), Parameters: named})
 	f.fails(err, `no "txt"`)
-	table, err := f.write(tested, db.Write{Table: "bound", Query: sqlbuild.Text("SELECT ? + 1 AS n, ? AS t"), Parameters: list})
+	table, err := f.write(tested, tablewrite.Write{Table: "bound", Query: sqlbuild.Text("SELECT ? + 1 AS n, ? AS t"), Parameters: list})
 	f.ok(err)
 	f.gives(want, "SELECT * FROM {}", table)
 }
@@ -43,7 +44,7 @@ func values(f fixture) {
 	objects := []any{new(dag.Object).Set("a", int64(1)), new(dag.Object).Set("b", "x")}
 	f.gives(`[1,"x"]`, "SELECT max(a), max(b) FROM {}", objects)
 
-	table, err := f.load(db.Write{Table: "moments", Query: sqlbuild.Text(
+	table, err := f.load(tablewrite.Write{Table: "moments", Query: sqlbuild.Text(
 		`SELECT DATE '2026-01-02' AS day, TIMESTAMPTZ '2026-01-02 03:04:05+00' AS moment, 12.50 AS price, 'a\x00'::BLOB AS bytes`)})
 	f.ok(err)
 	moment := time.Date(2026, 1, 2, 5, 4, 5, 0, time.FixedZone("", 2*60*60))
@@ -61,7 +62,7 @@ func values(f fixture) {
 func unions(f fixture) {
 	var tables []any
 	for i, query := range []string{"SELECT 1 AS a, 'x' AS b", "SELECT 'y' AS b, 2 AS a", "SELECT 3 AS a, 30 AS c"} {
-		table, err := f.write([]string{tested, memory, tested}[i], db.Write{Table: fmt.Sprint("part", i), Query: sqlbuild.Text(query)})
+		table, err := f.write([]string{tested, memory, tested}[i], tablewrite.Write{Table: fmt.Sprint("part", i), Query: sqlbuild.Text(query)})
 		f.ok(err)
 		tables = append(tables, table)
 	}
@@ -79,15 +80,15 @@ const Samples = `FROM (VALUES
 
 // roundTrip sends a table from DuckDB to the database and back, in both of the ways.
 func roundTrip(f fixture) {
-	original, err := f.write(memory, db.Write{Table: "original", Query: sqlbuild.Text(Samples)})
+	original, err := f.write(memory, tablewrite.Write{Table: "original", Query: sqlbuild.Text(Samples)})
 	f.ok(err)
 	want, err := f.execute(memory, sqlbuild.Script{SQL: sqlbuild.Format("FROM {} ORDER BY id", original)})
 	f.ok(err)
-	referred, err := f.write(tested, db.Write{Table: "referred", Query: sqlbuild.Value(original)})
+	referred, err := f.write(tested, tablewrite.Write{Table: "referred", Query: sqlbuild.Value(original)})
 	f.ok(err)
-	loaded, err := f.load(db.Write{Table: "loaded", Query: sqlbuild.Text(Samples)})
+	loaded, err := f.load(tablewrite.Write{Table: "loaded", Query: sqlbuild.Text(Samples)})
 	f.ok(err)
-	_, err = f.load(db.Write{Table: "loaded", Query: sqlbuild.Text(Samples), IfExists: database.Merge, Key: []string{"id"}})
+	_, err = f.load(tablewrite.Write{Table: "loaded", Query: sqlbuild.Text(Samples), IfExists: database.Merge, Key: []string{"id"}})
 	f.ok(err)
 	for _, table := range []dag.Table{referred, loaded} {
 		if got, err := f.execute(memory, sqlbuild.Script{SQL: sqlbuild.Format("FROM {} ORDER BY id", table)}); got != want {

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 // A step is a write, and what comes of it. Its detail is the key or the condition.
@@ -20,8 +21,8 @@ type step struct {
 	detail, query, fails, want string
 }
 
-func (s step) write(table string) db.Write {
-	write := db.Write{Table: table, IfExists: s.mode, Query: sqlbuild.Text(s.query)}
+func (s step) write(table string) tablewrite.Write {
+	write := tablewrite.Write{Table: table, IfExists: s.mode, Query: sqlbuild.Text(s.query)}
 	if s.mode == database.ReplaceWhere {
 		write.Where = sqlbuild.Text(s.detail)
 	} else {
@@ -31,7 +32,7 @@ func (s step) write(table string) db.Write {
 }
 
 // follow takes steps on one table. One that fails must leave it as it was.
-func (f fixture) follow(name string, write func(db.Write) (dag.Table, error), steps []step) {
+func (f fixture) follow(name string, write func(tablewrite.Write) (dag.Table, error), steps []step) {
 	f.Helper()
 	want := ""
 	for _, step := range steps {
@@ -47,7 +48,7 @@ func (f fixture) follow(name string, write func(db.Write) (dag.Table, error), st
 }
 
 func modes(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(tablewrite.Write) (dag.Table, error)) {
 		f.follow(`shop.my "`+way, write, []step{
 			{database.Fail, "", "SELECT 0 AS id, 'z' AS old; -- done", "", `[0,"z"]`},
 			{database.Fail, "", "SELECT 1", "already exists", ""},
@@ -69,7 +70,7 @@ func modes(f fixture) {
 			{database.Append, "id", "SELECT 1 AS id", "key does nothing", ""},
 		})
 	})
-	f.follow("itself", func(write db.Write) (dag.Table, error) { return f.write(tested, write) }, []step{
+	f.follow("itself", func(write tablewrite.Write) (dag.Table, error) { return f.write(tested, write) }, []step{
 		{database.Replace, "", "SELECT 1 AS a, 2 AS b", "", `[1,2]`},
 		{database.Replace, "", "SELECT a, b + 1 AS b FROM itself", "", `[1,3]`},
 		{database.Append, "", "SELECT a + 1 AS a, b FROM itself", "", `[1,3][2,3]`},
@@ -78,7 +79,7 @@ func modes(f fixture) {
 }
 
 func newTables(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(tablewrite.Write) (dag.Table, error)) {
 		for _, step := range []step{
 			{database.Merge, "id", "SELECT 1 AS id UNION ALL SELECT 1", "repeated", ""},
 			{database.Ignore, "id", "SELECT 1 AS id UNION ALL SELECT NULL", "NULL in its key", ""},
@@ -86,7 +87,7 @@ func newTables(f fixture) {
 		} {
 			_, err := write(step.write("new_" + way))
 			f.fails(err, step.fails)
-			if found, err := f.hub.Exists(f.Context(), dag.Table{ConnID: tested, Name: "new_" + way}); found || err != nil {
+			if found, err := f.manager.Exists(f.Context(), dag.Table{ConnID: tested, Name: "new_" + way}); found || err != nil {
 				f.Errorf("%s left a table: %v", step.query, err)
 			}
 		}
@@ -94,7 +95,7 @@ func newTables(f fixture) {
 }
 
 func changingColumns(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(tablewrite.Write) (dag.Table, error)) {
 		f.follow("changing_"+way, write, []step{
 			{database.Replace, "", "SELECT 1 AS n, 'a' AS t", "", `[1,"a"]`},
 			{database.Append, "", "SELECT '1.5 kg' AS n, 1 AS extra", `column "n"`, ""},
@@ -110,7 +111,7 @@ func changingColumns(f fixture) {
 }
 
 func indexes(f fixture) {
-	f.eachWay(func(f fixture, way string, write func(db.Write) (dag.Table, error)) {
+	f.eachWay(func(f fixture, way string, write func(tablewrite.Write) (dag.Table, error)) {
 		name := sqlbuild.Text("keyed_" + way)
 		f.gives("", `CREATE TABLE {} (id INTEGER PRIMARY KEY, day TEXT NOT NULL, n INTEGER DEFAULT 9);
 			CREATE INDEX {}_day ON {} (day); SELECT 1 WHERE false`, name, name, name)
@@ -135,9 +136,9 @@ func writersAtOnce(f fixture) {
 		f.together(6, func(i int) error {
 			f := f
 			if i%2 == 1 && !isDuckDB { // Two processes never have a DuckDB file at once.
-				f.hub = f.stranger
+				f.manager = f.stranger
 			}
-			_, err := f.load(db.Write{
+			_, err := f.load(tablewrite.Write{
 				Table: "race.days", IfExists: database.ReplaceWhere, Where: sqlbuild.Format("day = {}", day),
 				Query: sqlbuild.Format("SELECT {} AS day, n FROM range(10) t(n)", day), By: db.Writer{RunKey: fmt.Sprint(day, i)},
 			})
@@ -149,7 +150,7 @@ func writersAtOnce(f fixture) {
 
 func repeats(f fixture) {
 	appendAs := func(task string, want int64) dag.Table {
-		table, err := f.load(db.Write{
+		table, err := f.load(tablewrite.Write{
 			Table: "once", IfExists: database.Append, Query: sqlbuild.Text("SELECT 1 AS n"), By: db.Writer{RunKey: "run", TaskID: task},
 		})
 		if err != nil || table.Rows != want {
@@ -178,7 +179,7 @@ func verify(f fixture) {
 			return err
 		}
 	}
-	write := db.Write{Table: "verified", IfExists: database.Append, Query: sqlbuild.Text("SELECT 2 AS n"), Verify: sumUnder("[3]")}
+	write := tablewrite.Write{Table: "verified", IfExists: database.Append, Query: sqlbuild.Text("SELECT 2 AS n"), Verify: sumUnder("[3]")}
 	for _, fails := range []string{"", "too much: [4]"} {
 		_, err := f.load(write)
 		f.fails(err, fails)
@@ -207,7 +208,7 @@ func rowsFromGo(f fixture) {
 			}
 		}
 		err := f.in(tested, func(session *db.Session) error {
-			_, err := session.WriteRows(f.Context(), db.Write{Table: "made", IfExists: database.Append}, columns, db.Batched(columns, rows))
+			_, err := tablewrite.RunRows(f.Context(), session, tablewrite.Write{Table: "made", IfExists: database.Append}, columns, db.Batched(columns, rows))
 			return err
 		})
 		if !errors.Is(err, last) {
@@ -221,8 +222,8 @@ func rowsFromGo(f fixture) {
 		fails, want string
 	}{{database.FailOnChange, "widened n", "[0]"}, {database.Evolve, "", "[1]"}} {
 		f.fails(f.in(tested, func(session *db.Session) error {
-			write := db.Write{Table: "made", IfExists: database.Append, OnSchemaChange: step.policy}
-			_, err := session.WriteRows(f.Context(), write, columns, db.Batched(columns, func(yield func([]any, error) bool) { yield([]any{0.5}, nil) }))
+			write := tablewrite.Write{Table: "made", IfExists: database.Append, OnSchemaChange: step.policy}
+			_, err := tablewrite.RunRows(f.Context(), session, write, columns, db.Batched(columns, func(yield func([]any, error) bool) { yield([]any{0.5}, nil) }))
 			return err
 		}), step.fails)
 		f.gives(step.want, "SELECT count(*) FROM made WHERE n = 0.5")
@@ -230,16 +231,16 @@ func rowsFromGo(f fixture) {
 }
 
 func temporaryTables(f fixture) {
-	table, err := f.write(tested, db.Write{Query: sqlbuild.Text("SELECT 1 AS n UNION ALL SELECT 1"), By: db.Writer{RunKey: "run", TaskID: "Group.Task"}})
+	table, err := f.write(tested, tablewrite.Write{Query: sqlbuild.Text("SELECT 1 AS n UNION ALL SELECT 1"), By: db.Writer{RunKey: "run", TaskID: "Group.Task"}})
 	f.ok(err)
-	if rows, err := f.hub.Preview(f.Context(), table, 1); err != nil || show(rows) != "[1]" {
+	if rows, err := f.manager.Preview(f.Context(), table, 1); err != nil || show(rows) != "[1]" {
 		f.Errorf("the preview is %v, %v", rows, err)
 	}
 	for _, want := range []bool{true, false} {
-		if found, err := f.hub.Exists(f.Context(), table); found != want || err != nil {
+		if found, err := f.manager.Exists(f.Context(), table); found != want || err != nil {
 			f.Errorf("exists is %v, want %v: %v", found, want, err)
 		}
-		f.ok(f.hub.Release(f.Context(), "run", []dag.Table{table}))
+		f.ok(f.manager.Release(f.Context(), "run", []dag.Table{table}))
 	}
-	f.ok(f.hub.CheckSyntax(f.Context(), tested, sqlbuild.Format("SELECT * FROM {} WHERE n > {}", table, 1)))
+	f.ok(f.manager.CheckSyntax(f.Context(), tested, sqlbuild.Format("SELECT * FROM {} WHERE n > {}", table, 1)))
 }

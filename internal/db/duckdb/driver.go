@@ -13,7 +13,6 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -42,7 +41,7 @@ func NewDriver(options Options) *Driver {
 }
 
 // Dialect returns DuckDB's.
-func (d *Driver) Dialect() database.Dialect { return db.DuckDB{} }
+func (d *Driver) Dialect() database.Dialect { return dialect{} }
 
 // Resolve reads a duckdb connection.
 func (d *Driver) Resolve(conn connection.Connection, hookParams *dag.Object) (database.Source, error) {

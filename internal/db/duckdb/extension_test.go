@@ -24,10 +24,10 @@ import (
 	"github.com/pintail-data/pintail/storage"
 )
 
-// A site is a hub with its own home and connections.
+// A site is a manager with its own home and connections.
 type site struct {
 	*testing.T
-	hub     *db.Manager
+	manager *db.Manager
 	home    string
 	notices []string
 }
@@ -40,9 +40,9 @@ func newSite(t *testing.T, connections ...string) *site {
 	resolver := connection.NewResolver(new(secret.Masker), connection.Environment(connections))
 	s := &site{T: t, home: t.TempDir()}
 	driver := NewDriver(Options{Home: s.home, Connections: resolver, Files: storage.NewClient(resolver)})
-	s.hub = db.NewManager(resolver, map[string]database.Driver{"duckdb": driver, awsType: driver})
+	s.manager = db.NewManager(resolver, map[string]database.Driver{"duckdb": driver, awsType: driver})
 	t.Cleanup(func() {
-		if err := s.hub.Close(); err != nil {
+		if err := s.manager.Close(); err != nil {
 			t.Error(err)
 		}
 	})
@@ -52,7 +52,7 @@ func newSite(t *testing.T, connections ...string) *site {
 // outcome returns a script's rows as JSON, or its error.
 func (s *site) outcome(connID string, script sqlbuild.SQL) string {
 	notify := func(notice string) { s.notices = append(s.notices, notice) }
-	session, err := s.hub.Open(s.Context(), db.Request{ConnID: connID, Scratch: s.TempDir(), Notify: notify})
+	session, err := s.manager.Open(s.Context(), db.Request{ConnID: connID, Scratch: s.TempDir(), Notify: notify})
 	if err != nil {
 		return err.Error()
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -29,19 +30,19 @@ func TestMain(m *testing.M) {
 	if script == "" {
 		os.Exit(m.Run())
 	}
-	ctx, hub := context.Background(), newHub(".")
-	session, err := hub.Open(ctx, db.Request{ConnID: "a"})
+	ctx, manager := context.Background(), newManager(".")
+	session, err := manager.Open(ctx, db.Request{ConnID: "a"})
 	if err == nil {
 		_, err = session.Execute(ctx, sqlbuild.Script{SQL: sqlbuild.Text(script)})
 	}
 	fmt.Println(err)
 	_, _ = io.Copy(io.Discard, os.Stdin)
-	if errors.Join(session.Close(), hub.Close()) != nil {
+	if errors.Join(session.Close(), manager.Close()) != nil {
 		os.Exit(1)
 	}
 }
 
-func newHub(home string) *db.Manager {
+func newManager(home string) *db.Manager {
 	connections := connection.NewResolver(new(secret.Masker), connection.Environment([]string{
 		"AIRFLOW_CONN_A=duckdb:///data/a.duckdb",
 		"AIRFLOW_CONN_B=duckdb://./b.duckdb",
@@ -53,14 +54,14 @@ func newHub(home string) *db.Manager {
 
 type fixture struct {
 	*testing.T
-	hub     *db.Manager
+	manager *db.Manager
 	scratch string
 }
 
 func setUp(t *testing.T) fixture {
 	t.Chdir(t.TempDir())
-	f := fixture{t, newHub(t.TempDir()), filepath.Join(t.TempDir(), "k=[v]")}
-	t.Cleanup(func() { f.ok(f.hub.Close()) })
+	f := fixture{t, newManager(t.TempDir()), filepath.Join(t.TempDir(), "k=[v]")}
+	t.Cleanup(func() { f.ok(f.manager.Close()) })
 	return f
 }
 
@@ -80,7 +81,7 @@ func (f fixture) fails(err error, want string) {
 
 func (f fixture) open(request db.Request) *db.Session {
 	request.Scratch = f.scratch
-	session, err := f.hub.Open(f.Context(), request)
+	session, err := f.manager.Open(f.Context(), request)
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -111,7 +112,7 @@ func (f fixture) gives(want, connID, format string, args ...any) {
 
 func (f fixture) write(connID, table string, mode database.Mode, task, query string, args ...any) (dag.Table, error) {
 	session := f.open(db.Request{ConnID: connID})
-	written, err := session.Write(f.Context(), db.Write{
+	written, err := tablewrite.Run(f.Context(), session, tablewrite.Write{
 		Query: sqlbuild.Format(query, args...), Table: table, IfExists: mode, By: db.Writer{RunKey: "run", TaskID: task},
 	})
 	return written, errors.Join(err, session.Close())

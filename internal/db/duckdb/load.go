@@ -13,7 +13,6 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
-	"github.com/pintail-data/pintail/internal/db"
 )
 
 // Load appends each column in its form, and has DuckDB cast it to its type.
@@ -51,7 +50,7 @@ func insertAppended(table sqltext.Name, columns []dag.Column) string {
 		}
 		converted := fmt.Sprintf("TRY_CAST(%s AS %s)", names[i], column.Type)
 		if len(sqltext.ParseType(column.Type).Members) > 0 {
-			converted = "TRY(" + db.DuckDB{}.Cast(names[i], column.Type) + ")"
+			converted = "TRY(" + dialect{}.Cast(names[i], column.Type) + ")"
 		}
 		refusal := sqltext.Quote(fmt.Sprintf("column %s is %s, which cannot hold the value ", names[i], column.Type))
 		values[i] = fmt.Sprintf("coalesce(%s, CASE WHEN %s IS NOT NULL THEN error(%s || %[2]s) END)", converted, names[i], refusal)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 func TestMotherDuckNeedsATokenAndNeverShowsIt(t *testing.T) {
@@ -31,11 +32,11 @@ func TestMotherDuckNeedsATokenAndNeverShowsIt(t *testing.T) {
 // joinLocalTable joins a table in a local file with one on another connection.
 func joinLocalTable(t *testing.T, cloud string) {
 	s := newSite(t, "LOCAL=duckdb:///"+t.TempDir()+"/local.duckdb", "CLOUD="+cloud)
-	session, err := s.hub.Open(t.Context(), db.Request{ConnID: "local", Scratch: t.TempDir()})
+	session, err := s.manager.Open(t.Context(), db.Request{ConnID: "local", Scratch: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	local, err := session.Write(t.Context(), db.Write{Query: sqlbuild.Text("SELECT 2 AS id, 'teal' AS name"), Table: "ducks"})
+	local, err := tablewrite.Run(t.Context(), session, tablewrite.Write{Query: sqlbuild.Text("SELECT 2 AS id, 'teal' AS name"), Table: "ducks"})
 	if err = errors.Join(err, session.Close()); err != nil {
 		t.Fatal(err)
 	}

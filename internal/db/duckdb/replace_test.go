@@ -8,6 +8,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 func TestAReplaceKeepsWhatStillApplies(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAReplaceKeepsWhatStillApplies(t *testing.T) {
 	var notes []string
 	write := func(mode database.Mode, query string) error {
 		session := f.open(db.Request{ConnID: "a", Notify: func(note string) { notes = append(notes, note) }})
-		_, err := session.Write(t.Context(), db.Write{Table: "shop.t", IfExists: mode, Query: sqlbuild.Text(query)})
+		_, err := tablewrite.Run(t.Context(), session, tablewrite.Write{Table: "shop.t", IfExists: mode, Query: sqlbuild.Text(query)})
 		return errors.Join(err, session.Close())
 	}
 	f.ok(write(database.Replace, `SELECT 'a' AS kind, 1::BIGINT AS id, 2 AS "my n"`))

@@ -58,8 +58,8 @@ func TestParameters(t *testing.T) {
 
 func TestCheckSyntaxRunsNothing(t *testing.T) {
 	f := setUp(t)
-	f.ok(f.hub.CheckSyntax(t.Context(), "a", sqlbuild.Text("COPY (SELECT 1) TO 'x.csv'; SELECT ? FROM missing")))
-	f.fails(f.hub.CheckSyntax(t.Context(), "a", sqlbuild.Text("SELECT 1;\nSELEC 2 3")), "syntax error")
+	f.ok(f.manager.CheckSyntax(t.Context(), "a", sqlbuild.Text("COPY (SELECT 1) TO 'x.csv'; SELECT ? FROM missing")))
+	f.fails(f.manager.CheckSyntax(t.Context(), "a", sqlbuild.Text("SELECT 1;\nSELEC 2 3")), "syntax error")
 	if made, _ := os.ReadDir("."); len(made) > 0 {
 		t.Errorf("made %v", made)
 	}

@@ -71,7 +71,7 @@ func TestWaitsForAnotherProcess(t *testing.T) {
 	holder := f.start("CREATE TABLE t AS SELECT 1 AS n; SELECT size FROM read_blob('data/a.duckdb') WHERE md5(content) <> ''")
 	f.ok(holder.ran())
 	named := fmt.Sprintf("duckdb.test (PID %d)", holder.Process.Pid)
-	_, err := f.hub.Preview(t.Context(), dag.Table{ConnID: "a", Name: "t"}, 1)
+	_, err := f.manager.Preview(t.Context(), dag.Table{ConnID: "a", Name: "t"}, 1)
 	f.fails(err, named)
 
 	ctx, cancel := context.WithCancel(t.Context())
@@ -103,7 +103,7 @@ func TestReadingTheFileKeepsItLocked(t *testing.T) {
 	_, readErr := os.ReadFile("b.duckdb")
 	output, _ := exec.CommandContext(t.Context(), shell, "b.duckdb", "SELECT 1").CombinedOutput()
 	f.fails(errors.New(string(output)), "Could not set lock")
-	f.ok(errors.Join(err, readErr, session.Close(), f.hub.Close(), exec.CommandContext(t.Context(), shell, "b.duckdb", "SELECT 1").Run()))
+	f.ok(errors.Join(err, readErr, session.Close(), f.manager.Close(), exec.CommandContext(t.Context(), shell, "b.duckdb", "SELECT 1").Run()))
 }
 
 func TestABusyProcessGivesWay(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 func TestAConnectionMustNameADatabase(t *testing.T) {
 	f := setUp(t)
 	test := func(file string) error {
-		return f.hub.Test(t.Context(), connection.Connection{ID: "x", Type: "duckdb", Host: file})
+		return f.manager.Test(t.Context(), connection.Connection{ID: "x", Type: "duckdb", Host: file})
 	}
 	for file, text := range map[string]string{"orders.csv": "id\n1\n", "orders.JSON": `{"id": 1}`} {
 		f.ok(os.WriteFile(file, []byte(text), 0o600))
@@ -23,7 +23,7 @@ func TestAConnectionMustNameADatabase(t *testing.T) {
 
 	// A database that was made with such a name still opens.
 	f.ok(test("old.db"))
-	f.ok(f.hub.Close())
+	f.ok(f.manager.Close())
 	f.ok(os.Rename("old.db", "old.db "))
 	f.ok(test("old.db "))
 }

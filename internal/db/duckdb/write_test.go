@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 func TestWrites(t *testing.T) {
@@ -46,9 +47,9 @@ func TestReleaseDropsWhatIsTemporary(t *testing.T) {
 	f := setUp(t)
 	temporary, err := f.write("a", "", "", "group.task", "SELECT 1 AS n")
 	named, namedErr := f.write("a", "a.kept", database.Append, "keep", "{}", temporary)
-	f.ok(errors.Join(err, namedErr, f.hub.Release(t.Context(), "run", []dag.Table{temporary, named})))
+	f.ok(errors.Join(err, namedErr, f.manager.Release(t.Context(), "run", []dag.Table{temporary, named})))
 	for table, want := range map[dag.Table]bool{temporary: false, named: true, {ConnID: "b", Name: "t"}: false} {
-		if found, err := f.hub.Exists(t.Context(), table); found != want || err != nil {
+		if found, err := f.manager.Exists(t.Context(), table); found != want || err != nil {
 			t.Errorf("%s exists: %v, %v", table.Name, found, err)
 		}
 	}
@@ -69,7 +70,7 @@ func TestTablesCrossInBothDirections(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		rows, err := f.hub.Preview(t.Context(), table, 5)
+		rows, err := f.manager.Preview(t.Context(), table, 5)
 		if err == nil && rows.Values[0][0] != int64(6) {
 			t.Errorf("got %v", rows.Values)
 		}
@@ -83,7 +84,7 @@ func TestACancelledWriteLeavesTheOldTable(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	session := f.open(db.Request{ConnID: "a"})
-	_, err := session.Write(ctx, db.Write{Table: "t", Query: sqlbuild.Text("SELECT sum(range) FROM range(1000000000000)")})
+	_, err := tablewrite.Run(ctx, session, tablewrite.Write{Table: "t", Query: sqlbuild.Text("SELECT sum(range) FROM range(1000000000000)")})
 	f.fails(errors.Join(err, session.Close()), "deadline")
 	f.gives(`[{"n":1}]`, "a", "FROM t")
 }

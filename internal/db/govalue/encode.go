@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -31,7 +31,7 @@ func Encode(ctx context.Context, task *operator.Task, value any) (_ any, err err
 	switch {
 	case isValue(value, 0):
 	case becomesTable(reflect.TypeOf(value)):
-		value, err = openNearby(ctx, task).Write(ctx, db.Write{}, value)
+		value, err = openNearby(ctx, task).Write(ctx, tablewrite.Write{}, value)
 	default:
 		value, err = inJSON.encode(reflect.ValueOf(value), 0)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlparse"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -173,7 +174,7 @@ func (h *Hook) argument(ctx context.Context, v reflect.Value) (any, error) {
 	case isBytes(t) && !v.IsNil():
 		return v.Bytes(), nil
 	case rowType(t) != nil:
-		return h.Write(ctx, db.Write{}, v.Interface())
+		return h.Write(ctx, tablewrite.Write{}, v.Interface())
 	case t.Kind() == reflect.Slice && !isBytes(t) && t.Elem().Kind() != reflect.Interface && t.Elem() != t:
 		list := make([]any, v.Len())
 		for i := range list {
@@ -199,7 +200,7 @@ func (h *Hook) noteRemovals(sql string) {
 }
 
 // Write stores a slice or an iterator of structs.
-func (h *Hook) Write(ctx context.Context, write db.Write, rows any) (table dag.Table, err error) {
+func (h *Hook) Write(ctx context.Context, write tablewrite.Write, rows any) (table dag.Table, err error) {
 	row := rowType(reflect.TypeOf(rows))
 	if row == nil {
 		return table, fmt.Errorf("the rows are a %T; pass a slice or an iterator of structs", rows)
@@ -228,7 +229,7 @@ func (h *Hook) Write(ctx context.Context, write db.Write, rows any) (table dag.T
 }
 
 // write tells a task's writes to a table apart by their order, which a retry repeats.
-func (h *Hook) write(ctx context.Context, write db.Write, columns []dag.Column, rows database.Batches) (dag.Table, error) {
+func (h *Hook) write(ctx context.Context, write tablewrite.Write, columns []dag.Column, rows database.Batches) (dag.Table, error) {
 	task, mode := h.attempt.task, cmp.Or(write.IfExists, database.Replace)
 	name := ""
 	if parsed, err := sqltext.ParseName(write.Table); err == nil {
@@ -240,8 +241,8 @@ func (h *Hook) write(ctx context.Context, write db.Write, columns []dag.Column, 
 	if name != "" && (mode == database.Merge || mode == database.Ignore || h.emptied[name]) {
 		write.By.RunKey = ""
 	}
-	write.Log = task.Log
-	table, err := h.session.AddRows(ctx, write, columns, rows)
+	write.Log, write.SessionReused = task.Log, true
+	table, err := tablewrite.RunRows(ctx, h.session, write, columns, rows)
 	if err != nil {
 		return table, err
 	}

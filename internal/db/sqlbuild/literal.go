@@ -222,6 +222,7 @@ func (r Renderer) writeString(text string) (string, error) {
 	return "", errors.New("PostgreSQL's text cannot hold a NUL character")
 }
 
+// Cast returns the standard SQL that casts an expression to a type.
 func Cast(expression, kind string) string { return "CAST(" + expression + " AS " + kind + ")" }
 
 // FormatTime writes a time as a column of a type holds it.

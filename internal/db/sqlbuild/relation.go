@@ -152,13 +152,13 @@ func (r Renderer) writeRows(rows *dag.Rows) (string, error) {
 		if isDuckDB {
 			return r.writeTyped(value, types[column])
 		}
-		return r.writeSpelt(value, rows.Columns[column].Type)
+		return r.writeAsText(value, rows.Columns[column].Type)
 	})
 	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + text + limit + ")", err
 }
 
-// writeSpelt writes a value from a result as Dialect.Cast takes it.
-func (r Renderer) writeSpelt(value any, kind string) (string, error) {
+// writeAsText writes a value from a result as Dialect.Cast takes it.
+func (r Renderer) writeAsText(value any, kind string) (string, error) {
 	text := PlainText(value)
 	switch {
 	case value == nil:

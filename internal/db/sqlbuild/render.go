@@ -21,14 +21,14 @@ type Renderer struct {
 }
 
 // Offline returns a renderer for SQL that is only to be read or parsed.
-func Offline(dialect ValueDialect) Renderer { return Renderer{ValueDialect: dialect, Name: OwnName} }
+func Offline(dialect ValueDialect) Renderer { return Renderer{ValueDialect: dialect, Name: ownName} }
 
-func OwnName(table dag.Table) (sqltext.Name, error) { return sqltext.ParseName(table.Name) }
+func ownName(table dag.Table) (sqltext.Name, error) { return sqltext.ParseName(table.Name) }
 
 // render writes each value for the token that it stands in.
 func (r Renderer) render(s SQL) (string, error) {
-	if s.Err != nil || len(s.values) == 0 {
-		return s.text, s.Err
+	if s.err != nil || len(s.values) == 0 {
+		return s.text, s.err
 	}
 	var out strings.Builder
 	at := position{tokens: r.Syntax().Significant(s.text), index: -1}
@@ -125,7 +125,7 @@ func inQuotes(replacements ...string) func(string) (string, error) {
 }
 
 func inWord(text string) (string, error) {
-	if strings.TrimFunc(text, IsWordRune) != "" {
+	if strings.TrimFunc(text, isWordRune) != "" {
 		return "", errors.New("a value that is joined to an SQL word may have only letters, digits and _; " +
 			`put the whole name in "…", or a space around the value`)
 	}
@@ -135,14 +135,14 @@ func inWord(text string) (string, error) {
 // inComment shows a value only if it cannot end the comment. It never shows
 // part of one, since part of a secret would not be masked.
 func inComment(text string) (string, error) {
-	harmless := func(r rune) bool { return IsWordRune(r) || strings.ContainsRune(" .,:+-", r) }
+	harmless := func(r rune) bool { return isWordRune(r) || strings.ContainsRune(" .,:+-", r) }
 	if text == "" || strings.TrimFunc(text, harmless) != "" {
 		return "...", nil
 	}
 	return text, nil
 }
 
-func IsWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // A position is a token among its neighbours.
 type position struct {

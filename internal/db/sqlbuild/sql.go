@@ -18,7 +18,8 @@ type SQL struct {
 	// text has one sqltext.Hole for each of values.
 	text   string
 	values []dag.Piece
-	Err    error
+	// err is any mistake made in building it, which using it reports.
+	err error
 }
 
 // A List is a value that is written as [a, b] wherever it stands.
@@ -27,7 +28,7 @@ type List []any
 // Text returns SQL that has no values.
 func Text(text string) SQL {
 	if strings.Contains(text, sqltext.Hole) {
-		return SQL{Err: errors.New("the SQL has a NUL character; save it as UTF-8 text")}
+		return SQL{err: errors.New("the SQL has a NUL character; save it as UTF-8 text")}
 	}
 	return SQL{text: text}
 }
@@ -47,7 +48,7 @@ func Join(separator string, parts ...SQL) SQL {
 	for i, part := range parts {
 		texts[i] = part.text
 		joined.values = append(joined.values, part.values...)
-		joined.Err = errors.Join(joined.Err, part.Err)
+		joined.err = errors.Join(joined.err, part.err)
 	}
 	joined.text = strings.Join(texts, separator)
 	return joined
@@ -58,7 +59,7 @@ func Join(separator string, parts ...SQL) SQL {
 func Format(format string, args ...any) SQL {
 	texts := strings.Split(format, "{}")
 	if len(texts) != len(args)+1 {
-		return SQL{Err: fmt.Errorf("%q has %d places for %d arguments", format, len(texts)-1, len(args))}
+		return SQL{err: fmt.Errorf("%q has %d places for %d arguments", format, len(texts)-1, len(args))}
 	}
 	parts := []SQL{Text(texts[0])}
 	for i, arg := range args {
@@ -115,12 +116,16 @@ func (s SQL) String() string {
 	return text
 }
 
+// HasText reports whether the SQL has more than white space and comments, and any mistake made in building it.
+func HasText(s SQL) (bool, error) { return len(s.split(sqltext.DuckDB)) > 0, s.err }
+
 // Table returns the table that the SQL is, if it is no more than a reference
 // to one or a name. A name gives a table with no ConnID.
-func (s SQL) Table() (dag.Table, bool) { return s.TableIn(sqltext.DuckDB) }
+func (s SQL) Table() (dag.Table, bool) { return AsTable(s, sqltext.DuckDB) }
 
-func (s SQL) TableIn(syntax sqltext.Syntax) (dag.Table, bool) {
-	parts := s.Split(syntax)
+// AsTable is SQL.Table for a known database.
+func AsTable(s SQL, syntax sqltext.Syntax) (dag.Table, bool) {
+	parts := s.split(syntax)
 	if len(parts) != 1 {
 		return dag.Table{}, false
 	}
@@ -150,17 +155,18 @@ func (s SQL) TableIn(syntax sqltext.Syntax) (dag.Table, bool) {
 // fails unless the SQL is one query or table.
 func (s SQL) Query() (query SQL, err error) {
 	err = s.inSomeSyntax(func(syntax sqltext.Syntax) (err error) {
-		query, err = s.QueryIn(syntax)
+		query, err = AsQuery(s, syntax)
 		return err
 	})
 	return query, err
 }
 
-func (s SQL) QueryIn(syntax sqltext.Syntax) (SQL, error) {
-	parts := s.Split(syntax)
+// AsQuery is SQL.Query for a known database.
+func AsQuery(s SQL, syntax sqltext.Syntax) (SQL, error) {
+	parts := s.split(syntax)
 	switch {
-	case s.Err != nil:
-		return SQL{}, s.Err
+	case s.err != nil:
+		return SQL{}, s.err
 	case len(parts) == 0:
 		return SQL{}, errors.New("the query is empty")
 	case len(parts) > 1:
@@ -169,7 +175,7 @@ func (s SQL) QueryIn(syntax sqltext.Syntax) (SQL, error) {
 	}
 	query := parts[0].SQL
 	parsed := sqlparse.ParseTokens(syntax, syntax.Significant(query.text))
-	table, isTable := s.TableIn(syntax)
+	table, isTable := AsTable(s, syntax)
 	switch {
 	case isTable:
 		query = Format("SELECT * FROM {}", table)
@@ -195,7 +201,7 @@ type part struct {
 	line int
 }
 
-func (s SQL) Split(syntax sqltext.Syntax) []part {
+func (s SQL) split(syntax sqltext.Syntax) []part {
 	var parts []part
 	passed, counted := 0, 0
 	for _, statement := range syntax.Split(s.text) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
@@ -20,9 +21,10 @@ type Script struct {
 
 // An Error is a failure at a known place in a script.
 type Error struct {
-	line      int
-	cause     error
-	Statement Statement
+	line  int
+	cause error
+	// statement is the one that failed, if the error is from running it.
+	statement Statement
 }
 
 func (e *Error) Error() string { return e.cause.Error() }
@@ -33,26 +35,31 @@ func (e *Error) Unwrap() error { return e.cause }
 // Line returns the line of the script, from 1. Line breaks in values do not count.
 func (e *Error) Line() int { return e.line }
 
+// IsIn reports whether the error is from running one statement of a script that has no values.
+func (e *Error) IsIn(statement sqltext.Statement) bool {
+	return statement.Line == e.statement.firstLine && statement.Text == e.statement.Text
+}
+
 // A Statement is ready to run.
 type Statement struct {
 	Text string
 	Args []any
 	// Parsed is what its author's statement does. It is empty if the statement is ours.
 	Parsed sqlparse.Statement
-	// FirstLine and lastLine are where its author wrote it, or 0 if it is ours.
-	FirstLine, lastLine int
+	// firstLine and lastLine are where its author wrote it, or 0 if it is ours.
+	firstLine, lastLine int
 }
 
 // Compile cuts a script into statements, writes their values and binds their
 // parameters.
 func (r Renderer) Compile(script Script) ([]Statement, error) {
 	parameters, err := newBinder(r, script)
-	if err := errors.Join(script.SQL.Err, err); err != nil {
+	if err := errors.Join(script.SQL.err, err); err != nil {
 		return nil, err
 	}
 	var statements []Statement
-	for _, part := range script.SQL.Split(r.Syntax()) {
-		next := Statement{FirstLine: part.line, lastLine: part.line + strings.Count(part.text, "\n")}
+	for _, part := range script.SQL.split(r.Syntax()) {
+		next := Statement{firstLine: part.line, lastLine: part.line + strings.Count(part.text, "\n")}
 		text, err := r.render(part.SQL)
 		if err != nil {
 			return nil, next.Locate(err)
@@ -73,15 +80,21 @@ func (s Statement) Within(before, after string) Statement {
 	return s
 }
 
+// Generated marks the statement as ours, so that its errors have no line.
+func (s Statement) Generated() Statement {
+	s.firstLine = 0
+	return s
+}
+
 // Locate gives an error its line in the script.
 func (s Statement) Locate(err error) error {
-	if err == nil || s.FirstLine == 0 || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if err == nil || s.firstLine == 0 || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	line := s.FirstLine
+	line := s.firstLine
 	var inner interface{ Line() int }
 	if errors.As(err, &inner) {
 		line = min(line+max(inner.Line(), 1)-1, s.lastLine)
 	}
-	return &Error{line: line, cause: err, Statement: s}
+	return &Error{line: line, cause: err, statement: s}
 }

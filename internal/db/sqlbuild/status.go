@@ -11,7 +11,7 @@ import (
 
 // StatusVerb returns the verb of the last statement, such as CREATE, if that
 // gives only a status and no rows of its own.
-func (s SQL) StatusVerb() string {
+func StatusVerb(s SQL) string {
 	script := sqlparse.Parse(sqltext.DuckDB, s.text)
 	if last := len(script) - 1; last >= 0 && script[last].GivesOnlyStatus() {
 		return script[last].Verb

@@ -18,7 +18,7 @@ func TestStatusVerb(t *testing.T) {
 		"SUMMARIZE t":                                             "",
 		"":                                                        "",
 	} {
-		if got := Text(sql).StatusVerb(); got != want {
+		if got := StatusVerb(Text(sql)); got != want {
 			t.Errorf("%s gave %q, want %q", sql, got, want)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/sqldest"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 )
 
 // defaultRowGroup is DuckDB's own number of rows in a row group.
@@ -93,7 +94,7 @@ func (p *parquet) add(ctx context.Context, record arrow.RecordBatch) error {
 func (p *parquet) flush(ctx context.Context) error {
 	batch := p.batch
 	p.batch = database.NewBatch(p.columns)
-	_, err := p.duck.WriteRows(ctx, db.Write{Table: p.table, IfExists: database.Append}, p.columns,
+	_, err := tablewrite.RunRows(ctx, p.duck.Session, tablewrite.Write{Table: p.table, IfExists: database.Append}, p.columns,
 		func(yield func(*database.Batch, error) bool) { yield(batch, nil) })
 	return err
 }

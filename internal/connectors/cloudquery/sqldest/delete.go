@@ -16,7 +16,7 @@ import (
 
 func (d *destination) deleteStale(ctx context.Context, message plugin.DeleteStale) error {
 	began := message.SyncTime.UTC().Truncate(time.Microsecond).Format(microsecondLayout)
-	return d.transact(ctx, []string{message.Table}, func(db db.Direct) error {
+	return d.transact(ctx, []string{message.Table}, func(db *db.Conn) error {
 		stored, limit := plugin.SyncTimeColumn, db.Cast(sqltext.Quote(began), "TIMESTAMP")
 		if d.engine == sqlite {
 			// datetime reads any format and zone, but drops the fraction that tells quick syncs apart.
@@ -33,7 +33,7 @@ func (d *destination) deleteRecord(ctx context.Context, message plugin.DeleteRec
 	for _, relation := range message.Relations {
 		tables = append(tables, relation.Table)
 	}
-	return d.transact(ctx, tables, func(db db.Direct) error {
+	return d.transact(ctx, tables, func(db *db.Conn) error {
 		condition, args, err := d.engine.condition(db, message)
 		if err != nil {
 			return err
@@ -43,7 +43,7 @@ func (d *destination) deleteRecord(ctx context.Context, message plugin.DeleteRec
 }
 
 // deleteWithChildren deletes children first, while their parents can be found.
-func deleteWithChildren(ctx context.Context, db db.Direct, table, condition string, args []any, relations []plugin.Relation) error {
+func deleteWithChildren(ctx context.Context, db *db.Conn, table, condition string, args []any, relations []plugin.Relation) error {
 	if found, err := db.HasTable(ctx, sqltext.Name{table}); !found {
 		return err // The sync may skip the table.
 	}

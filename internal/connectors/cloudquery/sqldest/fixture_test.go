@@ -64,7 +64,7 @@ func (f fixture) write(messages ...plugin.Message) { f.Helper(); f.ok(f.try(mess
 func (f fixture) query(statement string) string {
 	f.Helper()
 	var lines []string
-	f.ok(f.transact(f.Context(), []string{"any"}, func(db db.Direct) error {
+	f.ok(f.transact(f.Context(), []string{"any"}, func(db *db.Conn) error {
 		rows, err := db.Fetch(f.Context(), statement)
 		for _, row := range rows {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintln(row...)))

@@ -26,7 +26,7 @@ func (d *destination) migrate(ctx context.Context, name string, wanted columns, 
 		return nil
 	}
 	var refusal error
-	err := d.transact(ctx, []string{name}, func(db db.Direct) error {
+	err := d.transact(ctx, []string{name}, func(db *db.Conn) error {
 		stored, err := d.engine.storedColumns(ctx, db, name)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (e engine) create(name string, all columns) string {
 }
 
 // storedColumns returns nothing for a table that does not exist.
-func (e engine) storedColumns(ctx context.Context, db db.Direct, name string) ([]storedColumn, error) {
+func (e engine) storedColumns(ctx context.Context, db *db.Conn, name string) ([]storedColumn, error) {
 	if found, err := db.HasTable(ctx, sqltext.Name{name}); !found {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (d *destination) fetch(ctx context.Context, table string, schema *arrow.Sch
 			selected[i] = "CAST(" + name + " AS TEXT)"
 		}
 	}
-	err = d.transact(ctx, []string{table}, func(db db.Direct) (err error) {
+	err = d.transact(ctx, []string{table}, func(db *db.Conn) (err error) {
 		rows, err = db.Fetch(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+sqltext.QuoteName(table))
 		return err
 	})

@@ -99,7 +99,7 @@ type destination struct {
 }
 
 // transact does work in one transaction, and may repeat it.
-func (d *destination) transact(ctx context.Context, tables []string, work func(db.Direct) error) error {
+func (d *destination) transact(ctx context.Context, tables []string, work func(*db.Conn) error) error {
 	names := make([]sqltext.Name, len(tables))
 	for i, table := range tables {
 		names[i] = sqltext.Name{table}
@@ -124,7 +124,7 @@ func (d *destination) Close(context.Context) error {
 	return errors.Join(d.pauseErr, d.session.Close())
 }
 
-func execAll(ctx context.Context, db db.Direct, statements []string, args ...any) error {
+func execAll(ctx context.Context, db *db.Conn, statements []string, args ...any) error {
 	for _, statement := range statements {
 		if err := db.Exec(ctx, statement, args...); err != nil {
 			return err

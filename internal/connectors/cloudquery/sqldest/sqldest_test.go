@@ -213,7 +213,7 @@ func TestTasksUseTheFileWhileASyncWaits(t *testing.T) {
 		// Other settings need the file to be opened again.
 		task, err := f.hub.Open(t.Context(), db.Request{Connection: &connection.Connection{Type: "duckdb", Host: file}, HookParams: new(dag.Object).Set("threads", 1)})
 		f.ok(err)
-		f.ok(task.Transact(t.Context(), []sqltext.Name{{"shared"}}, func(db db.Direct) error { return db.Exec(t.Context(), "INSERT INTO shared VALUES (1)") }))
+		f.ok(task.Transact(t.Context(), []sqltext.Name{{"shared"}}, func(db *db.Conn) error { return db.Exec(t.Context(), "INSERT INTO shared VALUES (1)") }))
 		f.ok(task.Close())
 		yield(f.insert(schema, `[{"n": 2}]`))
 	}))

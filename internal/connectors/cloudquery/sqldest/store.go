@@ -25,7 +25,7 @@ func (d *destination) store(ctx context.Context, group []*part) error {
 	}
 	for {
 		var hopeful []*part // The parts that may be to blame for a failure.
-		err := d.transact(ctx, names, func(db db.Direct) error {
+		err := d.transact(ctx, names, func(db *db.Conn) error {
 			for i, p := range group {
 				hopeful = group[i : i+1]
 				if err := d.storePart(ctx, db, p); err != nil {
@@ -46,7 +46,7 @@ func (d *destination) store(ctx context.Context, group []*part) error {
 
 func (p *part) skipsUpsert() bool { return p.isProbed && !p.mayConflict }
 
-func (d *destination) storePart(ctx context.Context, db db.Direct, p *part) error {
+func (d *destination) storePart(ctx context.Context, db *db.Conn, p *part) error {
 	name, isKeyed := sqltext.Name{p.name}, len(p.columns.key()) > 0
 	if isKeyed && !p.isProbed {
 		rows, err := db.Fetch(ctx, "SELECT 1 FROM "+name.String()+" LIMIT 1")
@@ -68,7 +68,7 @@ func (d *destination) storePart(ctx context.Context, db db.Direct, p *part) erro
 	return err
 }
 
-func (d *destination) upsert(ctx context.Context, db db.Direct, p *part) error {
+func (d *destination) upsert(ctx context.Context, db *db.Conn, p *part) error {
 	staged := db.Temporary("_pintail_synced")
 	err := db.Exec(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT %s, CAST(0 AS BIGINT) AS %s FROM %s LIMIT 0",
 		staged.Last(), p.columns.names(), positionColumn, sqltext.QuoteName(p.name)))
@@ -101,7 +101,7 @@ func (p *part) numbered(yield func(*database.Batch, error) bool) {
 }
 
 // upsert returns the statements that bring staged rows into their table.
-func (e engine) upsert(ctx context.Context, db db.Direct, p *part, staged string) ([]string, error) {
+func (e engine) upsert(ctx context.Context, db *db.Conn, p *part, staged string) ([]string, error) {
 	target, names, key := sqltext.QuoteName(p.name), p.columns.names(), p.columns.key().names()
 	switch e {
 	case sqlite:

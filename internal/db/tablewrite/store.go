@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"context"
@@ -6,40 +6,41 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 // storeAndVerify is all that a write does in its transaction.
-func (j *writeJob) storeAndVerify(ctx context.Context, from input) (err error) {
-	if err := j.checkWatch(ctx, j.table); err != nil {
+func (j *job) storeAndVerify(ctx context.Context, from db.Input) (err error) {
+	if err := j.CheckWatch(ctx, j.table); err != nil {
 		return err
 	}
 	j.changes = schemaChanges{} // An attempt before this one may have found some.
 	var info database.TableInfo
-	if j.keepsRows || j.lasts() {
-		if info, err = j.conn.Stat(ctx, j.table); err != nil {
+	if j.keepsRows || j.lasts {
+		if info, err = j.Stat(ctx, j.table); err != nil {
 			return err
 		}
 	}
 	if j.result.Rows, err = j.store(ctx, from, info); err != nil {
 		return err
 	}
-	isMade := j.lasts() && (!j.keepsRows || !info.Exists)
+	isMade := j.lasts && (!j.keepsRows || !info.Exists)
 	if provisional := j.result.Rows == 0 && (isMade || info.Provisional); provisional != info.Provisional || provisional && isMade {
-		if err := j.conn.SetProvisional(ctx, j.table, provisional); err != nil {
+		if err := j.SetProvisional(ctx, j.table, provisional); err != nil {
 			return err
 		}
 	}
 	if j.write.Verify == nil {
 		return nil
 	}
-	return j.show(ctx, j.table, j.write.Verify)
+	return j.Inspect(ctx, j.table, j.write.Verify)
 }
 
 // store does the write unless it has been done, and counts the table's rows.
-func (j *writeJob) store(ctx context.Context, from input, info database.TableInfo) (_ int64, err error) {
+func (j *job) store(ctx context.Context, from db.Input, info database.TableInfo) (_ int64, err error) {
 	isFirst := true
 	if j.result.Marked {
-		isFirst, err = j.mark(ctx, j.write.By, j.table)
+		isFirst, err = j.Mark(ctx, j.write.By, j.table)
 	}
 	switch {
 	case err != nil:
@@ -55,26 +56,26 @@ func (j *writeJob) store(ctx context.Context, from input, info database.TableInf
 	case j.write.Log != nil:
 		fmt.Fprintln(j.write.Log, "An earlier try had committed this write, so it is not repeated")
 	}
-	return j.count(ctx, j.table.String())
+	return j.Count(ctx, j.table.String())
 }
 
-// create makes the table afresh, from rows that must be fit for the mode all the same.
-func (j *writeJob) create(ctx context.Context, from input) (int64, error) {
-	rows, err := j.fill(ctx, j.table, from)
+// create makes the table afresh, from rows that must still keep to the mode's key or condition.
+func (j *job) create(ctx context.Context, from db.Input) (int64, error) {
+	rows, err := j.Fill(ctx, j.table, from)
 	if err != nil || len(j.write.Key) == 0 && j.where == "" {
 		return rows, err
 	}
-	stored, err := j.conn.Columns(ctx, j.table)
+	stored, err := j.Columns(ctx, j.table)
 	if err != nil {
 		return 0, err
 	}
 	stored, omits := withoutOmitted(stored)
 	if omits {
-		if err := j.exec(ctx, "ALTER TABLE "+j.table.String()+" DROP COLUMN "+sqltext.QuoteName(OmittedColumn)); err != nil {
+		if err := j.Exec(ctx, "ALTER TABLE "+j.table.String()+" DROP COLUMN "+sqltext.QuoteName(OmittedColumn)); err != nil {
 			return 0, err
 		}
 	}
-	key, err := j.validateRows(ctx, j.table.String(), plainColumns(stored))
+	key, err := j.validateRows(ctx, j.table.String(), db.PlainColumns(stored))
 	if key != nil {
 		j.result.Inserted = rows
 	}
@@ -82,19 +83,19 @@ func (j *writeJob) create(ctx context.Context, from input) (int64, error) {
 }
 
 // replace fills a table that exists afresh, and notes how its columns change.
-func (j *writeJob) replace(ctx context.Context, from input) (int64, error) {
-	before, err := j.conn.Columns(ctx, j.table)
+func (j *job) replace(ctx context.Context, from db.Input) (int64, error) {
+	before, err := j.Columns(ctx, j.table)
 	if err != nil {
 		return 0, err
 	}
-	rows, err := j.fill(ctx, j.table, from)
+	rows, err := j.Fill(ctx, j.table, from)
 	if err != nil {
 		return 0, err
 	}
-	after, err := j.conn.Columns(ctx, j.table)
+	after, err := j.Columns(ctx, j.table)
 	if err != nil {
 		return 0, err
 	}
-	j.changes = compareColumns(plainColumns(before), plainColumns(after))
+	j.changes = compareColumns(db.PlainColumns(before), db.PlainColumns(after))
 	return rows, j.allowChanges()
 }

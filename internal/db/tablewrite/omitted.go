@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"context"
@@ -52,8 +52,8 @@ func ifOmitted(marks string, place int, then, otherwise string) string {
 	return fmt.Sprintf("CASE WHEN substr(%s, %d, 1) = '1' THEN %s ELSE %s END", marks, place+1, then, otherwise)
 }
 
-// feedDefaults gives an omitted value its column's default, as if every row had omitted it.
-func (j *writeJob) feedDefaults(ctx context.Context, mappings []columnMapping, key []string) error {
+// mapDefaults gives an omitted value its column's default, as if every row had omitted it.
+func (j *job) mapDefaults(ctx context.Context, mappings []columnMapping, key []string) error {
 	query := `SELECT column_name, "default" FROM (DESCRIBE ` + j.table.String() + ")"
 	switch j.Syntax() {
 	case sqltext.SQLite:
@@ -62,7 +62,7 @@ func (j *writeJob) feedDefaults(ctx context.Context, mappings []columnMapping, k
 		query = `SELECT attname::text, pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
 			WHERE adrelid = ` + sqltext.Quote(j.table.String()) + "::regclass"
 	}
-	defaults, err := j.fetch(ctx, query)
+	defaults, err := j.Query(ctx, query)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"cmp"
@@ -9,7 +9,9 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/sqltype"
 )
 
 // ErrLayoutChanged says that another writer changed a table's types after a
@@ -22,9 +24,11 @@ const NoType = "NULL"
 // A Layout knows the types of the table that a write is for, so that text can
 // be read as those types. It looks at the table when it is first asked.
 type Layout struct {
-	session *Session
-	table   sqltext.Name
-	mode    database.Mode
+	session *db.Session
+	// conn is open only while the layout is being asked.
+	conn  conn
+	table sqltext.Name
+	mode  database.Mode
 
 	isRead  bool
 	columns []database.StoredColumn
@@ -36,28 +40,29 @@ type Layout struct {
 	empty []valueSet
 }
 
-// Layout returns the layout of a write's table, or nil if no table that exists
-// has a say. The write must be given it, to make sure that it still holds.
-func (s *Session) Layout(ctx context.Context, write Write) (*Layout, error) {
-	job, err := s.planWrite(ctx, write)
-	if err != nil || !job.lasts() || write.IfExists == database.Fail {
+// LayoutOf returns the layout of a write's table, or nil if no table that exists
+// decides its types. The write must be given it, to make sure that it still holds.
+func LayoutOf(ctx context.Context, session *db.Session, write Write) (*Layout, error) {
+	j, err := newJob(ctx, session, write)
+	if err != nil || !j.lasts || write.IfExists == database.Fail {
 		return nil, err
 	}
-	return &Layout{session: s, table: job.table, mode: cmp.Or(write.IfExists, database.Replace), blanks: map[string][]string{}}, nil
+	return &Layout{session: session, table: j.table, mode: j.mode, blanks: map[string][]string{}}, nil
 }
 
 // TypeFor returns the type that the table has for a column of new rows, given
-// the type that those rows alone suggest. It has NoType wherever the table has
-// no say. Stored text that is nothing but blanks counts as no values.
+// the type that those rows alone suggest. It has NoType wherever the table does
+// not decide. Stored text that is nothing but blanks counts as no values.
 func (l *Layout) TypeFor(ctx context.Context, column dag.Column, blanks []string) (kind string, err error) {
 	kind = NoType
-	err = l.session.retrying(ctx, nil, func() error {
+	err = l.session.Use(ctx, func(open *db.Conn) error {
+		l.conn = conn{open}
 		err := l.read(ctx)
-		if at := sqlbuild.FindColumn(plainColumns(l.columns), column.Name); err == nil && at >= 0 {
+		if at := sqlbuild.FindColumn(db.PlainColumns(l.columns), column.Name); err == nil && at >= 0 {
 			l.blanks[l.columns[at].Name] = blanks
 			kind, err = l.settledType(ctx, l.values(l.columns[at]), sqltext.ParseType(column.Type))
 		}
-		return l.session.explainDenial(ctx, err, l.table, l.mode)
+		return l.conn.explainDenial(ctx, err, l.table, l.mode)
 	})
 	return kind, err
 }
@@ -66,7 +71,7 @@ func (l *Layout) read(ctx context.Context) error {
 	if l.isRead {
 		return nil
 	}
-	info, err := l.session.conn.Stat(ctx, l.table)
+	info, err := l.conn.Stat(ctx, l.table)
 	if err == nil && info.Exists {
 		err = l.readColumns(ctx, info)
 	}
@@ -75,11 +80,11 @@ func (l *Layout) read(ctx context.Context) error {
 }
 
 func (l *Layout) readColumns(ctx context.Context, info database.TableInfo) (err error) {
-	if l.columns, err = l.session.conn.Columns(ctx, l.table); err != nil || l.mode == database.Replace || info.HasFixedTypes {
+	if l.columns, err = l.conn.Columns(ctx, l.table); err != nil || l.mode == database.Replace || info.HasFixedTypes {
 		return err
 	}
 	if l.mayRetype = info.Provisional; !l.mayRetype {
-		l.mayRetype, err = l.session.hasRows(ctx, l.table.String())
+		l.mayRetype, err = l.conn.hasRows(ctx, l.table.String())
 	}
 	return err
 }
@@ -92,19 +97,19 @@ func (l *Layout) values(column database.StoredColumn) valueSet {
 
 // settledType returns the type of some stored values, with NoType where there are none yet.
 func (l *Layout) settledType(ctx context.Context, stored valueSet, incoming sqltext.Type) (string, error) {
-	if isNumber(stored.Type) && stored.Native != "" {
+	if sqltype.IsNumber(stored.Type) && stored.Native != "" {
 		return stored.Type, nil // Even with no values, since a file of text would have left it as text.
 	}
 	kind := sqltext.ParseType(stored.Type)
-	if !sameShape(kind, incoming) {
+	if !sqltype.SameShape(kind, incoming) {
 		if isUntyped, err := l.isUntyped(ctx, stored, incoming.String()); isUntyped || err != nil {
 			return NoType, err
 		}
 		return stored.Type, nil
 	}
 	for i, member := range kind.Members {
-		if other, found := findMember(incoming, member.Name); found {
-			settled, err := l.settledType(ctx, l.session.memberValues(stored, member), other.Type)
+		if other, found := sqltype.FindMember(incoming, member.Name); found {
+			settled, err := l.settledType(ctx, l.conn.memberValues(stored, member), other.Type)
 			if err != nil {
 				return "", err
 			}
@@ -119,16 +124,16 @@ func (l *Layout) settledType(ctx context.Context, stored valueSet, incoming sqlt
 // NULL as an integer, pandas as a float, and SQLite with no type at all.
 func (l *Layout) isUntyped(ctx context.Context, stored valueSet, incoming string) (bool, error) {
 	isDefault := stored.Type == "VARCHAR" && incoming != "VARCHAR" ||
-		(stored.Type == "INTEGER" || stored.Type == "DOUBLE") && !isNumber(incoming) && incoming != NoType
+		(stored.Type == "INTEGER" || stored.Type == "DOUBLE") && !sqltype.IsNumber(incoming) && incoming != NoType
 	// A type such as varchar(10), or an enum, was someone's choice.
-	isDefault = isDefault && l.mayRetype && stored.Native == l.session.dialect.NativeType(stored.Type)
+	isDefault = isDefault && l.mayRetype && stored.Native == l.conn.NativeType(stored.Type)
 	if !isDefault && stored.Native != "" {
 		return false, nil
 	}
 	if l.isKnownEmpty(stored) {
 		return true, nil
 	}
-	found, err := l.session.hasValues(ctx, stored)
+	found, err := l.conn.hasValues(ctx, stored)
 	if found || err != nil {
 		return false, err
 	}
@@ -140,9 +145,9 @@ func (l *Layout) isKnownEmpty(values valueSet) bool {
 	return slices.ContainsFunc(l.empty, func(empty valueSet) bool { return empty.from == values.from && empty.expression == values.expression })
 }
 
-// currentLayout reads the table in the write's turn, and checks that the rows were typed for it.
-func (j *writeJob) currentLayout(ctx context.Context, info database.TableInfo) (*Layout, error) {
-	now, earlier := &Layout{session: j.Session, table: j.table, mode: j.write.IfExists}, j.write.Layout
+// currentLayout reads the table under the write's lock, and checks that the rows were typed for it.
+func (j *job) currentLayout(ctx context.Context, info database.TableInfo) (*Layout, error) {
+	now, earlier := &Layout{conn: j.conn, table: j.table, mode: j.mode}, j.write.Layout
 	if err := now.readColumns(ctx, info); err != nil || earlier == nil || !earlier.isRead {
 		return now, err
 	}

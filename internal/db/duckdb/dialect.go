@@ -1,4 +1,4 @@
-package db
+package duckdb
 
 import (
 	"fmt"
@@ -7,24 +7,25 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/sqltype"
 )
 
-// DuckDB is DuckDB's dialect, which also serves where the database is not known.
-type DuckDB struct{ sqlbuild.DuckDBValues }
+// dialect is DuckDB's database.Dialect.
+type dialect struct{ sqlbuild.DuckDBValues }
 
 // NativeType returns the type itself.
-func (DuckDB) NativeType(kind string) string { return kind }
+func (dialect) NativeType(kind string) string { return kind }
 
 // Convert takes a value to be intact if it can be cast back.
-func (d DuckDB) Convert(column, kind string, to database.StoredColumn) (converted, intact string) {
+func (d dialect) Convert(column, kind string, to database.StoredColumn) (converted, intact string) {
 	if kind == to.Type {
 		return column, ""
 	}
 	from, target := sqltext.ParseType(kind), sqltext.ParseType(to.Type)
 	switch {
-	case sameShape(from, target) && from.Name == sqltext.Struct:
+	case sqltype.SameShape(from, target) && from.Name == sqltext.Struct:
 		return d.convertStruct(column, from, target)
-	case sameShape(target, from):
+	case sqltype.SameShape(target, from):
 		return d.convertList(column, from, target)
 	case len(from.Members) > 0 && (to.Type == "VARCHAR" || to.Type == "JSON"):
 		return sqlbuild.Cast(sqlbuild.Cast(column, "JSON"), to.Type), ""
@@ -37,7 +38,7 @@ func (d DuckDB) Convert(column, kind string, to database.StoredColumn) (converte
 	}
 	converted = tryCast(column, to.Type)
 	switch {
-	case isWiderInteger(to.Type, kind):
+	case sqltype.IsWiderInteger(to.Type, kind):
 		return converted, ""
 	case kind == "VARCHAR" && (to.Type == "DATE" || strings.HasPrefix(to.Type, "TIMESTAMP") && to.Type != "TIMESTAMP_NS"):
 		// One moment has many spellings, and both casts would cut it at microseconds.
@@ -50,17 +51,17 @@ func (d DuckDB) Convert(column, kind string, to database.StoredColumn) (converte
 // would add digits, as 0.1 gains them in 0.100000001. One through text does not.
 func needsDigits(float, other string) bool {
 	const safeDigits = 15
-	whole, scale, _ := digitsOf(other)
-	return isFloat(float) && isNumber(other) && !isInteger(other) && (float == "FLOAT" || whole+scale > safeDigits)
+	whole, scale, _ := sqltype.Digits(other)
+	return sqltype.IsFloat(float) && sqltype.IsNumber(other) && !sqltype.IsInteger(other) && (float == "FLOAT" || whole+scale > safeDigits)
 }
 
 // convertStruct matches fields by name. DuckDB's own cast would drop one that has no match.
-func (d DuckDB) convertStruct(value string, from, to sqltext.Type) (converted, intact string) {
+func (d dialect) convertStruct(value string, from, to sqltext.Type) (converted, intact string) {
 	var fields, conditions []string
 	for _, member := range to.Members {
 		field := sqlbuild.Cast("NULL", member.Type.String())
-		if other, found := findMember(from, member.Name); found {
-			own := fieldOf(value, other.Name)
+		if other, found := sqltype.FindMember(from, member.Name); found {
+			own := sqltype.FieldOf(value, other.Name)
 			if field, intact = d.convertMember(own, other, member); intact != "" {
 				conditions = append(conditions, intact)
 			}
@@ -68,14 +69,14 @@ func (d DuckDB) convertStruct(value string, from, to sqltext.Type) (converted, i
 		fields = append(fields, sqltext.QuoteName(member.Name)+" := "+field)
 	}
 	for _, member := range from.Members {
-		if _, found := findMember(to, member.Name); !found {
-			conditions = append(conditions, fieldOf(value, member.Name)+" IS NULL")
+		if _, found := sqltype.FindMember(to, member.Name); !found {
+			conditions = append(conditions, sqltype.FieldOf(value, member.Name)+" IS NULL")
 		}
 	}
 	return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN struct_pack(%s) END", value, strings.Join(fields, ", ")), strings.Join(conditions, " AND ")
 }
 
-func (d DuckDB) convertList(value string, from, to sqltext.Type) (converted, intact string) {
+func (d dialect) convertList(value string, from, to sqltext.Type) (converted, intact string) {
 	const item = "_pintail_item"
 	converted, intact = d.convertMember(item, from.Members[0], to.Members[0])
 	if intact != "" {
@@ -85,7 +86,7 @@ func (d DuckDB) convertList(value string, from, to sqltext.Type) (converted, int
 }
 
 // convertMember is Convert for a value that may be NULL.
-func (d DuckDB) convertMember(value string, from, to sqltext.Member) (converted, intact string) {
+func (d dialect) convertMember(value string, from, to sqltext.Member) (converted, intact string) {
 	var target database.StoredColumn
 	target.Type = to.Type.String()
 	if converted, intact = d.Convert(value, from.Type.String(), target); intact != "" {
@@ -94,12 +95,8 @@ func (d DuckDB) convertMember(value string, from, to sqltext.Member) (converted,
 	return converted, intact
 }
 
-func fieldOf(value, name string) string {
-	return "struct_extract(" + value + ", " + sqltext.Quote(name) + ")"
-}
-
 // Temporary returns a name in the temp database.
-func (DuckDB) Temporary(name string) sqltext.Name { return sqltext.Name{"temp", "main", name} }
+func (dialect) Temporary(name string) sqltext.Name { return sqltext.Name{"temp", "main", name} }
 
 // Markers names a table in a schema of its own.
-func (DuckDB) Markers() sqltext.Name { return sqltext.Name{"_pintail", "writes"} }
+func (dialect) Markers() sqltext.Name { return sqltext.Name{"_pintail", "writes"} }

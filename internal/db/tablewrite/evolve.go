@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
@@ -20,7 +21,7 @@ type columnMapping struct {
 type retyping struct{ column, native, using string }
 
 // evolveSchema makes the table able to hold the staged rows, by adding and widening columns.
-func (j *writeJob) evolveSchema(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) ([]columnMapping, error) {
+func (j *job) evolveSchema(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) ([]columnMapping, error) {
 	added, retypings, err := j.planColumns(ctx, staged, incoming, layout)
 	if err == nil {
 		err = j.allowChanges()
@@ -29,35 +30,35 @@ func (j *writeJob) evolveSchema(ctx context.Context, staged sqltext.Name, incomi
 		return nil, err
 	}
 	for _, change := range retypings {
-		if err := j.conn.Retype(ctx, j.table, change.column, change.native, change.using); err != nil {
+		if err := j.Retype(ctx, j.table, change.column, change.native, change.using); err != nil {
 			return nil, fmt.Errorf("column %s must become %s to hold the new rows: %w", sqltext.QuoteName(change.column), change.native, err)
 		}
 	}
 	stored := layout.columns
 	if retypings != nil {
-		if stored, err = j.conn.Columns(ctx, j.table); err != nil {
+		if stored, err = j.Columns(ctx, j.table); err != nil {
 			return nil, err
 		}
 	}
 	for _, column := range added {
-		if err := j.exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", j.table, sqltext.QuoteName(column.Name), column.Native)); err != nil {
+		if err := j.Exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", j.table, sqltext.QuoteName(column.Name), column.Native)); err != nil {
 			return nil, err
 		}
 	}
-	mappings, existing := make([]columnMapping, len(incoming)), plainColumns(stored)
+	mappings, existing := make([]columnMapping, len(incoming)), db.PlainColumns(stored)
 	for i, column := range incoming {
 		mappings[i] = columnMapping{column.Column, sqltext.QuoteName(column.Name)}
 		if at := sqlbuild.FindColumn(existing, column.Name); at >= 0 {
 			mappings[i].Column = existing[at]
-			mappings[i].value, _ = j.dialect.Convert(mappings[i].value, column.Type, stored[at])
+			mappings[i].value, _ = j.Convert(mappings[i].value, column.Type, stored[at])
 		}
 	}
 	return mappings, nil
 }
 
 // planColumns finds how the table must change, and notes it. It changes nothing.
-func (j *writeJob) planColumns(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) (added []database.StoredColumn, retypings []retyping, err error) {
-	existing := plainColumns(layout.columns)
+func (j *job) planColumns(ctx context.Context, staged sqltext.Name, incoming []database.StoredColumn, layout *Layout) (added []database.StoredColumn, retypings []retyping, err error) {
+	existing := db.PlainColumns(layout.columns)
 	for _, column := range incoming {
 		at := sqlbuild.FindColumn(existing, column.Name)
 		if at < 0 {
@@ -70,23 +71,15 @@ func (j *writeJob) planColumns(ctx context.Context, staged sqltext.Name, incomin
 			return nil, nil, err
 		}
 		if wanted.Native != old.Native {
-			using, _ := j.dialect.Convert(sqltext.QuoteName(old.Name), old.Type, wanted)
+			using, _ := j.Convert(sqltext.QuoteName(old.Name), old.Type, wanted)
 			if layout.isKnownEmpty(old) {
-				using = j.dialect.Cast("NULL", wanted.Type)
+				using = j.Cast("NULL", wanted.Type)
 			}
 			retypings = append(retypings, retyping{old.Name, wanted.Native, using})
 		}
 	}
-	j.changes.missing = append(j.changes.missing, namesNotIn(existing, plainColumns(incoming))...)
+	j.changes.missing = append(j.changes.missing, namesNotIn(existing, db.PlainColumns(incoming))...)
 	return added, retypings, nil
-}
-
-func plainColumns(stored []database.StoredColumn) []dag.Column {
-	columns := make([]dag.Column, len(stored))
-	for i, column := range stored {
-		columns[i] = column.Column
-	}
-	return columns
 }
 
 // namesNotIn returns the names of the columns that others lack.

@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"cmp"
@@ -10,15 +10,16 @@ import (
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/sqltype"
 )
 
 // commonType returns the narrowest type that holds both the old values and the
 // new ones exactly, which is the old type if that will do. It notes any change.
-func (j *writeJob) commonType(ctx context.Context, layout *Layout, old, incoming valueSet) (database.StoredColumn, error) {
+func (j *job) commonType(ctx context.Context, layout *Layout, old, incoming valueSet) (database.StoredColumn, error) {
 	if old.Native == incoming.Native {
 		return old.StoredColumn, nil
 	}
-	if sameShape(sqltext.ParseType(old.Type), sqltext.ParseType(incoming.Type)) {
+	if sqltype.SameShape(sqltext.ParseType(old.Type), sqltext.ParseType(incoming.Type)) {
 		return j.commonMembers(ctx, layout, old, incoming)
 	}
 	isUntyped, err := layout.isUntyped(ctx, old, incoming.Type)
@@ -34,8 +35,8 @@ func (j *writeJob) commonType(ctx context.Context, layout *Layout, old, incoming
 		}
 		return incoming.StoredColumn, nil
 	}
-	misfit, err := j.misfit(ctx, incoming, old.StoredColumn)
-	if misfit == "" {
+	inexact, err := j.inexactValue(ctx, incoming, old.StoredColumn)
+	if inexact == "" {
 		return old.StoredColumn, err
 	}
 	for _, kind := range widerTypes(old.StoredColumn, incoming.Type) {
@@ -45,17 +46,17 @@ func (j *writeJob) commonType(ctx context.Context, layout *Layout, old, incoming
 			return wider, err
 		}
 	}
-	return database.StoredColumn{}, errMisfit(old, incoming, misfit)
+	return database.StoredColumn{}, errInexact(old, incoming, inexact)
 }
 
-func errMisfit(old, incoming valueSet, misfit string) error {
+func errInexact(old, incoming valueSet, inexact string) error {
 	return fmt.Errorf("column %s is %s, which cannot hold a %s value exactly %s; cast the value, or change the column's type",
-		sqltext.QuoteName(old.Name), cmp.Or(old.Native, old.Type), incoming.Type, misfit)
+		sqltext.QuoteName(old.Name), cmp.Or(old.Native, old.Type), incoming.Type, inexact)
 }
 
-func (j *writeJob) holdsAll(ctx context.Context, column database.StoredColumn, sets ...valueSet) (bool, error) {
+func (j *job) holdsAll(ctx context.Context, column database.StoredColumn, sets ...valueSet) (bool, error) {
 	for _, values := range sets {
-		if misfit, err := j.misfit(ctx, values, column); err != nil || misfit != "" {
+		if inexact, err := j.inexactValue(ctx, values, column); err != nil || inexact != "" {
 			return false, err
 		}
 	}
@@ -63,11 +64,11 @@ func (j *writeJob) holdsAll(ctx context.Context, column database.StoredColumn, s
 }
 
 // commonMembers is commonType for two structs, or two lists.
-func (j *writeJob) commonMembers(ctx context.Context, layout *Layout, old, incoming valueSet) (database.StoredColumn, error) {
+func (j *job) commonMembers(ctx context.Context, layout *Layout, old, incoming valueSet) (database.StoredColumn, error) {
 	oldType, newType := sqltext.ParseType(old.Type), sqltext.ParseType(incoming.Type)
 	common := sqltext.ParseType(old.Type)
 	for i, member := range oldType.Members {
-		other, found := findMember(newType, member.Name)
+		other, found := sqltype.FindMember(newType, member.Name)
 		if !found {
 			j.changes.missing = append(j.changes.missing, old.Name+"."+member.Name)
 			continue
@@ -79,7 +80,7 @@ func (j *writeJob) commonMembers(ctx context.Context, layout *Layout, old, incom
 		common.Members[i].Type = sqltext.ParseType(wanted.Type)
 	}
 	for _, member := range newType.Members {
-		if _, found := findMember(oldType, member.Name); !found {
+		if _, found := sqltype.FindMember(oldType, member.Name); !found {
 			common.Members, j.changes.added = append(common.Members, member), append(j.changes.added, old.Name+"."+member.Name)
 		}
 	}
@@ -89,8 +90,8 @@ func (j *writeJob) commonMembers(ctx context.Context, layout *Layout, old, incom
 	}
 	// A database may be able to convert an item alone, but not a list of them.
 	for _, values := range converted {
-		if misfit, err := j.misfit(ctx, values, wanted); err != nil || misfit != "" {
-			return database.StoredColumn{}, cmp.Or(err, errMisfit(old, incoming, misfit))
+		if inexact, err := j.inexactValue(ctx, values, wanted); err != nil || inexact != "" {
+			return database.StoredColumn{}, cmp.Or(err, errInexact(old, incoming, inexact))
 		}
 	}
 	return wanted, nil
@@ -102,7 +103,7 @@ func widerTypes(stored database.StoredColumn, incoming string) []string {
 	moments := []string{"DATE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP", "TIMESTAMP_NS"}
 	const zoned = "TIMESTAMP WITH TIME ZONE"
 	switch at := slices.Index(moments, stored.Type); {
-	case isNumber(stored.Type):
+	case sqltype.IsNumber(stored.Type):
 		return widerNumbers(stored.Type, incoming)
 	case hasLimit(stored.Native):
 		return []string{stored.Type} // PostgreSQL's type, without its limit.
@@ -126,18 +127,18 @@ func hasLimit(native string) bool {
 }
 
 func widerNumbers(stored, incoming string) (types []string) {
-	whole, scale, isExact := digitsOf(stored)
-	if isInteger(stored) && (isInteger(incoming) || incoming == "VARCHAR") {
+	whole, scale, isExact := sqltype.Digits(stored)
+	if sqltype.IsInteger(stored) && (sqltype.IsInteger(incoming) || incoming == "VARCHAR") {
 		for _, kind := range []string{incoming, "BIGINT", "HUGEINT"} {
-			if isWiderInteger(kind, stored) {
+			if sqltype.IsWiderInteger(kind, stored) {
 				types = append(types, kind)
 			}
 		}
 	}
-	if stored == "FLOAT" || isInteger(stored) && (isFloat(incoming) || incoming == "VARCHAR") {
+	if stored == "FLOAT" || sqltype.IsInteger(stored) && (sqltype.IsFloat(incoming) || incoming == "VARCHAR") {
 		types = append(types, "DOUBLE")
 	}
-	if !isNumber(incoming) {
+	if !sqltype.IsNumber(incoming) {
 		return types
 	}
 	decimal := func(whole, scale int) {
@@ -145,7 +146,7 @@ func widerNumbers(stored, incoming string) (types []string) {
 	}
 	if !isExact {
 		whole, scale = sqlbuild.MaxDecimalDigits, 9 // What a load gives to numbers that a double cannot hold.
-	} else if newWhole, newScale, ok := digitsOf(incoming); ok {
+	} else if newWhole, newScale, ok := sqltype.Digits(incoming); ok {
 		decimal(max(whole, newWhole), max(scale, newScale))
 	}
 	for ; scale <= sqlbuild.MaxDecimalDigits; scale++ {
@@ -153,49 +154,4 @@ func widerNumbers(stored, incoming string) (types []string) {
 		decimal(sqlbuild.MaxDecimalDigits, scale)
 	}
 	return slices.Compact(types)
-}
-
-// digitsOf returns the most digits that an exact number's type has before and after the point.
-func digitsOf(kind string) (whole, scale int, ok bool) {
-	if digits, found := integerDigits(kind); found {
-		return digits, 0, true
-	}
-	_, err := fmt.Sscanf(kind, "DECIMAL(%d,%d)", &whole, &scale)
-	return whole - scale, scale, err == nil
-}
-
-func integerDigits(kind string) (int, bool) {
-	switch kind {
-	case "TINYINT", "UTINYINT":
-		return 3, true
-	case "SMALLINT", "USMALLINT":
-		return 5, true
-	case "INTEGER", "UINTEGER":
-		return 10, true
-	case "BIGINT":
-		return 19, true
-	case "UBIGINT":
-		return 20, true
-	case "HUGEINT", "UHUGEINT":
-		return 39, true
-	}
-	return 0, false
-}
-
-// isWiderInteger reports whether a signed integer type holds every value of another integer type.
-func isWiderInteger(kind, than string) bool {
-	digits, _ := integerDigits(kind)
-	fewer, found := integerDigits(than)
-	return found && digits > fewer && !strings.HasPrefix(kind, "U")
-}
-
-func isInteger(kind string) bool {
-	_, found := integerDigits(kind)
-	return found
-}
-
-func isFloat(kind string) bool { return database.FormOf(kind) == database.AsFloat }
-
-func isNumber(kind string) bool {
-	return isInteger(kind) || isFloat(kind) || strings.HasPrefix(kind, "DECIMAL") && !strings.HasSuffix(kind, "]")
 }

@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"context"
@@ -9,30 +9,31 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // writeExisting changes a table that exists. Rows that cannot go straight in are staged
 // first, so that a query runs once, and sees the table as it was.
-func (j *writeJob) writeExisting(ctx context.Context, from input, info database.TableInfo) error {
-	if j.write.IfExists == database.Fail {
+func (j *job) writeExisting(ctx context.Context, from db.Input, info database.TableInfo) error {
+	if j.mode == database.Fail {
 		return fmt.Errorf("table %s already exists, and if_exists is fail; drop it, or choose replace or append", j.result.Name)
 	}
 	layout, err := j.currentLayout(ctx, info)
 	if err != nil {
 		return err
 	}
-	if j.write.IfExists == database.Append {
+	if j.mode == database.Append {
 		if done, err := j.appendDirectly(ctx, from, layout.columns); done || err != nil {
 			return err
 		}
 	}
-	rows := stagedRows{table: j.dialect.Temporary("_pintail_staged")}
-	if rows.count, err = j.fill(ctx, rows.table, from); err != nil {
+	rows := stagedRows{table: j.Temporary("_pintail_staged")}
+	if rows.count, err = j.Fill(ctx, rows.table, from); err != nil {
 		return err
 	}
-	incoming, err := j.conn.Columns(ctx, rows.table)
+	incoming, err := j.Columns(ctx, rows.table)
 	if err != nil {
 		return err
 	}
@@ -43,18 +44,18 @@ func (j *writeJob) writeExisting(ctx context.Context, from input, info database.
 	if err := j.apply(ctx, rows, layout.columns); err != nil {
 		return err
 	}
-	return j.exec(ctx, "DROP TABLE "+rows.table.String())
+	return j.Exec(ctx, "DROP TABLE "+rows.table.String())
 }
 
 // appendDirectly adds rows to the table, if they are sure to fit it as it is.
-func (j *writeJob) appendDirectly(ctx context.Context, from input, stored []database.StoredColumn) (done bool, err error) {
-	columns := slices.Clone(from.columns)
-	if from.rows == nil {
-		if columns, err = j.conn.Describe(ctx, from.query.Text, from.query.Args); err != nil {
-			return false, from.query.Locate(err)
+func (j *job) appendDirectly(ctx context.Context, from db.Input, stored []database.StoredColumn) (done bool, err error) {
+	columns := slices.Clone(from.Columns)
+	if from.Rows == nil {
+		if columns, err = j.Describe(ctx, from.Query.Text, from.Query.Args); err != nil {
+			return false, from.Query.Locate(err)
 		}
 	}
-	names, existing := make([]string, len(columns)), plainColumns(stored)
+	names, existing := make([]string, len(columns)), db.PlainColumns(stored)
 	for i, column := range columns {
 		at := sqlbuild.FindColumn(existing, column.Name)
 		// SQLite's column with no type may be about to get one.
@@ -62,7 +63,7 @@ func (j *writeJob) appendDirectly(ctx context.Context, from input, stored []data
 			return false, nil
 		}
 		columns[i].Name, names[i] = stored[at].Name, sqltext.QuoteName(stored[at].Name)
-		if converted, intact := j.dialect.Convert(names[i], column.Type, stored[at]); converted != names[i] || intact != "" {
+		if converted, intact := j.Convert(names[i], column.Type, stored[at]); converted != names[i] || intact != "" {
 			return false, nil
 		}
 	}
@@ -70,16 +71,16 @@ func (j *writeJob) appendDirectly(ctx context.Context, from input, stored []data
 	if err := j.allowChanges(); err != nil {
 		return false, err
 	}
-	if from.rows != nil {
-		_, err = j.conn.Load(ctx, j.table, columns, from.rows)
+	if from.Rows != nil {
+		_, err = j.Load(ctx, j.table, columns, from.Rows)
 		return true, err
 	}
 	insert := fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM (", j.table, strings.Join(names, ", "))
-	return true, j.run(ctx, from.query.Within(insert, ") AS new_rows"), nil)
+	return true, j.RunCompiled(ctx, from.Query.Within(insert, ") AS new_rows"), nil)
 }
 
 // apply brings the staged rows into the table, as the mode says.
-func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database.StoredColumn) error {
+func (j *job) apply(ctx context.Context, rows stagedRows, stored []database.StoredColumn) error {
 	columns := make([]dag.Column, len(rows.mappings))
 	for i, mapping := range rows.mappings {
 		columns[i] = mapping.Column
@@ -88,7 +89,7 @@ func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database
 	whole := stagedRows{table: rows.table, mappings: slices.Clone(rows.mappings)}
 	for _, column := range stored {
 		if j.where != "" && sqlbuild.FindColumn(columns, column.Name) < 0 {
-			whole.mappings = append(whole.mappings, columnMapping{column.Column, j.dialect.Cast("NULL", column.Type)})
+			whole.mappings = append(whole.mappings, columnMapping{column.Column, j.Cast("NULL", column.Type)})
 		}
 	}
 	key, err := j.validateRows(ctx, whole.query()+" AS "+sqltext.QuoteName(j.table.Last()), columns)
@@ -98,14 +99,14 @@ func (j *writeJob) apply(ctx context.Context, rows stagedRows, stored []database
 	case key != nil:
 		return j.merge(ctx, rows, key)
 	case j.where != "":
-		if err := j.exec(ctx, "DELETE FROM "+j.table.String()+" WHERE "+j.where); err != nil {
+		if err := j.Exec(ctx, "DELETE FROM "+j.table.String()+" WHERE "+j.where); err != nil {
 			return err
 		}
 	}
-	return j.exec(ctx, rows.insertInto(j.table))
+	return j.Exec(ctx, rows.insertInto(j.table))
 }
 
-// stagedRows are new rows in a temporary table, and how they feed the table's columns.
+// stagedRows are new rows in a temporary table, and how they map to the table's columns.
 type stagedRows struct {
 	table    sqltext.Name
 	count    int64
@@ -147,9 +148,9 @@ func forNames(names []string, format, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-// validateRows refuses new rows that are unfit for the mode. It returns the key, spelt
+// validateRows refuses new rows that break the mode's key or condition. It returns the key, spelled
 // as the columns are.
-func (j *writeJob) validateRows(ctx context.Context, rows string, columns []dag.Column) (key []string, err error) {
+func (j *job) validateRows(ctx context.Context, rows string, columns []dag.Column) (key []string, err error) {
 	names := make([]string, len(columns))
 	for i, column := range columns {
 		names[i] = column.Name
@@ -176,7 +177,7 @@ func (j *writeJob) validateRows(ctx context.Context, rows string, columns []dag.
 	return key, j.validateKey(ctx, rows, key)
 }
 
-func (j *writeJob) validateKey(ctx context.Context, rows string, key []string) error {
+func (j *job) validateKey(ctx context.Context, rows string, key []string) error {
 	list := forNames(key, "%s", ", ")
 	row, err := j.example(ctx, fmt.Sprintf("SELECT * FROM %s WHERE %s", rows, forNames(key, "%s IS NULL", " OR ")))
 	if row != "" {
@@ -189,26 +190,4 @@ func (j *writeJob) validateKey(ctx context.Context, rows string, key []string) e
 		return fmt.Errorf("the key %s is repeated in the new rows; remove the duplicates, or add a column to key", row)
 	}
 	return err
-}
-
-// example returns a query's first row for a message, or nothing if it has none.
-// It shows no part of a value, since part of a secret would not be masked.
-func (s *Session) example(ctx context.Context, query string) (string, error) {
-	const longestValue = 200
-	rows, err := s.fetch(ctx, query+" LIMIT 1")
-	if err != nil || len(rows.Values) == 0 {
-		return "", err
-	}
-	fields := make([]string, len(rows.Columns))
-	for i, value := range rows.Values[0] {
-		text := "NULL"
-		if value != nil {
-			text = sqlbuild.PlainText(value)
-		}
-		if len(text) > longestValue {
-			text = "…"
-		}
-		fields[i] = rows.Columns[i].Name + " = " + text
-	}
-	return "(" + strings.Join(fields, ", ") + ")", nil
 }

@@ -1,4 +1,4 @@
-package db
+package tablewrite
 
 import (
 	"fmt"
@@ -40,7 +40,7 @@ func (c schemaChanges) String() string {
 }
 
 // allowChanges applies the write's policy to the changes that have been found.
-func (j *writeJob) allowChanges() error {
+func (j *job) allowChanges() error {
 	j.result.SchemaChange = j.changes.String()
 	if j.result.SchemaChange != "" && j.write.OnSchemaChange == database.FailOnChange {
 		return fmt.Errorf("the new rows' columns differ from those of table %s (%s), and on_schema_change is fail; change the table or the rows, or choose evolve",
@@ -50,7 +50,7 @@ func (j *writeJob) allowChanges() error {
 }
 
 // report logs what a committed write did beyond storing rows.
-func (j *writeJob) report() {
+func (j *job) report() {
 	if j.write.Log == nil {
 		return
 	}

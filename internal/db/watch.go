@@ -39,22 +39,22 @@ type Watch struct {
 }
 
 // Watch starts a watch on a table. It opens nothing.
-func (h *Manager) Watch(ctx context.Context, request Request, table string) (*Watch, error) {
-	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
+func (m *Manager) Watch(ctx context.Context, request Request, table string) (*Watch, error) {
+	session, err := m.Open(ctx, request) // It never connects, so has nothing to close.
 	if err != nil {
 		return nil, err
 	}
 	w := &Watch{
-		Table:   dag.Table{ConnID: session.request.ConnID, Name: table, Database: session.home().database},
-		manager: h, request: request, location: session.source.Location(), seen: map[string]HighWater{},
+		Table:   session.Table(table),
+		manager: m, request: request, location: session.source.Location(), seen: map[string]HighWater{},
 	}
-	w.name, err = session.storedName(w.Table)
+	w.name, err = session.StoredName(w.Table)
 	return w, err
 }
 
 // Location names the database that a request is for. It opens nothing.
-func (h *Manager) Location(ctx context.Context, request Request) (string, error) {
-	session, err := h.Open(ctx, request) // It never connects, so has nothing to close.
+func (m *Manager) Location(ctx context.Context, request Request) (string, error) {
+	session, err := m.Open(ctx, request) // It never connects, so has nothing to close.
 	if err != nil {
 		return "", err
 	}
@@ -77,9 +77,9 @@ func (w *Watch) HighWater(ctx context.Context, column string) (HighWater, error)
 	if err != nil {
 		return found, err
 	}
-	session.inspects = true
+	session.readOnly = true
 	err = session.retrying(ctx, nil, func() (err error) {
-		found, err = session.highWater(ctx, w.name, column)
+		found, err = session.conn.highWater(ctx, w.name, column)
 		return err
 	})
 	if errors.Is(err, database.ErrNoDatabase) {
@@ -91,27 +91,27 @@ func (w *Watch) HighWater(ctx context.Context, column string) (HighWater, error)
 	return found, err
 }
 
-func (s *Session) highWater(ctx context.Context, table sqltext.Name, column string) (found HighWater, err error) {
-	if found.Exists, err = s.conn.HasTable(ctx, table); err != nil || !found.Exists || column == "" {
+func (c *Conn) highWater(ctx context.Context, table sqltext.Name, column string) (found HighWater, err error) {
+	if found.Exists, err = c.HasTable(ctx, table); err != nil || !found.Exists || column == "" {
 		return found, err
 	}
-	columns, err := s.conn.Columns(ctx, table)
+	columns, err := c.Columns(ctx, table)
 	if err != nil {
 		return found, err
 	}
-	at := sqlbuild.FindColumn(plainColumns(columns), column)
+	at := sqlbuild.FindColumn(PlainColumns(columns), column)
 	if at < 0 {
-		return found, s.refuseUnlessEmpty(ctx, table, column, columns)
+		return found, c.refuseUnlessEmpty(ctx, table, column, columns)
 	}
 	// PostgreSQL can sort more types than it has max for.
 	name := sqltext.QuoteName(columns[at].Name)
-	rows, err := s.fetch(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY 1 DESC LIMIT 1", name, table))
+	rows, err := c.Query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY 1 DESC LIMIT 1", name, table))
 	if err != nil || len(rows.Values) == 0 {
 		return found, err
 	}
 	found.Value, found.InSQL = rows.Values[0][0], rows.Values[0][0]
-	if _, isText := found.Value.(string); isText && s.Syntax() == sqltext.SQLite {
-		if rows, err = s.fetch(ctx, fmt.Sprintf("SELECT max(%s) FROM %s", name, table)); err == nil {
+	if _, isText := found.Value.(string); isText && c.Syntax() == sqltext.SQLite {
+		if rows, err = c.Query(ctx, fmt.Sprintf("SELECT max(%s) FROM %s", name, table)); err == nil {
 			found.InSQL = rows.Values[0][0]
 		}
 	}
@@ -119,8 +119,8 @@ func (s *Session) highWater(ctx context.Context, table sqltext.Name, column stri
 }
 
 // refuseUnlessEmpty keeps a misspelt column from starting each run at the beginning.
-func (s *Session) refuseUnlessEmpty(ctx context.Context, table sqltext.Name, column string, columns []database.StoredColumn) error {
-	if rows, err := s.count(ctx, table.String()); err != nil || rows == 0 {
+func (c *Conn) refuseUnlessEmpty(ctx context.Context, table sqltext.Name, column string, columns []database.StoredColumn) error {
+	if rows, err := c.Count(ctx, table.String()); err != nil || rows == 0 {
 		return err
 	}
 	names := make([]string, len(columns))
@@ -137,19 +137,19 @@ func WithWatch(ctx context.Context, current func() *Watch) context.Context {
 	return context.WithValue(ctx, watchKey{}, current)
 }
 
-// checkWatch fails a write to a table that is not as its task saw it. It runs
+// CheckWatch fails a write to a table that is not as its task saw it. It runs
 // in the write's transaction, before any change.
-func (s *Session) checkWatch(ctx context.Context, table sqltext.Name) error {
+func (c *Conn) CheckWatch(ctx context.Context, table sqltext.Name) error {
 	current, isWatched := ctx.Value(watchKey{}).(func() *Watch)
 	if !isWatched {
 		return nil
 	}
 	w := current()
-	if w == nil || w.location != s.source.Location() || !slices.Equal(w.name, table) {
+	if w == nil || w.location != c.session.source.Location() || !slices.Equal(w.name, table) {
 		return nil
 	}
 	for column, before := range w.seen {
-		now, err := s.highWater(ctx, table, column)
+		now, err := c.highWater(ctx, table, column)
 		if err != nil {
 			return err
 		}
