@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
@@ -28,6 +29,23 @@ type instance struct {
 	budget          *budget
 }
 
+// headerSize is the least that a database file holds.
+const headerSize = 3 * 4096
+
+// lockWhileNew has processes take turns at a file that is not whole yet. DuckDB
+// makes a file before it writes the header, and another would call it invalid.
+func lockWhileNew(c *config) (unlock func()) {
+	if info, err := os.Stat(c.path); !c.isFile || err == nil && info.Size() >= headerSize {
+		return func() {}
+	}
+	dir, err := os.Open(filepath.Dir(c.path))
+	if err != nil {
+		return func() {} // DuckDB will say what is wrong.
+	}
+	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX) // Some network file systems cannot.
+	return func() { _ = dir.Close() }
+}
+
 // open starts an instance, and sets it up as a config says.
 func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
 	options := maps.Clone(c.options)
@@ -41,7 +59,9 @@ func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
 		}
 		options["temp_directory"] = filepath.Join(d.options.Home, "spill-"+rand.Text())
 	}
+	unlock := lockWhileNew(c)
 	opened, err := start(c.path, options)
+	unlock()
 	if err != nil {
 		return nil, c.hide(err)
 	}
