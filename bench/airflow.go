@@ -48,7 +48,7 @@ func reportAirflow(name, root string, rounds int) error {
 		}
 		fmt.Printf("| %s (load %s) | %s (load %s) | %.1f s | %.1f s | %.1f× as fast | ≥ %s× |\n", name, ours.load, floor.name, theirs.load,
 			ours.chain.Seconds(), theirs.chain.Seconds(), theirs.chain.Seconds()/ours.chain.Seconds(), floor.goal)
-		fmt.Printf("| Idle memory (PSS) | %s | %.0f MiB | %.0f MiB | %.2f× | ≤ 0.33× |\n", floor.name, ours.idleKiB/1024, theirs.idleKiB/1024, ours.idleKiB/theirs.idleKiB)
+		fmt.Printf("| Idle private memory | %s | %.0f MiB | %.0f MiB | %.2f× | ≤ 0.33× |\n", floor.name, ours.idleKiB/1024, theirs.idleKiB/1024, ours.idleKiB/theirs.idleKiB)
 	}
 	return nil
 }
@@ -135,19 +135,20 @@ func (s *daemon) show(rounds int, processes ...*exec.Cmd) (shown showing, err er
 	shown.load, _, _ = strings.Cut(string(load), " ")
 	time.Sleep(10 * time.Second)
 	for _, process := range processes {
-		shown.idleKiB += familyKiB(fmt.Sprint(process.Process.Pid))
+		shown.idleKiB += privateKiB(fmt.Sprint(process.Process.Pid))
 	}
 	return shown, err
 }
 
-// familyKiB adds up the PSS of a process and its descendants.
-func familyKiB(pid string) float64 {
-	total := sumOf("/proc/"+pid+"/smaps_rollup", "\nPss:")
+// privateKiB adds up the memory of a process and its descendants that no file backs, so
+// the pages of their programs are left out. A page that forks share counts once.
+func privateKiB(pid string) float64 {
+	total := sumOf("/proc/"+pid+"/smaps_rollup", "\nPss_Anon:")
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			total += familyKiB(child)
+			total += privateKiB(child)
 		}
 	}
 	return total

@@ -15,7 +15,7 @@ const (
 	login       = ` {"username": "admin", "password": "` + adminPassword + `"}`
 	aConnection = ` {"connection_id": "c", "conn_type": "duckdb"}`
 	anImport    = ` {"name": "a.json", "text": "{\"imported\": \"duckdb://i.duckdb\"}", "overwrite": true}`
-	aBackfill   = ` {"dag_id": "slow{n}", "from_date": "2020-01-01T00:00:00Z", "to_date": "2020-01-05T00:00:00Z"}`
+	aBackfill   = ` {"dag_id": "slow{n}", "from_date": "2020-01-01T00:00:00Z", "to_date": "2020-01-05T00:00:00Z", "max_active_runs": 1}`
 	allTasks    = "GET /api/v2/dags/d0/dagRuns/~/taskInstances"
 	ownTasks    = "GET /api/pintail/dags/d0/runs/r1/tasks/"
 )
@@ -31,6 +31,7 @@ var routeCases = []string{
 	`POST /api/pintail/tokens {"name": "t{n}"}`, "DELETE /api/pintail/tokens/{id}",
 	`POST /api/pintail/users {"username": "u", "password": "a long password", "role": "viewer"}`,
 	`PATCH /api/pintail/users/u {"role": "admin"}`, "DELETE /api/pintail/users/u",
+	`PATCH /api/pintail/me {"old_password": "` + adminPassword + `", "password": "` + adminPassword + `"}`,
 
 	"POST /api/v2/connections" + aConnection, "GET /api/v2/connections/c", "PATCH /api/v2/connections/c" + aConnection, "DELETE /api/v2/connections/c",
 	"POST /api/pintail/connections/duckdb_default/test {}", "POST /api/pintail/connections/import" + anImport,
@@ -43,10 +44,12 @@ var routeCases = []string{
 
 	"POST /api/pintail/backfills/dry_run" + aBackfill, "POST /api/v2/backfills" + aBackfill, "GET /api/v2/backfills?dag_id=slow{n}",
 	"GET /api/v2/backfills/{id}", "GET /api/pintail/backfills/{id}", "PUT /api/v2/backfills/{id}/cancel",
+	"PUT /api/pintail/backfills/{id}/resume",
 
 	`PATCH /api/v2/dags/d0 {"is_paused": true}`, `POST /api/v2/dags/d0/dagRuns {"logical_date": null, "dag_run_id": "new"}`,
 	`PATCH /api/v2/dags/d0/dagRuns/new {"state": "failed"}`, "DELETE /api/v2/dags/d0/dagRuns/new",
 	`PATCH /api/v2/dags/d0/dagRuns/r1/taskInstances/t3 {"note": "a note"}`, `POST /api/v2/dags/d0/dagRuns/{failed}/clear {"dry_run": false}`,
+	`PATCH /api/pintail/dags/d0/runs/r1/note {"note": "a note"}`,
 	`POST /api/v2/dags/d0/clearTaskInstances {"dry_run": true}`, "DELETE /api/v2/dags/spare{n}",
 }
 

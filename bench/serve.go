@@ -82,7 +82,7 @@ func reportLaunch(name, root string, rounds int) error {
 	row("first answer of a new home", "", "%d ms", first.Milliseconds())
 	row("first answer", "≤ 90 ms", "%d ms", median(answered).Milliseconds())
 	row("all listed", "", "%d ms", median(listed).Milliseconds())
-	row("idle memory (PSS)", "≤ 46 MiB", "%.1f MiB", s.sum("smaps_rollup", "\nPss:")/1024)
+	row("idle private memory", "≤ 46 MiB", "%.1f MiB", privateKiB(fmt.Sprint(s.process.Process.Pid))/1024)
 	row("idle share of a core", "None", "%.3f%%", 100*busy/float64(idle))
 	return nil
 }
