@@ -70,7 +70,8 @@ tasks:
 
 func TestJSONThatBreaksOffIsStillJSON(t *testing.T) {
 	t.Parallel()
-	query := harness.NewProject(t).Start("query", "--json", "SELECT if(i < 500000, i, error('late')) AS i FROM range(600000) t(i)").Expect(1)
+	// With more threads, DuckDB now and then reports only that one interrupted the others.
+	query := harness.NewProject(t).Start("query", "--json", "SET threads = 1; SELECT if(i < 500000, i, error('late')) AS i FROM range(600000) t(i)").Expect(1)
 	var rows []struct{ Error string }
 	if err := json.Unmarshal([]byte(query.Stdout.String()), &rows); err != nil || !strings.Contains(rows[len(rows)-1].Error, "late") {
 		t.Errorf("got %d rows with no error at the end: %v", len(rows), err)
