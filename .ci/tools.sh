@@ -32,6 +32,9 @@ chmod +x "$tools/bin/cloudquery-memdb"
 gcs=github.com/fsouza/fake-gcs-server@v1.56.1
 installed fake-gcs-server $gcs env GOBIN="$tools/bin" go install $gcs
 
+# Its first build takes minutes, which would count against a test's time. This fills Go's cache.
+go build -C e2e/testdata/goplugin -buildvcs=false -o "$tools/bin/goplugin"
+
 actionlint=actionlint=1.7
 installed actionlint $actionlint micromamba create --yes --quiet --prefix "$tools/actionlint" --override-channels --channel conda-forge $actionlint
 
@@ -52,4 +55,5 @@ airflow_packages=(python=3.12 apache-airflow=3.1.8 sqlalchemy=2.0.51 'pandas<3' 
 installed airflow "${airflow_packages[*]}" micromamba create --yes --quiet --prefix "$tools/airflow" --override-channels --channel conda-forge "${airflow_packages[@]}"
 export PINTAIL_TEST_AIRFLOW_PYTHON=$tools/airflow/bin/python
 
+command -v make >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends make; } >/dev/null
 command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core; } >/dev/null

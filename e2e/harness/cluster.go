@@ -28,7 +28,7 @@ type Cluster struct {
 // NewCluster starts a cluster's PostgreSQL and bucket. Files are names and texts, in turn.
 func NewCluster(t *testing.T, files ...string) *Cluster {
 	t.Helper()
-	Need(t, "initdb")
+	Need(t, "initdb") // With -short, the bucket skips the test.
 	storetest.Once(t, "a cluster has a PostgreSQL of its own")
 	bucket := objecttest.StartMinIO(t)
 	objects := storage.NewClient(connection.NewResolver(&secret.Masker{})).WithDefault(objecttest.Connection(bucket))

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -13,9 +14,10 @@ import (
 // hostedProject has a new PostgreSQL, with a superuser's connection admin, and
 // the connections ann and bob, whose logins have only what setUp grants.
 func hostedProject(t *testing.T, setUp string, files ...string) (*harness.Project, *postgrestest.Server) {
-	harness.Need(t, "initdb")
 	server, err := postgrestest.Launch("", "fsync=off", "shared_buffers=16MB", "wal_level=logical")
-	if err != nil {
+	if errors.Is(err, postgrestest.ErrNotInstalled) {
+		t.Skip(err)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Stop)

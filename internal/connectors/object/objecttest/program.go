@@ -29,8 +29,8 @@ type program struct {
 func (p program) start(t testing.TB) string {
 	t.Helper()
 	path, err := exec.LookPath(p.name)
-	if err != nil {
-		t.Skipf("%s is not on the PATH", p.name)
+	if err != nil || testing.Short() {
+		t.Skipf("%s is not on the PATH, or -short is set", p.name)
 	}
 	port := freePort(t)
 	var output bytes.Buffer

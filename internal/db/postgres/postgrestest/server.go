@@ -23,8 +23,8 @@ const (
 	Database = "postgres"
 )
 
-// ErrNotInstalled says that PostgreSQL's programs were not found.
-var ErrNotInstalled = errors.New("initdb is neither on the PATH nor in `pg_config --bindir`")
+// ErrNotInstalled says that PostgreSQL's programs were not found, or are not to be used.
+var ErrNotInstalled = errors.New("initdb is neither on the PATH nor in `pg_config --bindir`, or -short is set")
 
 // Start starts a server that ends with the test, and returns a connection to
 // it as JSON. It skips the test if PostgreSQL is not installed.
@@ -100,7 +100,7 @@ func findPrograms() (string, error) {
 		dir, _ := exec.Command("pg_config", "--bindir").Output()
 		initdb = filepath.Join(strings.TrimSpace(string(dir)), "initdb")
 	}
-	if initdb, err = filepath.EvalSymlinks(initdb); err != nil {
+	if initdb, err = filepath.EvalSymlinks(initdb); err != nil || testing.Testing() && testing.Short() {
 		return "", ErrNotInstalled
 	}
 	return filepath.Dir(initdb), nil

@@ -1,0 +1,35 @@
+# CONTRIBUTING.md says what each target is for. .ci/run installs the programs that they need.
+.PHONY: test-fast test lint generate
+
+# These drive whole programs, or move a lot of data.
+SLOW := /(e2e|bench|examples)(/|$$)
+
+test-fast:
+	go test -short $$(go list ./... | grep -Ev '$(SLOW)')
+
+test:
+	go test $(TESTFLAGS) ./...
+
+PYTHON := internal/connectors/interpreter/program internal/frontend/airflow/program examples/frames examples/airflow bench .ci
+CACHE ?= $(HOME)/.cache/pintail
+PINTAIL_TEST_AIRFLOW_PYTHON ?= python3
+
+lint: web/node_modules
+	actionlint
+	for module in . e2e/testdata/goplugin; do \
+		(cd $$module && go mod tidy -diff && go vet ./... && golangci-lint run --config "$(CURDIR)/.golangci.yml" ./...) || exit; \
+	done
+	ruff check --no-cache $(PYTHON)
+	ruff format --no-cache --check $(PYTHON)
+	cd internal/connectors/interpreter/program && mypy --cache-dir "$(CACHE)/mypy"
+	cd internal/frontend/airflow/program && mypy --cache-dir "$(CACHE)/mypy-airflow" --python-executable "$(PINTAIL_TEST_AIRFLOW_PYTHON)"
+	cd web && npm run --silent lint
+
+generate: web/node_modules
+	go generate ./...
+	go test ./e2e -run Reference -update
+	cd web && npm run --silent build -- --logLevel error
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci --silent --no-audit --no-fund --no-update-notifier --ignore-scripts
+	touch $@
