@@ -60,6 +60,9 @@ func TestAProgramInAModuleOfItsOwn(t *testing.T) {
 	if got := string(p.Run(0, "run", "pond").Tasks["total"].Result); got != `[{"birds":9}]` {
 		t.Errorf("the custom operator led to %s", got)
 	}
+	server := p.Serve()
+	server.AwaitAnswer("/api/pintail/assets/lineage?uri=table://duckdb_default/ducks_in_the_pond", `"changed_at"`, `"tasks":["pond"]`, `"tasks":["total"]`)
+	server.Kill()
 	failed := p.Run(1, "run", "mine")
 	harness.ExpectAll(t, failed.Tasks["second"].Error, "main.go:15:")
 	p.Write("ready", "")

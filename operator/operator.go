@@ -62,12 +62,6 @@ type Repeater interface {
 // Follow is a result that skips the task's direct children but those named.
 type Follow []string
 
-// Skip is a result that also skips the named tasks, however far downstream.
-type Skip struct {
-	Result any
-	Tasks  []string
-}
-
 // An Expander is an operator that works out its own items. Items is called in
 // the scheduler's process, with no log.
 type Expander interface {

@@ -18,6 +18,16 @@ type ExcelToDuckDB struct {
 	ConnID    string       `key:"duckdb_conn_id" default:"duckdb_default" doc:"The database."`
 }
 
+// Effects gives the task its asset events, lineage and worker.
+func (e *ExcelToDuckDB) Effects(*operator.Task) operator.Effects {
+	table := operator.Table(e.ConnID, e.TableName)
+	return operator.Effects{
+		Reads:  []operator.Resource{operator.File(e.ExcelPath)},
+		Writes: []operator.Write{{Resource: table, Mode: operator.Replace}},
+		Result: table,
+	}
+}
+
 // Run returns the table.
 func (e *ExcelToDuckDB) Run(ctx context.Context, task *operator.Task) (any, error) {
 	load := tables.Load{Paths: []pintail.Path{e.ExcelPath}, Format: "xlsx", Sheet: e.SheetName}

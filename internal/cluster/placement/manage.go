@@ -69,7 +69,7 @@ func (p *Placement) List(ctx context.Context) ([]Listed, error) {
 	for i := 0; i < len(claims) && err == nil; i++ {
 		queue := queueFor(claims[i].Name)
 		var holders []store.Member
-		holders, err = p.takers(ctx, queue)
+		holders, err = p.workersOn(ctx, queue)
 		listed[i] = Listed{claims[i], queue, len(holders), backlog[queue]}
 	}
 	return listed, err
@@ -87,7 +87,7 @@ func (p *Placement) find(ctx context.Context, name string) (site, error) {
 // checkIdle refuses to take a file from a worker that may be writing it.
 func (p *Placement) checkIdle(ctx context.Context, at site) error {
 	retry.Sleep(ctx, 2*store.Heartbeat) // A worker tells of a new file only with a heartbeat.
-	holders, err := p.takers(ctx, queueFor(at.claim.Name))
+	holders, err := p.workersOn(ctx, queueFor(at.claim.Name))
 	if len(holders) > 0 {
 		return fmt.Errorf("%s, and a worker there is up (pid %d); stop that first", at, holders[0].PID)
 	}

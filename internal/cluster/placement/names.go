@@ -31,10 +31,10 @@ func (p *Placement) namesOf(file database.File) []string {
 }
 
 // pathOf gives the place on this machine that a name stands for.
-func (p *Placement) pathOf(name string) string { return realPath(p.spell(name)) }
+func (p *Placement) pathOf(name string) string { return realPath(p.localPath(name)) }
 
-// spell turns a name into a path that a connection may have on this machine.
-func (p *Placement) spell(name string) string {
+// localPath turns a name into a path that a connection may have on this machine.
+func (p *Placement) localPath(name string) string {
 	if rest, within := strings.CutPrefix(name, inHome); within {
 		return filepath.Join(p.Executor.Home, rest)
 	}
@@ -48,5 +48,5 @@ func realPath(path string) string {
 	return path
 }
 
-// queueFor names the queue, and the address for errands, of the workers that have a file.
+// queueFor names the queue, and the RPC address, of the workers that have a file.
 func queueFor(name string) string { return store.FileQueuePrefix + name }

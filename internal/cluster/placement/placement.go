@@ -1,6 +1,6 @@
 // Package placement keeps each DuckDB or SQLite file on one machine. The first
 // process to write a file claims it. From then on its tasks go to the workers
-// that share that disk, and others reach it by errands.
+// that share that disk, and others reach it by RPC.
 package placement
 
 import (
@@ -30,10 +30,10 @@ type Placement struct {
 	// sentBack counts how often the worker has declined each attempt.
 	sentBack map[string]int
 
-	taking sync.Mutex
-	// taken has the files' queues that the worker takes, as of takenAt.
-	taken   []string
-	takenAt time.Time
+	queuesMu sync.Mutex
+	// fileQueues has the files' queues that the worker takes, as of fileQueuesAt.
+	fileQueues   []string
+	fileQueuesAt time.Time
 
 	// silentAt has the time when each address last failed to answer soon.
 	silentAt sync.Map
@@ -118,8 +118,8 @@ func (p *Placement) claims(ctx context.Context, names ...string) ([]store.FileCl
 	return s.FileClaims(ctx, names...)
 }
 
-// settle is locate, but first claims a file that is to be written, if it may.
-func (p *Placement) settle(ctx context.Context, file database.File) (site, error) {
+// locateOrClaim is locate, but first claims a file that is to be written, if it may.
+func (p *Placement) locateOrClaim(ctx context.Context, file database.File) (site, error) {
 	at, err := p.locate(ctx, file)
 	if err != nil || file.ReadOnly || at.recorded {
 		return at, err
@@ -148,16 +148,16 @@ func (p *Placement) claim(ctx context.Context, at site, seize bool) (site, error
 	if err != nil {
 		return at, fmt.Errorf("claiming %s for this machine: %w", at.Path, err)
 	}
-	p.taking.Lock()
-	p.takenAt = time.Time{}
-	p.taking.Unlock()
+	p.queuesMu.Lock()
+	p.fileQueuesAt = time.Time{}
+	p.queuesMu.Unlock()
 	return p.locate(ctx, at.File)
 }
 
 // Admit fails unless this process may open a file. It claims one that is to be
 // written, if nobody has.
 func (p *Placement) Admit(ctx context.Context, file database.File) error {
-	at, err := p.settle(ctx, file)
+	at, err := p.locateOrClaim(ctx, file)
 	switch {
 	case err != nil || at.isHere():
 		return err
@@ -171,8 +171,8 @@ func (p *Placement) Admit(ctx context.Context, file database.File) error {
 	return fmt.Errorf("no worker has %s yet, and a server does not keep database files; start `pintail worker` on the machine that is to have it", at.names[0])
 }
 
-// takers lists the live workers that take a queue.
-func (p *Placement) takers(ctx context.Context, queue string) ([]store.Member, error) {
+// workersOn lists the live workers that take a queue.
+func (p *Placement) workersOn(ctx context.Context, queue string) ([]store.Member, error) {
 	s, err := p.Store(ctx)
 	if err != nil {
 		return nil, err

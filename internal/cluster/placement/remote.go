@@ -19,7 +19,7 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A run waits for briefPatience at most to hear of its temporary tables, and
+// A run waits for briefTimeout at most to hear of its temporary tables, and
 // does not ask a silent machine again within silence.
 const (
 	briefTimeout = 2 * time.Second
@@ -42,7 +42,7 @@ func (p *Placement) RemoteDB(ctx context.Context, file database.File) (db.Remote
 	}
 	// A question must not leave the file with a process that runs no tasks.
 	queue := cmp.Or(at.Queue, cluster.DefaultQueue)
-	if workers, err := p.takers(ctx, queue); len(workers) == 0 {
+	if workers, err := p.workersOn(ctx, queue); len(workers) == 0 {
 		return nil, err
 	}
 	return remoteDB{p, at, queue}, nil
@@ -67,7 +67,7 @@ func (e silentError) Error() string {
 
 func (silentError) Is(target error) bool { return target == db.ErrUnreachable }
 
-func (h remoteDB) ask(ctx context.Context, kind string, request errand) (reply, error) {
+func (h remoteDB) call(ctx context.Context, kind string, request rpcRequest) (reply, error) {
 	s, err := h.Store(ctx)
 	if err != nil {
 		return reply{}, err
@@ -79,14 +79,14 @@ func (h remoteDB) ask(ctx context.Context, kind string, request errand) (reply, 
 	return answer, err
 }
 
-// askBriefly is for what a run can go on without.
-func (h remoteDB) askBriefly(ctx context.Context, kind string, request errand) (reply, error) {
+// callBriefly is for what a run can go on without.
+func (h remoteDB) callBriefly(ctx context.Context, kind string, request rpcRequest) (reply, error) {
 	if last, known := h.silentAt.Load(h.address); known && time.Since(last.(time.Time)) < silence {
 		return reply{}, silentError{h}
 	}
 	limited, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
-	answer, err := h.ask(limited, kind, request)
+	answer, err := h.call(limited, kind, request)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		h.silentAt.Store(h.address, time.Now())
 		err = silentError{h}
@@ -95,37 +95,37 @@ func (h remoteDB) askBriefly(ctx context.Context, kind string, request errand) (
 }
 
 func (h remoteDB) Preview(ctx context.Context, table dag.Table, limit int) (*dag.Rows, error) {
-	answer, err := h.ask(ctx, previewRPC, errand{Table: table, Limit: limit})
+	answer, err := h.call(ctx, previewRPC, rpcRequest{Table: table, Limit: limit})
 	return answer.rows(), err
 }
 
 func (h remoteDB) Count(ctx context.Context, table dag.Table) (int64, error) {
-	answer, err := h.ask(ctx, countRPC, errand{Table: table})
+	answer, err := h.call(ctx, countRPC, rpcRequest{Table: table})
 	return answer.Count, err
 }
 
 func (h remoteDB) Exists(ctx context.Context, table dag.Table) (bool, error) {
-	answer, err := h.askBriefly(ctx, existsRPC, errand{Table: table})
+	answer, err := h.callBriefly(ctx, existsRPC, rpcRequest{Table: table})
 	return answer.Found, err
 }
 
 func (h remoteDB) Discard(ctx context.Context, runKey string, tables []dag.Table) error {
-	_, err := h.askBriefly(ctx, discardRPC, errand{RunKey: runKey, Tables: tables})
+	_, err := h.callBriefly(ctx, discardRPC, rpcRequest{RunKey: runKey, Tables: tables})
 	return err
 }
 
 func (h remoteDB) Catalog(ctx context.Context, connID string, limit int) ([]db.Listed, bool, error) {
-	answer, err := h.ask(ctx, catalogRPC, errand{ConnID: connID, Limit: limit})
+	answer, err := h.call(ctx, catalogRPC, rpcRequest{ConnID: connID, Limit: limit})
 	return answer.Tables, answer.More, err
 }
 
 func (h remoteDB) Test(ctx context.Context, conn connection.Connection) error {
-	_, err := h.ask(ctx, testRPC, errand{ConnID: conn.ID, Connection: conn.JSON(), File: h.at.names[0]})
+	_, err := h.call(ctx, testRPC, rpcRequest{ConnID: conn.ID, Connection: conn.JSON(), File: h.at.names[0]})
 	return err
 }
 
 func (h remoteDB) Query(ctx context.Context, question db.QueryRequest, sink database.RowSink) error {
-	answer, err := h.ask(ctx, queryRPC, errand{Question: question})
+	answer, err := h.call(ctx, queryRPC, rpcRequest{Question: question})
 	if err == nil {
 		err = db.Replay(answer.rows(), sink)
 	}
@@ -136,18 +136,18 @@ func (h remoteDB) Query(ctx context.Context, question db.QueryRequest, sink data
 }
 
 func (h remoteDB) Export(ctx context.Context, table dag.Table, file string) error {
-	request := errand{Table: table, Transit: rand.Text()}
+	request := rpcRequest{Table: table, Transit: rand.Text()}
 	copied := h.transit(request)
 	// Retention removes what is left behind.
 	defer func() { _ = h.Executor.ScratchTables().Join(request.Transit).Remove(context.WithoutCancel(ctx)) }()
-	if _, err := h.ask(ctx, exportRPC, request); err != nil {
+	if _, err := h.call(ctx, exportRPC, request); err != nil {
 		return err
 	}
 	return h.copy(ctx, copied, dag.Path{URL: file})
 }
 
 // transit is where an exported table lies on its way. It is named as scratch tables are.
-func (p *Placement) transit(request errand) dag.Path {
+func (p *Placement) transit(request rpcRequest) dag.Path {
 	return p.Executor.ScratchTables().Join(request.Transit, "_tmp_transit.parquet").Path
 }
 
@@ -158,9 +158,9 @@ func (p *Placement) copy(ctx context.Context, from, to dag.Path) error {
 	})
 }
 
-// An errand and a reply each have the fields that their kind needs.
+// A request and a reply each have the fields that their kind needs.
 type (
-	errand struct {
+	rpcRequest struct {
 		Table                                     dag.Table
 		Tables                                    []dag.Table
 		Question                                  db.QueryRequest
@@ -172,7 +172,7 @@ type (
 		Tables      []db.Listed
 		Found, More bool
 		Count       int64
-		// Secrets are those in Rows, which the asker may not know.
+		// Secrets are those in Rows, which the caller may not know.
 		Secrets []string
 	}
 )

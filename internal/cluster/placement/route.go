@@ -62,7 +62,7 @@ func (p *Placement) Belongs(ctx context.Context, a execute.Attempt) (bool, error
 		if a.Task.Queue != "" && !p.takes(a.Task.Queue) && at.Queue != "" {
 			return false, fmt.Errorf("the task's queue is %q, but %s belongs to the queue %q; remove the task's queue", a.Task.Queue, at.names[0], at.Queue)
 		}
-		if at, err = p.settle(ctx, at.File); err != nil {
+		if at, err = p.locateOrClaim(ctx, at.File); err != nil {
 			return false, err
 		}
 	}
@@ -81,7 +81,7 @@ func (p *Placement) suitsQueues(ctx context.Context, a execute.Attempt, at site)
 		if queue == "" || p.takes(queue) {
 			continue
 		}
-		holders, err := p.takers(ctx, queueFor(at.claim.Name))
+		holders, err := p.workersOn(ctx, queueFor(at.claim.Name))
 		if err != nil || slices.ContainsFunc(holders, func(holder store.Member) bool { return slices.Contains(holder.Queues, queue) }) {
 			retry.Sleep(ctx, retryPause) // Another worker on this disk takes it.
 			return false, err
@@ -97,16 +97,16 @@ const retryPause = 100 * time.Millisecond
 // sendBack reports whether an attempt may be declined once more. A scheduler
 // with other connections than this worker's would never route it otherwise.
 func (p *Placement) sendBack(ctx context.Context, a execute.Attempt) bool {
-	const mostTimes, mostRemembered = 5, 100_000
+	const maxTimes, maxRemembered = 5, 100_000
 	key := fmt.Sprint(a.Run.Key, " ", a.Task.ID, " ", a.Instance.MapIndex, " ", a.Instance.TryNumber)
 	p.mu.Lock()
-	if p.sentBack == nil || len(p.sentBack) > mostRemembered {
+	if p.sentBack == nil || len(p.sentBack) > maxRemembered {
 		p.sentBack = map[string]int{}
 	}
 	before := p.sentBack[key]
 	p.sentBack[key]++
 	p.mu.Unlock()
-	if before >= mostTimes {
+	if before >= maxTimes {
 		return false
 	}
 	retry.Sleep(ctx, time.Duration(before)*retryPause)
@@ -115,22 +115,22 @@ func (p *Placement) sendBack(ctx context.Context, a execute.Attempt) bool {
 
 // MoreQueues lists the queues of the files that this worker has.
 func (p *Placement) MoreQueues(ctx context.Context) []string {
-	p.taking.Lock()
-	defer p.taking.Unlock()
-	if time.Since(p.takenAt) < time.Second {
-		return p.taken
+	p.queuesMu.Lock()
+	defer p.queuesMu.Unlock()
+	if time.Since(p.fileQueuesAt) < time.Second {
+		return p.fileQueues
 	}
 	claims, err := p.claims(ctx)
 	if err != nil {
-		return p.taken // The worker reports the store's faults.
+		return p.fileQueues // The worker reports the store's faults.
 	}
-	p.taken, p.takenAt = nil, time.Now()
+	p.fileQueues, p.fileQueuesAt = nil, time.Now()
 	for _, claim := range claims {
 		if claim.Token == tokenBeside(p.pathOf(claim.Name)) {
-			p.taken = append(p.taken, queueFor(claim.Name))
+			p.fileQueues = append(p.fileQueues, queueFor(claim.Name))
 		}
 	}
-	return p.taken
+	return p.fileQueues
 }
 
 // Work makes the process a worker on some queues. It claims the connections'
@@ -142,7 +142,7 @@ func (p *Placement) Work(ctx context.Context, queues []string, log *slog.Logger)
 	files, err := p.existingFiles(ctx)
 	for i := 0; i < len(files) && err == nil; i++ {
 		var at site
-		switch at, err = p.settle(ctx, files[i]); {
+		switch at, err = p.locateOrClaim(ctx, files[i]); {
 		case err != nil || at.isHere():
 		case at.isClaimed():
 			log.Warn("this machine's copy of a database file is not used, as the file lives elsewhere; if this copy is the right one, run `pintail databases claim` here",

@@ -15,7 +15,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db"
 )
 
-// The kinds of errand.
+// The kinds of RPC request.
 const (
 	previewRPC = "table.preview"
 	countRPC   = "table.count"
@@ -27,62 +27,62 @@ const (
 	queryRPC   = "database.question"
 )
 
-// inRPC marks the context of an errand, which is never passed on.
+// inRPC marks the context of an RPC request, which is never passed on.
 type inRPC struct{}
 
 func isInRPC(ctx context.Context) bool { return ctx.Value(inRPC{}) != nil }
 
 // RPCHandlers are what a worker does with its files for other processes.
 func (p *Placement) RPCHandlers() rpc.Handlers {
-	hub, masker, handlers := p.Executor.Databases, p.Executor.Masker, rpc.Handlers{}
-	add := func(kind string, do func(context.Context, errand, *reply) error) {
-		handlers[kind] = rpc.Handle(func(ctx context.Context, request errand) (answer reply, err error) {
+	databases, masker, handlers := p.Executor.Databases, p.Executor.Masker, rpc.Handlers{}
+	add := func(kind string, do func(context.Context, rpcRequest, *reply) error) {
+		handlers[kind] = rpc.Handle(func(ctx context.Context, request rpcRequest) (answer reply, err error) {
 			err = do(context.WithValue(ctx, inRPC{}, true), request, &answer)
-			// This machine may have secrets that the asker does not know to hide.
+			// This machine may have secrets that the caller does not know to hide.
 			_ = p.Executor.Connections.MaskAll(ctx) // What cannot be read cannot leak.
 			answer.Secrets = masker.InValue(&answer.Rows.Rows)
 			return answer, masker.Error(err)
 		})
 	}
-	add(previewRPC, func(ctx context.Context, e errand, answer *reply) error {
-		rows, err := hub.Preview(ctx, e.Table, e.Limit)
+	add(previewRPC, func(ctx context.Context, e rpcRequest, answer *reply) error {
+		rows, err := databases.Preview(ctx, e.Table, e.Limit)
 		if err != nil {
 			return err
 		}
-		return db.Replay(rows, &rowKeeper{rows: &answer.Rows.Rows})
+		return db.Replay(rows, &rowBuffer{rows: &answer.Rows.Rows})
 	})
-	add(countRPC, func(ctx context.Context, e errand, answer *reply) (err error) {
-		answer.Count, err = hub.Count(ctx, e.Table)
+	add(countRPC, func(ctx context.Context, e rpcRequest, answer *reply) (err error) {
+		answer.Count, err = databases.Count(ctx, e.Table)
 		return err
 	})
-	add(existsRPC, func(ctx context.Context, e errand, answer *reply) (err error) {
-		answer.Found, err = hub.Exists(ctx, e.Table)
+	add(existsRPC, func(ctx context.Context, e rpcRequest, answer *reply) (err error) {
+		answer.Found, err = databases.Exists(ctx, e.Table)
 		return err
 	})
-	add(catalogRPC, func(ctx context.Context, e errand, answer *reply) (err error) {
-		answer.Tables, answer.More, err = hub.Catalog(ctx, e.ConnID, e.Limit)
+	add(catalogRPC, func(ctx context.Context, e rpcRequest, answer *reply) (err error) {
+		answer.Tables, answer.More, err = databases.Catalog(ctx, e.ConnID, e.Limit)
 		return err
 	})
-	add(testRPC, func(ctx context.Context, e errand, _ *reply) error {
+	add(testRPC, func(ctx context.Context, e rpcRequest, _ *reply) error {
 		conn, err := connection.Parse(e.ConnID, e.Connection)
 		if err != nil {
 			return err
 		}
-		if strings.HasPrefix(e.File, inHome) { // The connection has the path of the asker's home.
-			conn.Extra = cmp.Or(conn.Extra, &dag.Object{}).Set("database", p.spell(e.File))
+		if strings.HasPrefix(e.File, inHome) { // The connection has the path of the caller's home.
+			conn.Extra = cmp.Or(conn.Extra, &dag.Object{}).Set("database", p.localPath(e.File))
 		}
-		return hub.Test(ctx, conn)
+		return databases.Test(ctx, conn)
 	})
-	add(queryRPC, func(ctx context.Context, e errand, answer *reply) error {
-		return hub.Query(ctx, e.Question, &rowKeeper{rows: &answer.Rows.Rows, question: e.Question})
+	add(queryRPC, func(ctx context.Context, e rpcRequest, answer *reply) error {
+		return databases.Query(ctx, e.Question, &rowBuffer{rows: &answer.Rows.Rows, question: e.Question})
 	})
 	add(discardRPC, p.discard)
 	add(exportRPC, p.export)
 	return handlers
 }
 
-// discard goes on after its asker has stopped waiting, as the file may be busy for long.
-func (p *Placement) discard(ctx context.Context, e errand, _ *reply) error {
+// discard goes on after its caller has stopped waiting, as the file may be busy for long.
+func (p *Placement) discard(ctx context.Context, e rpcRequest, _ *reply) error {
 	done := make(chan error, 1)
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Hour)
@@ -97,7 +97,7 @@ func (p *Placement) discard(ctx context.Context, e errand, _ *reply) error {
 	}
 }
 
-func (p *Placement) export(ctx context.Context, e errand, _ *reply) error {
+func (p *Placement) export(ctx context.Context, e rpcRequest, _ *reply) error {
 	folder := filepath.Join(p.Executor.Home, "scratch", "export-"+e.Transit)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
@@ -110,30 +110,30 @@ func (p *Placement) export(ctx context.Context, e errand, _ *reply) error {
 	return p.copy(ctx, dag.Path{URL: draft}, p.transit(e))
 }
 
-// mostReplyBytes bounds the rows that go back through the store.
-const mostReplyBytes = 32 << 20
+// maxReplyBytes bounds the rows that go back through the store.
+const maxReplyBytes = 32 << 20
 
-// A rowKeeper keeps as many rows as the asker has a use for.
-type rowKeeper struct {
+// A rowBuffer keeps as many rows as the caller has a use for.
+type rowBuffer struct {
 	rows     *dag.Rows
 	question db.QueryRequest
 	bytes    int
 }
 
-func (k *rowKeeper) Columns(columns []dag.Column) error {
+func (k *rowBuffer) Columns(columns []dag.Column) error {
 	k.rows.Columns = columns
 	return nil
 }
 
-func (k *rowKeeper) Row(values []any) error {
+func (k *rowBuffer) Row(values []any) error {
 	if k.question.Rows > 0 && len(k.rows.Values) == k.question.Rows {
 		if k.question.MustFinish {
 			return nil
 		}
 		return db.ErrEnoughRows
 	}
-	if k.bytes += len(dag.AppendJSON(nil, values)); k.bytes > mostReplyBytes {
-		return fmt.Errorf("the rows are over the limit of %d MiB for a file on another machine; ask for fewer, or COPY them to a bucket", mostReplyBytes>>20)
+	if k.bytes += len(dag.AppendJSON(nil, values)); k.bytes > maxReplyBytes {
+		return fmt.Errorf("the rows are over the limit of %d MiB for a file on another machine; ask for fewer, or COPY them to a bucket", maxReplyBytes>>20)
 	}
 	k.rows.Values = append(k.rows.Values, values)
 	return nil

@@ -72,7 +72,7 @@ func (a *attempt) run(ctx context.Context) (any, error) {
 	said, err := a.converse(ctx, fields{"deferral": a.progress.Deferral, "slice": a.progress.slice().Seconds()}, limit)
 	if a.ending != nil && a.ending.Type == "SucceedTask" { // Whatever has become of its callbacks.
 		events, err := a.events(ctx)
-		return execute.Changes{Result: operator.Skip{Result: a.result, Tasks: a.skips}, Events: events}, err
+		return execute.Changes{Result: a.result, Skips: a.skips, Events: events}, err
 	}
 	if said.Unfired && err == nil {
 		return nil, a.wait(ctx, a.progress.pause())

@@ -103,10 +103,11 @@ type Outcome struct {
 // An Event says that an asset has changed. Extra is a JSON object.
 type Event struct{ URI, Extra string }
 
-// Changes is a result that comes with events.
+// Changes is a result that comes with events, and with tasks to skip, however far downstream.
 type Changes struct {
 	Result any
 	Events []Event
+	Skips  []string
 }
 
 // stopTimeout is how long a task has to stop, once it has been asked to.
@@ -197,10 +198,6 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 	if changed {
 		result = changes.Result
 	}
-	skip, skips := result.(operator.Skip)
-	if skips {
-		result = skip.Result
-	}
 	if _, isBranch := result.(operator.Follow); !isBranch {
 		if result, err = govalue.Encode(ctx, task, result); err != nil {
 			return outcome, fmt.Errorf("the result: %w", err)
@@ -208,7 +205,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 		result = e.attachSecrets(a, result)
 	}
 	outcome, err = success(a, result)
-	outcome.Events, outcome.Skips = changes.Events, skip.Tasks
+	outcome.Events, outcome.Skips = changes.Events, changes.Skips
 	for _, uri := range declared.Assets(result) {
 		outcome.Outlets = append(outcome.Outlets, e.Masker.Mask(uri))
 	}

@@ -48,7 +48,7 @@ func WithOwnTable(ctx context.Context) context.Context {
 // for this machine's other tasks that do. Any other writer is caught by the
 // watch, and then the attempt, which has stored nothing, starts again.
 func (e *Executor) attemptWithLock(ctx context.Context, a Attempt, log *attemptLog) (Outcome, error) {
-	const mostRestarts = 100
+	const maxRestarts = 100
 	var held *flock.Flock
 	defer func() {
 		if held != nil {
@@ -70,7 +70,7 @@ func (e *Executor) attemptWithLock(ctx context.Context, a Attempt, log *attemptL
 	ctx = db.WithWatch(context.WithValue(ctx, tableReaderKey{}, reader), func() *db.Watch { return reader.watch })
 	for restarts := 0; ; restarts++ {
 		outcome, err := e.attempt(ctx, a, log)
-		if err == nil || reader.watch == nil || !reader.watch.IsStale() || restarts == mostRestarts {
+		if err == nil || reader.watch == nil || !reader.watch.IsStale() || restarts == maxRestarts {
 			return outcome, err
 		}
 		log.line(fmt.Sprintf("Another task wrote %s meanwhile, so this one starts again from there", reader.watch.Table.Name))
