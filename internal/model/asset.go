@@ -12,22 +12,22 @@ func TableAsset(table dag.Table) string {
 	return CanonicalAsset("table://" + table.ConnID + "/" + table.Name)
 }
 
-// CanonicalAsset gives the one spelling of a URI. A local path becomes an absolute
+// CanonicalAsset gives the canonical form of a URI. A local path becomes an absolute
 // file:// URL, and a bucket's path loses its connection. A bare word stays a word.
 func CanonicalAsset(uri string) string {
-	place := dag.Path{URL: uri}.Clean().Location()
+	location := dag.Path{URL: uri}.Clean().Location()
 	switch {
-	case place.Scheme == "table":
-		place.Key = strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(place.Key, `"`, "")), "main.")
-	case place.Scheme == "" && !strings.Contains(uri, "/"), !place.IsLocal() && place.Key == "" && place.ConnID == "":
+	case location.Scheme == "table":
+		location.Key = strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(location.Key, `"`, "")), "main.")
+	case location.Scheme == "" && !strings.Contains(uri, "/"), !location.IsLocal() && location.Key == "" && location.ConnID == "":
 		return strings.TrimSuffix(uri, "/")
-	case place.IsLocal():
-		absolute, err := filepath.Abs(place.Key)
+	case location.IsLocal():
+		absolute, err := filepath.Abs(location.Key)
 		if err != nil {
 			return uri
 		}
 		return "file://" + absolute
 	}
-	place.ConnID = ""
-	return strings.TrimSuffix(place.Path().URL, "/")
+	location.ConnID = ""
+	return strings.TrimSuffix(location.Path().URL, "/")
 }

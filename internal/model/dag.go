@@ -82,21 +82,6 @@ type Options struct {
 	PastNeedsTask bool
 }
 
-// DefinitionFile is the entry in a Python DAG's Source.Files that holds what
-// parsing found. It is no file of the user's.
-const DefinitionFile = "<definition>"
-
-// Source is all the text behind a DAG, enough to load it again unchanged.
-type Source struct {
-	// File names the DAG file's entry in Files.
-	File string `json:"file"`
-	// Files maps paths, relative to the project, to their text.
-	Files map[string]string `json:"files"`
-	// Origins, for a DAG defined in Go, maps each line of File to the Go code
-	// that it stands for.
-	Origins map[int]dag.Position `json:"origins,omitempty"`
-}
-
 // A Schedule says when a DAG runs by itself. With no Cron, Every or Assets,
 // it runs only when asked.
 type Schedule struct {

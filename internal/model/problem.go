@@ -60,20 +60,3 @@ func (ps Problems) Error() string {
 	}
 	return strings.Join(texts, "\n")
 }
-
-// Quote gives each problem its excerpt from the source, or its place in Go code.
-func (s Source) Quote(problems ...*Problem) {
-	linesOf := map[string][]string{}
-	for _, p := range problems {
-		if origin, inGo := s.Origins[p.At.Line]; inGo && p.At.File == s.File {
-			p.At = origin
-			continue
-		}
-		if linesOf[p.At.File] == nil {
-			linesOf[p.At.File] = strings.Split(s.Files[p.At.File], "\n")
-		}
-		if lines := linesOf[p.At.File]; p.At.Line >= 1 && p.At.Line <= len(lines) {
-			p.Excerpt = strings.TrimRight(lines[p.At.Line-1], "\r")
-		}
-	}
-}

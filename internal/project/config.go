@@ -70,7 +70,7 @@ func (r *configReader) connection(entry yamldoc.Entry) {
 	}
 	for _, field := range entry.Value.Entries {
 		if names := connection.FieldNames(); !slices.Contains(names, field.Key) {
-			// A slip such as password:hunter2 makes a key of a secret.
+			// A typo such as password:hunter2 makes a key of a secret.
 			name, _, _ := strings.Cut(field.Key, ":")
 			r.report(field.At, "unknown key %q in connection %q%s", name, entry.Key, suggest.Hint(name, names))
 		}

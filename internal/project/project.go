@@ -73,7 +73,7 @@ func Find(start string) (dir string, err error) {
 
 // Open reads the project in dir, and creates nothing. It adds the entries of
 // .env that are not already set to env, so that tasks inherit them.
-// Mistakes in the project's files are returned as dag.Problems.
+// Mistakes in the project's files are returned as model.Problems.
 func Open(dir string, env Env) (*Project, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -115,7 +115,7 @@ func (p *Project) Files() []string {
 }
 
 // Reload reads pintail.yaml and .env again. If either has a mistake, which is
-// returned as dag.Problems, nothing changes. Home and Shared never do.
+// returned as model.Problems, nothing changes. Home and Shared never do.
 func (p *Project) Reload() error {
 	p.reloading.Lock()
 	defer p.reloading.Unlock()

@@ -42,7 +42,7 @@ func (s *section) section(key string) *section {
 func (s *section) close() {
 	for _, entry := range s.reader.entries(cmp.Or(s.name, configFile), s.node) {
 		if !slices.Contains(s.keys, entry.Key) {
-			// A slip such as client_secret:hunter2 makes a key of a secret.
+			// A typo such as client_secret:hunter2 makes a key of a secret.
 			key, _, _ := strings.Cut(entry.Key, ":")
 			s.reader.report(entry.At, "unknown key %q%s", key, suggest.Hint(key, s.keys))
 		}

@@ -24,8 +24,8 @@ const callbackTime = time.Minute
 
 // An attempt is one child's work on a task.
 type attempt struct {
-	// neighbours are other DAGs in which the task has found assets by name.
-	neighbours []*Definition
+	// otherDAGs are those in which the task has found assets by name.
+	otherDAGs []*Definition
 	execute.Attempt
 	runtime    *Runtime
 	task       *operator.Task
@@ -36,13 +36,13 @@ type attempt struct {
 	// started is called once the child is under way.
 	started  func()
 	underWay bool
-	// ending is the request that said how the attempt ended.
-	ending *message
+	// final is the request that said how the attempt ended.
+	final  *message
 	result any
 	skips  []string
 }
 
-// A report is what program/pintail_task.py adds to the SDK's own word.
+// A report is what program/pintail_task.py adds to the SDK's final request.
 type report struct {
 	Error string
 	File  string
@@ -69,51 +69,51 @@ func (a *attempt) run(ctx context.Context) (any, error) {
 	if a.Task.Timeout > 0 {
 		limit = a.Task.Timeout + callbackTime + a.progress.slice()
 	}
-	said, err := a.converse(ctx, fields{"deferral": a.progress.Deferral, "slice": a.progress.slice().Seconds()}, limit)
-	if a.ending != nil && a.ending.Type == "SucceedTask" { // Whatever has become of its callbacks.
+	reported, err := a.runChild(ctx, fields{"deferral": a.progress.Deferral, "slice": a.progress.slice().Seconds()}, limit)
+	if a.final != nil && a.final.Type == "SucceedTask" { // Whatever has become of its callbacks.
 		events, err := a.events(ctx)
 		return execute.Changes{Result: a.result, Skips: a.skips, Events: events}, err
 	}
-	if said.Unfired && err == nil {
+	if reported.Unfired && err == nil {
 		return nil, a.wait(ctx, a.progress.pause())
 	}
-	if a.ending == nil {
+	if a.final == nil {
 		err = cmp.Or(err, errors.New("its process exited before the task had ended"))
-		if a.underWay && said.Error == "" && ctx.Err() == nil {
-			_, _ = a.converse(ctx, fields{"died": err.Error()}, callbackTime) // Only its callbacks run, and they log their faults.
+		if a.underWay && reported.Error == "" && ctx.Err() == nil {
+			_, _ = a.runChild(ctx, fields{"died": err.Error()}, callbackTime) // Only its callbacks run, and they log their faults.
 		}
-		return nil, a.failure(said, err)
+		return nil, a.failure(reported, err)
 	}
 	switch {
-	case a.ending.Type == "RescheduleTask":
+	case a.final.Type == "RescheduleTask":
 		a.progress.Reschedules++
 		a.progress.Deferral = nil
-		return nil, a.wait(ctx, time.Until(a.ending.RescheduleDate))
-	case a.ending.Type == "DeferTask" && err == nil:
-		return nil, a.deferTo(ctx, a.ending, said)
-	case a.ending.State == dag.Skipped:
+		return nil, a.wait(ctx, time.Until(a.final.RescheduleDate))
+	case a.final.Type == "DeferTask" && err == nil:
+		return nil, a.deferTo(ctx, a.final, reported)
+	case a.final.State == dag.Skipped:
 		return nil, operator.ErrSkip
-	case a.ending.Type == "TaskState":
-		return nil, operator.NoRetry(a.failure(said, err))
+	case a.final.Type == "TaskState":
+		return nil, operator.NoRetry(a.failure(reported, err))
 	}
-	return nil, a.failure(said, err)
+	return nil, a.failure(reported, err)
 }
 
-func (a *attempt) failure(said report, otherwise error) error {
-	if said.Error == "" {
+func (a *attempt) failure(reported report, otherwise error) error {
+	if reported.Error == "" {
 		return cmp.Or(otherwise, errors.New("the task failed; its log says why"))
 	}
 	at := a.Task.At
-	if said.Line > 0 {
-		lines := strings.Split(a.DAG.Source.Files[said.File], "\n")
-		line := lines[min(said.Line, len(lines))-1]
-		at = dag.Position{File: said.File, Line: said.Line, Column: len(line) - len(strings.TrimLeft(line, " \t")) + 1}
+	if reported.Line > 0 {
+		lines := strings.Split(a.DAG.Source.Files[reported.File], "\n")
+		line := lines[min(reported.Line, len(lines))-1]
+		at = dag.Position{File: reported.File, Line: reported.Line, Column: len(line) - len(strings.TrimLeft(line, " \t")) + 1}
 	}
-	return model.Problemf(at, "%s", said.Error)
+	return model.Problemf(at, "%s", reported.Error)
 }
 
-// converse runs the child. The limit, if there is one, counts from when it is under way.
-func (a *attempt) converse(ctx context.Context, request fields, limit time.Duration) (said report, err error) {
+// runChild runs the child. The limit, if there is one, counts from when it is under way.
+func (a *attempt) runChild(ctx context.Context, request fields, limit time.Duration) (reported report, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	a.started = func() {
@@ -130,10 +130,10 @@ func (a *attempt) converse(ctx context.Context, request fields, limit time.Durat
 	}
 	request["file"], request["sources"] = a.DAG.Source.File, sources
 	s := &session{Runtime: a.runtime, attempt: a}
-	if err = s.converse(ctx, "task", request, a.task.Log); len(s.reply) > 0 {
-		err = errors.Join(err, json.Unmarshal(s.reply, &said))
+	if err = s.runChild(ctx, "task", request, a.task.Log); len(s.reply) > 0 {
+		err = errors.Join(err, json.Unmarshal(s.reply, &reported))
 	}
-	return said, err
+	return reported, err
 }
 
 // runCallbacks gives the DAG's callbacks the context of its last task, or of one that failed.
@@ -154,9 +154,9 @@ func (a *attempt) runCallbacks(ctx context.Context) error {
 	} else if failed {
 		reason = "task_failure"
 	}
-	said, err := a.converse(ctx, fields{"reason": reason, "state": a.Instance.State}, callbackTime)
-	if said.Error != "" {
-		return a.failure(said, err)
+	reported, err := a.runChild(ctx, fields{"reason": reason, "state": a.Instance.State}, callbackTime)
+	if reported.Error != "" {
+		return a.failure(reported, err)
 	}
 	return err
 }
@@ -168,9 +168,9 @@ func (a *attempt) answer(ctx context.Context, m *message) (fields, error) {
 		return a.startupDetails(ctx)
 	case "PintailResume":
 		a.progress.Waiting = false
-		return nil, a.remember(ctx)
+		return nil, a.saveProgress(ctx)
 	case "SucceedTask", "TaskState", "RetryTask", "RescheduleTask", "DeferTask":
-		a.ending = m
+		a.final = m
 		return nil, nil
 	case "SkipDownstreamTasks":
 		for _, task := range m.Tasks { // Each is an id, alone or with an index.

@@ -22,8 +22,8 @@ type outlet struct {
 	URI  string `msgpack:"uri"`
 }
 
-// An outflow is what a task has put in outlet_events.
-type outflow struct {
+// An outletEvent is what a task has put in outlet_events.
+type outletEvent struct {
 	Asset outlet `msgpack:"dest_asset_key"`
 	Alias string `msgpack:"source_alias_name"`
 	Extra value  `msgpack:"extra"`
@@ -35,7 +35,7 @@ func (a *attempt) events(ctx context.Context) (events []execute.Event, err error
 	add := func(uri string, extra *dag.Object) {
 		events = append(events, execute.Event{URI: uri, Extra: string(dag.AppendJSON(nil, extra))})
 	}
-	for _, declared := range a.ending.Outlets {
+	for _, declared := range a.final.Outlets {
 		if declared.Type == "AssetAlias" {
 			continue
 		}
@@ -44,17 +44,17 @@ func (a *attempt) events(ctx context.Context) (events []execute.Event, err error
 			return nil, cmp.Or(err, fmt.Errorf("the outlet %s is not a known asset", declared.Name))
 		}
 		var extra *dag.Object
-		for _, flow := range a.ending.Events {
-			if flow.Alias == "" && model.CanonicalAsset(flow.Asset.URI) == model.CanonicalAsset(known.URI) {
-				extra = flow.Extra.object()
+		for _, event := range a.final.Events {
+			if event.Alias == "" && model.CanonicalAsset(event.Asset.URI) == model.CanonicalAsset(known.URI) {
+				extra = event.Extra.object()
 			}
 		}
 		add(model.CanonicalAsset(known.URI), extra)
 	}
-	for _, flow := range a.ending.Events {
-		if slices.Contains(a.ending.Outlets, outlet{Type: "AssetAlias", Name: flow.Alias}) {
-			add(model.CanonicalAsset(flow.Asset.URI), flow.Extra.object())
-			add(aliasURI(flow.Alias), new(dag.Object).Set("name", flow.Asset.Name).Set("uri", flow.Asset.URI).Set("extra", flow.Extra.object()))
+	for _, event := range a.final.Events {
+		if slices.Contains(a.final.Outlets, outlet{Type: "AssetAlias", Name: event.Alias}) {
+			add(model.CanonicalAsset(event.Asset.URI), event.Extra.object())
+			add(aliasURI(event.Alias), new(dag.Object).Set("name", event.Asset.Name).Set("uri", event.Asset.URI).Set("extra", event.Extra.object()))
 		}
 	}
 	return events, nil
@@ -64,7 +64,7 @@ func aliasURI(name string) string { return model.CanonicalAsset(aliasPrefix + na
 
 // findAsset looks for an asset by its URI or else its name, first among those that the DAG names.
 func (a *attempt) findAsset(ctx context.Context, name, uri string) (AssetDefinition, bool, error) {
-	for _, definition := range append([]*Definition{a.definition}, a.neighbours...) {
+	for _, definition := range append([]*Definition{a.definition}, a.otherDAGs...) {
 		if known, found := definition.findAsset(name, uri); found {
 			return known, true, nil
 		}
@@ -80,7 +80,7 @@ func (a *attempt) findAsset(ctx context.Context, name, uri string) (AssetDefinit
 	others, err := a.runtime.Host.PythonDAGs(ctx)
 	for _, d := range others {
 		if known, found := definitionOf(d).findAsset(name, ""); found {
-			a.neighbours = append(a.neighbours, definitionOf(d))
+			a.otherDAGs = append(a.otherDAGs, definitionOf(d))
 			return known, true, nil
 		}
 	}

@@ -35,7 +35,7 @@ func (*Operator) KeepsTime() {}
 // IsWaiting reports whether a try has been rescheduled or deferred, and has not yet resumed.
 func (o *Operator) IsWaiting(ctx context.Context, at execute.Attempt) bool {
 	a, err := o.Runtime.newAttempt(ctx, at, nil)
-	return err == nil && a.recall(ctx) == nil && a.progress.Waiting
+	return err == nil && a.loadProgress(ctx) == nil && a.progress.Waiting
 }
 
 // Items gives the indexes of a mapped task. The child works out what each one stands for.

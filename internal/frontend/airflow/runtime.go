@@ -52,7 +52,7 @@ type Host interface {
 	StartRun(ctx context.Context, request RunRequest) error
 }
 
-// A RunRequest is a task's wish for a run of another DAG.
+// A RunRequest is a task's request for a run of another DAG.
 type RunRequest struct {
 	DagID, RunID string
 	// LogicalDate may be zero.
@@ -97,6 +97,6 @@ func (r *Runtime) parent() (process.Parent, error) {
 // what that returns as JSON. There may be a reply even with an error, and none without.
 func (r *Runtime) call(ctx context.Context, job string, request any, log io.Writer) (reply []byte, err error) {
 	s := &session{Runtime: r}
-	err = s.converse(ctx, job, request, log)
+	err = s.runChild(ctx, job, request, log)
 	return s.reply, err
 }

@@ -22,11 +22,11 @@ type session struct {
 	attempt *attempt
 	reply   []byte
 	log     io.Writer
-	// endings are called once the child is gone.
-	endings []func()
+	// cleanups are called once the child is gone.
+	cleanups []func()
 }
 
-func (s *session) converse(ctx context.Context, job string, request any, log io.Writer) error {
+func (s *session) runChild(ctx context.Context, job string, request any, log io.Writer) error {
 	parent, err := s.parent()
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (s *session) converse(ctx context.Context, job string, request any, log io.
 	}
 	s.log = log
 	defer func() {
-		for _, end := range s.endings {
+		for _, end := range s.cleanups {
 			end()
 		}
 	}()
@@ -59,7 +59,7 @@ func (s *session) serveOne(ctx context.Context, child *net.UnixConn) error {
 	var request message
 	var response fields
 	if err = msgpack.Unmarshal(body, &request); request.Type == "ResendLoggingFD" {
-		return s.lendLog(child, id)
+		return s.openSubprocessLog(child, id)
 	} else if err == nil {
 		response, err = s.answer(ctx, &request)
 	}
@@ -138,7 +138,7 @@ func (s *session) setVariable(ctx context.Context, m *message) error {
 	if err := records.SetSecret(ctx, connection.Variables, m.Key, m.Value.text()); err != nil {
 		return err
 	}
-	// A write that nobody could read back would be lost without a word.
+	// A write that nobody could read back would be lost silently.
 	if text, err := s.Host.Executor().Connections.Variable(ctx, m.Key); err != nil {
 		return err
 	} else if text != m.Value.text() && s.attempt != nil {

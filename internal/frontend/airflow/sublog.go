@@ -15,9 +15,9 @@ import (
 	"time"
 )
 
-// lendLog answers ResendLoggingFD, by which a task's subprocess, such as that of
+// openSubprocessLog answers ResendLoggingFD, by which a task's subprocess, such as that of
 // a virtualenv operator, asks for somewhere to write its log as JSON.
-func (s *session) lendLog(child *net.UnixConn, id any) error {
+func (s *session) openSubprocessLog(child *net.UnixConn, id any) error {
 	ours, theirs, err := os.Pipe()
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (s *session) lendLog(child *net.UnixConn, id any) error {
 		defer close(copied)
 		copyRecords(s.log, ours)
 	}()
-	s.endings = append(s.endings, func() {
+	s.cleanups = append(s.cleanups, func() {
 		_ = ours.SetReadDeadline(time.Now().Add(time.Second)) // A stray process may hold it open.
 		<-copied
 		_ = ours.Close()

@@ -10,9 +10,9 @@ import (
 	"github.com/pintail-data/pintail/operator"
 )
 
-// Progress is what a try has to remember while it has no process.
+// progress is what a try has to remember while it has no process.
 type progress struct {
-	// Waiting says that the try is only looking, which is safe to do again after a crash.
+	// Waiting says that the try is only polling, which is safe to do again after a crash.
 	Waiting     bool
 	Reschedules int
 	Deferral    *deferral
@@ -30,8 +30,8 @@ type deferral struct {
 }
 
 // slice is how long the trigger may run before it gives up its slot. A trigger
-// starts afresh each time and may begin with a long sleep, so ever more rarely
-// it gets an ever longer one.
+// restarts each time and may begin with a long sleep, so the 4th, 8th, 16th…
+// slices are longer, and each twice the one before.
 func (p *progress) slice() time.Duration {
 	n := p.Slices + 1
 	if n >= 4 && n&(n-1) == 0 {
@@ -49,7 +49,7 @@ func (p *progress) pause() time.Duration {
 // begin takes a try up where it left off. As in Airflow, it starts with no XComs
 // unless it was deferred.
 func (a *attempt) begin(ctx context.Context) error {
-	if err := a.recall(ctx); err != nil || a.progress.Deferral != nil {
+	if err := a.loadProgress(ctx); err != nil || a.progress.Deferral != nil {
 		return err
 	}
 	if a.Instance.TryNumber == 1 && a.progress.Reschedules == 0 {
@@ -58,7 +58,7 @@ func (a *attempt) begin(ctx context.Context) error {
 	return a.store.ClearXComs(ctx, a.author())
 }
 
-func (a *attempt) recall(ctx context.Context) error {
+func (a *attempt) loadProgress(ctx context.Context) error {
 	query := a.ownXCom(store.ProgressKey)
 	query.Limit = 1
 	found, err := a.store.XComs(ctx, query)
@@ -68,7 +68,7 @@ func (a *attempt) recall(ctx context.Context) error {
 	return json.Unmarshal([]byte(value{found[0].Value}.text()), &a.progress)
 }
 
-func (a *attempt) remember(ctx context.Context) error {
+func (a *attempt) saveProgress(ctx context.Context) error {
 	text, err := json.Marshal(a.progress)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (a *attempt) remember(ctx context.Context) error {
 // wait ends the attempt, to go on with the try later.
 func (a *attempt) wait(ctx context.Context, pause time.Duration) error {
 	a.progress.Waiting = true
-	if err := a.remember(context.WithoutCancel(ctx)); err != nil {
+	if err := a.saveProgress(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	if d := a.progress.Deferral; d != nil && !d.Deadline.IsZero() {
@@ -88,13 +88,13 @@ func (a *attempt) wait(ctx context.Context, pause time.Duration) error {
 	return operator.Reschedule(max(pause, 0))
 }
 
-func (a *attempt) deferTo(ctx context.Context, m *message, said report) error {
+func (a *attempt) deferTo(ctx context.Context, m *message, reported report) error {
 	a.progress.Slices, a.progress.Deferral = 0, &deferral{
 		Classpath: m.Classpath, Kwargs: dag.AppendJSON(nil, m.TriggerKwargs.of),
-		NextMethod: m.NextMethod, NextKwargs: dag.AppendJSON(nil, m.NextKwargs.of), Deadline: said.Deadline,
+		NextMethod: m.NextMethod, NextKwargs: dag.AppendJSON(nil, m.NextKwargs.of), Deadline: reported.Deadline,
 	}
-	if said.Wake.IsZero() {
+	if reported.Wake.IsZero() {
 		return a.wait(ctx, 0)
 	}
-	return a.wait(ctx, time.Until(said.Wake))
+	return a.wait(ctx, time.Until(reported.Wake))
 }

@@ -40,12 +40,12 @@ type message struct {
 	URI         string `msgpack:"uri"`
 	AliasName   string `msgpack:"alias_name"`
 
-	State          dag.State `msgpack:"state"`
-	Rendered       value     `msgpack:"rendered_fields"`
-	Tasks          []value   `msgpack:"tasks"`
-	RescheduleDate time.Time `msgpack:"reschedule_date"`
-	Outlets        []outlet  `msgpack:"task_outlets"`
-	Events         []outflow `msgpack:"outlet_events"`
+	State          dag.State     `msgpack:"state"`
+	Rendered       value         `msgpack:"rendered_fields"`
+	Tasks          []value       `msgpack:"tasks"`
+	RescheduleDate time.Time     `msgpack:"reschedule_date"`
+	Outlets        []outlet      `msgpack:"task_outlets"`
+	Events         []outletEvent `msgpack:"outlet_events"`
 
 	Classpath     string `msgpack:"classpath"`
 	TriggerKwargs value  `msgpack:"trigger_kwargs"`

@@ -40,8 +40,10 @@ func caller() dag.Position {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
 	for {
 		frame, more := frames.Next()
-		const module = "github.com/pintail-data/pintail"
-		if !more || !strings.HasPrefix(frame.Function, module+".") && !strings.HasPrefix(frame.Function, module+"/internal/") {
+		isOurs := func(pkg string) bool {
+			return strings.HasPrefix(frame.Function, "github.com/pintail-data/pintail"+pkg+".")
+		}
+		if !more || !isOurs("") && !isOurs("/internal/app/program") && !isOurs("/internal/frontend/godag") {
 			return dag.Position{File: frame.File, Line: frame.Line, Column: 1}
 		}
 	}

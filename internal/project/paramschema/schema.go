@@ -1,4 +1,9 @@
 // Package paramschema checks a param's value against its JSON Schema.
+//
+// The library compiles its meta-schemas when the program starts, in about 3 ms.
+// Those that do not fall short: google/jsonschema-go v0.4.4 ignores formats and
+// keeps limits as floats, and kaptinlin/jsonschema v0.9.8 passes any value
+// against a $ref that leads nowhere. Neither has a hook to limit the steps.
 package paramschema
 
 import (

@@ -17,10 +17,10 @@ func Encode(filled any, keepFirst bool) (*dag.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spellKeys(fields, s.keys, keepFirst)
+	return encodeKeys(fields, s.keys, keepFirst)
 }
 
-func spellKeys(fields reflect.Value, keys []Key, keepFirst bool) (*dag.Object, error) {
+func encodeKeys(fields reflect.Value, keys []Key, keepFirst bool) (*dag.Object, error) {
 	object := &dag.Object{}
 	for i, key := range keys {
 		name := key.Name
@@ -28,7 +28,7 @@ func spellKeys(fields reflect.Value, keys []Key, keepFirst bool) (*dag.Object, e
 			key = *key.entries
 		}
 		if field := fields.FieldByIndex(key.index); !field.IsZero() || i == 0 && keepFirst {
-			value, err := spell(field, key.shape)
+			value, err := encodeValue(field, key.shape)
 			if err != nil {
 				return nil, within(name, err)
 			}
@@ -38,10 +38,10 @@ func spellKeys(fields reflect.Value, keys []Key, keepFirst bool) (*dag.Object, e
 	return object, nil
 }
 
-func spell(field reflect.Value, s *shape) (value any, err error) {
+func encodeValue(field reflect.Value, s *shape) (value any, err error) {
 	add := func(field reflect.Value) (value any) {
 		if err == nil {
-			value, err = spell(field, s.elem)
+			value, err = encodeValue(field, s.elem)
 		}
 		return value
 	}
@@ -53,9 +53,9 @@ func spell(field reflect.Value, s *shape) (value any, err error) {
 		if field.IsNil() {
 			return nil, nil
 		}
-		return spell(field.Elem(), s.elem)
+		return encodeValue(field.Elem(), s.elem)
 	case formStruct:
-		return spellKeys(field, s.keys, false)
+		return encodeKeys(field, s.keys, false)
 	case formList:
 		list := []any{}
 		for _, item := range field.Seq2() {

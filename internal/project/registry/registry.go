@@ -82,7 +82,7 @@ func describeKind(prototype operator.Operator) (*Kind, error) {
 // Kind returns the operator with the given name, or nil.
 func (c *Registry) Kind(name string) *Kind { return c.byName[name] }
 
-// Without returns a catalog of all the other operators.
+// Without returns a registry of all the other operators.
 func (c *Registry) Without(name string) *Registry {
 	others := &Registry{kinds: slices.DeleteFunc(c.Kinds(), func(kind *Kind) bool { return kind.Name == name }), byName: maps.Clone(c.byName)}
 	delete(others.byName, name)

@@ -25,7 +25,7 @@ type Uses struct {
 	Names, Params []Use
 }
 
-// Inspect parses t and lists what it uses. Its errors are *dag.Problem.
+// Inspect parses t and lists what it uses. Its errors are *model.Problem.
 func Inspect(t model.Template) (Uses, error) {
 	var uses Uses
 	if _, ok := jinja.PlainText(t.Source); ok {
@@ -33,11 +33,11 @@ func Inspect(t model.Template) (Uses, error) {
 	}
 	template, err := jinja.Parse(t.Source)
 	if err != nil {
-		return uses, place(t, err)
+		return uses, locate(t, err)
 	}
 	found, err := template.Inspect(jinja.Host{Filters: filters()})
 	if err != nil {
-		return uses, place(t, err)
+		return uses, locate(t, err)
 	}
 	locator := jinja.Locator{Source: t.Source}
 	slices.SortStableFunc(found.Uses, func(a, b jinja.Use) int { return cmp.Compare(a.Offset, b.Offset) })

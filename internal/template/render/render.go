@@ -71,7 +71,7 @@ type Renderer struct {
 }
 
 // Render returns the author's text and the values of t, in order, with no
-// empty text. Its errors are *dag.Problem.
+// empty text. Its errors are *model.Problem.
 func (r *Renderer) Render(ctx context.Context, t model.Template, c *Context) ([]dag.Piece, error) {
 	if text, ok := jinja.PlainText(t.Source); ok {
 		if text == "" {
@@ -81,12 +81,12 @@ func (r *Renderer) Render(ctx context.Context, t model.Template, c *Context) ([]
 	}
 	template, err := r.parse(t.Source)
 	if err != nil {
-		return nil, place(t, err)
+		return nil, locate(t, err)
 	}
 	view := &view{Context: c, ctx: ctx}
 	markup, err := template.Render(jinja.Host{Lookup: view.lookup, Names: Names(), Filters: filters(), Export: toDAG})
 	if err != nil {
-		return nil, place(t, err)
+		return nil, locate(t, err)
 	}
 	return piecesOf(t, markup), nil
 }
@@ -108,8 +108,8 @@ func (r *Renderer) parse(source string) (*jinja.Template, error) {
 	return template, nil
 }
 
-// place gives a template's error its position in the user's file.
-func place(t model.Template, err error) *model.Problem {
+// locate gives a template's error its position in the user's file.
+func locate(t model.Template, err error) *model.Problem {
 	at := t.At
 	if placed, ok := errors.AsType[*jinja.Error](err); ok {
 		locator := jinja.Locator{Source: t.Source}
