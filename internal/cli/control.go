@@ -10,7 +10,6 @@ import (
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -139,7 +138,7 @@ func (s *session) noteIfNoServer(ctx context.Context) {
 }
 
 func parseTimeFlag(flag, text string, d client.DAG) (time.Time, error) {
-	moment, err := load.ParseTime(text, d.Zone)
+	moment, err := model.ParseTime(text, d.Zone)
 	if err != nil {
 		return moment, model.Invalidf("--%s: %w", flag, err)
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/run/timetable"
 )
 
@@ -29,7 +28,7 @@ func (s *session) nextCommand() *cobra.Command {
 			}
 			now := time.Now()
 			if clock != "" {
-				if now, err = load.ParseTime(clock, d.Schedule.Location); err != nil {
+				if now, err = model.ParseTime(clock, d.Schedule.Location); err != nil {
 					return model.Invalidf("--now: %w", err)
 				}
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/tables"
 	"github.com/pintail-data/pintail/operators/web"
@@ -138,7 +137,7 @@ func (w *Wait) until(task *operator.Task) (time.Time, error) {
 	if duration, err := model.ParseDuration(text); err == nil {
 		return task.Started.Add(duration), nil
 	}
-	moment, err := load.ParseTime(text, cmp.Or(task.Timezone, time.UTC))
+	moment, err := model.ParseTime(text, cmp.Or(task.Timezone, time.UTC))
 	if err != nil {
 		return moment, fmt.Errorf("until takes a time or a duration such as 15m, and %w", err)
 	}
