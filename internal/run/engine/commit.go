@@ -7,67 +7,73 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// touch puts a unit in the next commit.
-func (r *runner) touch(u *unit) {
-	if !u.unsaved {
-		u.unsaved = true
-		r.unsaved = append(r.unsaved, u)
+// uncommitted is what a runner has changed since its last commit.
+type uncommitted struct {
+	dirty       []*taskInstance
+	obsolete    []*model.Instance
+	assetEvents []store.AssetEvent
+}
+
+// markDirty puts an instance in the next commit.
+func (c *uncommitted) markDirty(ti *taskInstance) {
+	if !ti.dirty {
+		ti.dirty = true
+		c.dirty = append(c.dirty, ti)
 	}
 }
 
-// commit writes the changed units in one transaction, between two optional
-// steps, and then tells the watcher. The second step sees those changes, and
-// may make more. What fails to be written goes into the next commit.
-func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error) error {
-	var changed []model.Instance
-	var saved []*unit
-	obsolete, outlets := r.obsolete, r.outlets
-	save := func(tx *store.Tx) error {
-		for _, instance := range r.obsolete {
-			if err := tx.DeleteInstance(r.Run.Key, instance); err != nil {
-				return err
-			}
-		}
-		records := make([]model.Instance, len(r.unsaved))
-		for i, u := range r.unsaved {
-			changed, records[i] = append(changed, u.Instance), u.Instance
-			if len(u.node.items) > 0 && u == u.node.self {
-				records[i].Result = nil // The items hold it.
-			}
-		}
-		if err := tx.SaveInstances(r.Run.Key, records...); err != nil {
+func (c *uncommitted) write(tx *store.Tx, runKey string) error {
+	for _, instance := range c.obsolete {
+		if err := tx.DeleteInstance(runKey, instance); err != nil {
 			return err
 		}
-		for i := range r.outlets {
-			if err := tx.AddAssetEvent(&r.outlets[i]); err != nil {
-				return err
-			}
-		}
-		for _, u := range r.unsaved {
-			u.unsaved, saved = false, append(saved, u)
-		}
-		r.unsaved, r.obsolete, r.outlets = r.unsaved[:0], nil, nil
-		return nil
 	}
-	err := r.Store.Update(ctx, func(tx *store.Tx) error {
+	for i := range c.assetEvents {
+		if err := tx.AddAssetEvent(&c.assetEvents[i]); err != nil {
+			return err
+		}
+	}
+	records := make([]model.Instance, len(c.dirty))
+	for i, ti := range c.dirty {
+		if records[i] = ti.Instance; len(ti.node.items) > 0 && ti == ti.node.self {
+			records[i].Result = nil // The items hold it.
+		}
+	}
+	return tx.SaveInstances(runKey, records...)
+}
+
+// commit writes what has changed in one transaction, between two optional steps,
+// and then tells the watcher. The second step sees those changes, and may make
+// more. What fails to be written goes into the next commit.
+func (r *runner) commit(ctx context.Context, before, after func(*store.Tx) error) error {
+	var changed []model.Instance
+	var written []*taskInstance
+	obsolete, assetEvents := r.obsolete, r.assetEvents
+	save := func(tx *store.Tx) error {
+		batch := r.uncommitted
+		r.uncommitted, written = uncommitted{}, append(written, batch.dirty...)
+		for _, ti := range batch.dirty {
+			ti.dirty, changed = false, append(changed, ti.Instance)
+		}
+		return batch.write(tx, r.Run.Key)
+	}
+	err := r.Store.Update(ctx, func(tx *store.Tx) (err error) {
 		for _, step := range []func(*store.Tx) error{r.saveRemote, r.saveIsolation, before, save, after, save} {
-			if step != nil {
-				if err := step(tx); err != nil {
-					return err
-				}
+			if step != nil && err == nil {
+				err = step(tx)
 			}
 		}
-		return nil
+		return err
 	})
-	r.announceFreedSlots()
+	r.wakePoolWaiters()
 	if err != nil {
-		for _, u := range saved {
-			r.touch(u)
+		for _, ti := range written {
+			r.markDirty(ti)
 		}
-		r.obsolete, r.outlets = obsolete, outlets
+		r.obsolete, r.assetEvents = obsolete, assetEvents
 		return err
 	}
-	if r.reisolated = nil; len(changed) > 0 {
+	if r.isolationChanges = nil; len(changed) > 0 {
 		r.Watcher.Changed(changed)
 	}
 	return nil

@@ -7,33 +7,18 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A claimed unit is about to start.
-type claimed struct {
-	*unit
-	before model.Instance
-}
-
-// unclaim puts back a unit whose start could not be recorded.
-func (r *runner) unclaim(c claimed) {
-	r.leavePlace()
-	r.slotsHeld[c.Pool] -= c.PoolSlots
-	c.Instance = c.before
-	r.ready.push(r.poolOf(c.node.task), c.unit)
-}
-
-// waitsForRoom reports whether a run outlasts a commit's failure. The server's
-// start nothing until the disk has room. They record the tasks that finish
-// meanwhile while the reserve lasts, and keep the rest in memory.
-func (r *runner) waitsForRoom(ctx context.Context, err error) bool {
+// canWaitForDisk reports whether a failed commit can be tried again later, as it can
+// for a server's run on a full disk. Until then the run starts nothing. Tasks that
+// finish are recorded with the store's reserve while that lasts, and otherwise kept in memory.
+func (r *runner) canWaitForDisk(ctx context.Context, err error) bool {
 	if !r.Run.Served || !errors.Is(err, store.ErrDiskFull) {
 		return false
 	}
-	if slices.ContainsFunc(r.unsaved, func(u *unit) bool { return u.State.Finished() }) {
-		_ = r.Store.WithReserve(func() error { return r.commit(ctx, nil, nil) }) // The next commit has it otherwise.
+	if slices.ContainsFunc(r.dirty, func(ti *taskInstance) bool { return ti.State.Finished() }) {
+		_ = r.Store.WithReserve(func() error { return r.commit(ctx, nil, nil) }) // If this fails, the next commit has it.
 	}
 	r.blockedBy("", err.Error())
 	return true
@@ -42,10 +27,10 @@ func (r *runner) waitsForRoom(ctx context.Context, err error) bool {
 // saveDespiteFullDisk records how the tasks of a run that is leaving this process
 // have ended. A server waits for room, and a process that is stopping uses the reserve.
 func (r *runner) saveDespiteFullDisk(ctx context.Context) {
-	for ctx.Err() == nil && !r.isDraining() && r.waitsForRoom(ctx, r.commit(ctx, nil, nil)) {
+	for ctx.Err() == nil && !r.isDraining() && r.canWaitForDisk(ctx, r.commit(ctx, nil, nil)) {
 		time.Sleep(servedPollInterval)
 	}
-	if r.Run.Served && len(r.unsaved) == 0 {
+	if r.Run.Served && len(r.dirty) == 0 {
 		return
 	}
 	r.Store.ReleaseReserve()

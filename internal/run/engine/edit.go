@@ -18,8 +18,8 @@ type Change struct {
 	plan.Selection
 	// State is the final state to mark them with, or None to run them again.
 	State dag.State
-	// Retry goes on with a run: what a task did before it failed is not done
-	// twice, and a failed run is queued again even if no task is at fault.
+	// Retry keeps the generation of failed tasks, so that what they wrote is not
+	// written twice, and queues a failed run again even if no task failed.
 	Retry bool
 	// Reopen queues the run again whatever is picked.
 	Reopen bool
@@ -29,8 +29,8 @@ type Change struct {
 // Retry is the change that goes on with a run from what failed.
 func Retry() Change { return Change{Selection: plan.Selection{OnlyFailed: true}, Retry: true} }
 
-// An edit asks a runner to make a change.
-type edit struct {
+// An editRequest asks a runner to make a change.
+type editRequest struct {
 	Change
 	job Job
 	// steps is filled in before done is sent.
@@ -44,21 +44,21 @@ type edit struct {
 func (e *Engine) Edit(ctx context.Context, job Job, change Change) ([]Step, error) {
 	r := e.newRunner(job)
 	for {
-		found, taken := e.live.LoadOrStore(job.Run.Key, r)
+		found, taken := e.runners.LoadOrStore(job.Run.Key, r)
 		if !taken {
 			break
 		}
-		other, request := found.(*runner), edit{change, job, new([]Step), make(chan error, 1)}
+		other, request := found.(*runner), editRequest{change, job, new([]Step), make(chan error, 1)}
 		select {
 		case other.edits <- request:
 			err := <-request.done
 			return *request.steps, err
-		case <-other.gone:
+		case <-other.exited:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-	defer e.letGo(r)
+	defer e.unregister(r)
 	reopening, err := r.planReopening(ctx, change)
 	if err != nil || reopening == nil {
 		return nil, err
@@ -73,26 +73,18 @@ func (e *Engine) Edit(ctx context.Context, job Job, change Change) ([]Step, erro
 type Reopening struct {
 	Steps []Step
 
-	run      *model.Run
-	source   model.Source
-	changed  []model.Instance
-	obsolete []*model.Instance
+	run     *model.Run
+	source  model.Source
+	changes uncommitted
 }
 
 // PlanRetry works out the retry of a failed run, for a caller that saves several in one transaction.
 func (e *Engine) PlanRetry(ctx context.Context, job Job) (*Reopening, error) {
-	r := e.newRunner(job)
-	reopening, err := r.planReopening(ctx, Retry())
-	if err != nil {
-		return nil, err
-	} else if reopening == nil {
-		return nil, fmt.Errorf("%w: run %s has been changed meanwhile; try again", store.ErrConflict, job.Run.ID)
+	reopening, err := e.newRunner(job).planReopening(ctx, Retry())
+	if err == nil && reopening == nil {
+		err = fmt.Errorf("%w: run %s has been changed meanwhile; try again", store.ErrConflict, job.Run.ID)
 	}
-	reopening.obsolete = r.obsolete
-	for _, u := range r.unsaved {
-		reopening.changed = append(reopening.changed, u.Instance)
-	}
-	return reopening, nil
+	return reopening, err
 }
 
 // Save queues the run for the server. It fails if the run has changed since it was read.
@@ -100,17 +92,12 @@ func (o *Reopening) Save(tx *store.Tx) error {
 	if err := o.reopen(tx); err != nil {
 		return err
 	}
-	for _, instance := range o.obsolete {
-		if err := tx.DeleteInstance(o.run.Key, instance); err != nil {
-			return err
-		}
-	}
-	return tx.SaveInstances(o.run.Key, o.changed...)
+	return o.changes.write(tx, o.run.Key)
 }
 
 func (o *Reopening) reopen(tx *store.Tx) error { return tx.ReopenRun(o.run, o.source) }
 
-// planReopening makes a change to the recorded units. It gives nil if that leaves the run alone.
+// planReopening makes a change to the recorded instances. It gives nil if that leaves the run alone.
 func (r *runner) planReopening(ctx context.Context, change Change) (*Reopening, error) {
 	current, err := r.Store.Runs(ctx, store.RunFilter{Key: r.Run.Key})
 	if err != nil {
@@ -138,11 +125,11 @@ func (r *runner) planReopening(ctx context.Context, change Change) (*Reopening, 
 	if err != nil || len(picked)+len(steps) == 0 && !change.Reopen && r.Run.State != dag.Failed {
 		return nil, err
 	}
-	return &Reopening{Steps: steps, run: r.Run, source: r.DAG.Source}, nil
+	return &Reopening{Steps: steps, run: r.Run, source: r.DAG.Source, changes: r.uncommitted}, nil
 }
 
-// answer makes a change to the run that this runner drives. The error is the store's.
-func (r *runner) answer(ctx context.Context, request edit) error {
+// applyEdit makes a change to the run that this runner drives. The error is the store's.
+func (r *runner) applyEdit(ctx context.Context, request editRequest) error {
 	if asked := request.job; asked.Redefined && !r.DAG.Source.SameFiles(asked.DAG.Source) {
 		request.done <- fmt.Errorf("%w: run %s is under way, so it cannot take the DAG as it is now; "+
 			"cancel it or let it end, and then clear it", store.ErrConflict, r.Run.ID)
@@ -167,58 +154,58 @@ func (r *runner) answer(ctx context.Context, request edit) error {
 	return saveErr
 }
 
-func (r *runner) pick(selection plan.Selection) (picked []*unit) {
-	var instances []*model.Instance
-	units := map[*model.Instance]*unit{}
-	for u := range r.units() {
-		instances, units[&u.Instance] = append(instances, &u.Instance), u
+func (r *runner) pick(selection plan.Selection) (picked []*taskInstance) {
+	var records []*model.Instance
+	instances := map[*model.Instance]*taskInstance{}
+	for ti := range r.instances() {
+		records, instances[&ti.Instance] = append(records, &ti.Instance), ti
 	}
-	for _, instance := range r.graph.Pick(selection, instances) {
-		picked = append(picked, units[instance])
+	for _, instance := range r.graph.Pick(selection, records) {
+		picked = append(picked, instances[instance])
 	}
 	return picked
 }
 
-// stopPooled ends the attempts that hold slots in this process, before their
-// new states free those slots for other runs. The store counts a worker's itself.
-func (r *runner) stopPooled(ctx context.Context, picked []*unit) {
-	var stopping []*unit
-	for _, u := range picked {
-		if u.stop != nil && u.Pool != "" && r.Workers == nil {
-			u.overrule()
-			stopping = append(stopping, u)
+// stopPooled stops the picked local attempts that hold pool slots, and waits for them, since
+// their new states will free those slots. The store counts remote attempts until they end.
+func (r *runner) stopPooled(ctx context.Context, picked []*taskInstance) {
+	var stopping []*taskInstance
+	for _, ti := range picked {
+		if ti.stop != nil && ti.Pool != "" && r.Workers == nil {
+			ti.discardAttempt()
+			stopping = append(stopping, ti)
 		}
 	}
-	for _, u := range stopping {
-		for u.stop != nil {
+	for _, ti := range stopping {
+		for ti.stop != nil {
 			r.handle(ctx, <-r.events)
 		}
 	}
 }
 
-func (u *unit) overrule() {
-	u.overruled = true
-	u.stop(errChangedByHand)
+func (ti *taskInstance) discardAttempt() {
+	ti.staleAttempt = true
+	ti.stop(errChangedByHand)
 }
 
-// interrupt stops a unit's attempt, or its wait for the next.
-func (r *runner) interrupt(u *unit) {
-	if u.stop != nil {
-		u.overrule()
+// interrupt stops an instance's attempt, or its wait for the next.
+func (r *runner) interrupt(ti *taskInstance) {
+	if ti.stop != nil {
+		ti.discardAttempt()
 	}
-	r.cancelRest(u)
+	r.stopTimer(ti)
 }
 
-func (r *runner) mark(u *unit, state dag.State) {
-	if !u.State.Finished() {
-		u.Ended = model.Now()
+func (r *runner) mark(ti *taskInstance, state dag.State) {
+	if !ti.State.Finished() {
+		ti.Ended = model.Now()
 	}
-	u.State, u.Error = state, nil
-	if u.Started.IsZero() {
-		u.Started = u.Ended
+	ti.State, ti.Error = state, nil
+	if ti.Started.IsZero() {
+		ti.Started = ti.Ended
 	}
 	if state == dag.Failed {
-		u.Error = &model.Problem{Message: "it was marked failed by hand"}
+		ti.Error = &model.Problem{Message: "it was marked failed by hand"}
 	}
-	r.touch(u)
+	r.markDirty(ti)
 }

@@ -16,47 +16,47 @@ type Marked dag.State
 
 func (m Marked) Error() string { return "it was marked " + string(m) + " by hand" }
 
-// settle waits for the attempts that are running, and lets no other begin.
-// If record is set, each is on disk as soon as it has ended.
-func (r *runner) settle(ctx context.Context, record bool) (err error) {
-	r.returnSparePlace()
+// awaitAttempts waits for the local attempts that are running, and starts no other.
+// If record is set, each is committed as soon as it has ended.
+func (r *runner) awaitAttempts(ctx context.Context, record bool) (err error) {
+	r.releaseSpareSlot()
 	for r.running > 0 {
 		if r.handle(ctx, <-r.events); record && err == nil {
 			err = r.commit(ctx, nil, nil)
 		}
 	}
-	for u := range r.units() {
-		r.cancelRest(u)
+	for ti := range r.instances() {
+		r.stopTimer(ti)
 	}
 	return err
 }
 
-// setAside leaves the run in the store as it stands.
+// setAside gives up an unfinished run, for Adopt to go on with.
 func (r *runner) setAside(ctx context.Context) error {
-	return cmp.Or(r.settle(ctx, true), r.commit(ctx, nil, func(tx *store.Tx) error { return tx.DisownRun(r.Run) }), ErrSetAside)
+	return cmp.Or(r.awaitAttempts(ctx, true), r.commit(ctx, nil, func(tx *store.Tx) error { return tx.DisownRun(r.Run) }), ErrSetAside)
 }
 
-// windDown waits for the tasks of a stopped run, and fails those between attempts.
-func (r *runner) windDown(ctx context.Context) {
-	_ = r.settle(ctx, false) // It records nothing, so cannot fail.
+// failUnfinished waits for the tasks of a stopped run, and fails those between attempts.
+func (r *runner) failUnfinished(ctx context.Context) {
+	_ = r.awaitAttempts(ctx, false) // It records nothing, so cannot fail.
 	r.Run.Error = context.Cause(ctx).Error()
-	for u := range r.units() {
-		if u.State != dag.None && !u.State.Finished() {
-			u.State, u.Ended = dag.Failed, model.Now()
-			u.Error = cmp.Or(u.Error, &model.Problem{Message: r.Run.Error})
-			r.touch(u)
+	for ti := range r.instances() {
+		if ti.State != dag.None && !ti.State.Finished() {
+			ti.State, ti.Ended = dag.Failed, model.Now()
+			ti.Error = cmp.Or(ti.Error, &model.Problem{Message: r.Run.Error})
+			r.markDirty(ti)
 		}
 	}
 }
 
-// conclude records how the run ended. As in Airflow, its last tasks decide.
-func (r *runner) conclude(ctx context.Context) error {
-	r.returnSparePlace()
+// finishRun records how the run ended. As in Airflow, its last tasks decide.
+func (r *runner) finishRun(ctx context.Context) error {
+	r.releaseSpareSlot()
 	r.Run.State = dag.Success
 	var results []any
 	inRun := func(id string) bool { return r.byID[id] != nil }
 	for _, n := range r.nodes {
-		if r.Run.Error != "" || n.self.State.Unsuccessful() && r.graph.Decides(n.task, inRun) {
+		if r.Run.Error != "" || n.self.State.Unsuccessful() && r.graph.DecidesRun(n.task, inRun) {
 			r.Run.State = dag.Failed
 		}
 		if n.self.Result != nil {
@@ -71,7 +71,7 @@ func (r *runner) conclude(ctx context.Context) error {
 		return err
 	}
 	if r.Run.State == dag.Success && !isMarked && len(results) > 0 && !r.KeepTemporary {
-		// The tasks must be on disk before the means of redoing them safely go.
+		// Commit first: a task that a crash made run again would need what is about to be dropped.
 		if err := r.commit(ctx, nil, nil); err != nil {
 			return err
 		}
@@ -93,9 +93,9 @@ func (r *runner) runCallback(ctx context.Context) error {
 	}
 	instance := model.Instance{TaskID: task.ID, MapIndex: model.NotMapped, TryNumber: 1, Started: model.Now()}
 	run := *r.Run
-	attempt := execute.Attempt{DAG: r.DAG, Run: &run, Task: task, Instance: instance, Others: r.others}
+	callback := execute.Attempt{DAG: r.DAG, Run: &run, Task: task, Instance: instance, Others: r.others}
 	outcomes := make(chan execute.Outcome, 1)
-	go r.Executor.Run(context.WithoutCancel(ctx), attempt, func(outcome execute.Outcome) { outcomes <- outcome })
+	go r.Executor.Run(context.WithoutCancel(ctx), callback, func(outcome execute.Outcome) { outcomes <- outcome })
 	if outcome := <-outcomes; outcome.Error != nil {
 		r.Watcher.Notice("", "the run's callback failed: "+outcome.Error.Summary())
 	}

@@ -1,5 +1,3 @@
-// Package engine drives runs. It starts the tasks that plan allows, and
-// records each step before it takes the next.
 package engine
 
 import (
@@ -23,27 +21,20 @@ type Engine struct {
 	// Isolate is nil where every attempt must run in this process.
 	Isolate Isolator
 
-	// places, unless nil, holds a token for each task that is running. It is the limit's.
-	places chan struct{}
-	limit  slot.Limit
-	// borrowed counts the tasks that were taken up, already running, when there was no place.
-	borrowed atomic.Int64
-	draining chan struct{}
-	// live maps a run's key to the *runner that has it.
-	live      sync.Map
-	lines     lines
-	stoppable stoppable
+	// limit is the parallelism, and is zero if there is none.
+	limit slot.Limit
+	// overLimit counts the attempts on workers that run beyond the limit.
+	overLimit atomic.Int64
+	draining  chan struct{}
+	// runners maps a run's key to the *runner that has it.
+	runners    sync.Map
+	waitlists  waitlists
+	stopPoller stopPoller
 }
 
 // New returns an engine with no limit on its tasks.
 func New(s *store.Store, executor Executor) *Engine {
 	return &Engine{Store: s, Executor: executor, draining: make(chan struct{})}
-}
-
-// Limit bounds the tasks that run at once, across runs. Call it before any run.
-func (e *Engine) Limit(tasks int) {
-	e.limit = slot.NewLimit(tasks)
-	e.places = e.limit.Taken
 }
 
 // Drain has each of the server's runs start no more tasks, and return
@@ -86,11 +77,10 @@ type Watcher interface {
 // run, which then fails. The error is for a store that cannot be written.
 func (e *Engine) Start(ctx context.Context, job Job) ([]*model.Instance, error) {
 	job.Run.Partial = job.Only != nil && len(job.Only) < len(job.DAG.Tasks)
-	r := e.newRunner(job)
-	e.hold(r)
-	defer e.letGo(r)
+	r := e.register(job)
+	defer e.unregister(r)
 	for _, n := range r.nodes {
-		r.touch(n.self)
+		r.markDirty(n.self)
 	}
 	return r.drive(ctx, func(tx *store.Tx) error { return tx.CreateRun(job.Run, job.DAG.Source) })
 }
@@ -116,7 +106,7 @@ func Queue(tx *store.Tx, d *model.DAG, run *model.Run) error {
 	return tx.QueueNotification(run, "late", due)
 }
 
-// End records how a run ended, and has the server tell whoever d says to.
+// End records how a run ended. For a server's run it queues the notification that d asks for.
 func End(tx *store.Tx, d *model.DAG, run *model.Run) error {
 	run.Ended = model.Now()
 	if err := tx.SaveRun(run); err != nil || !run.Served {
@@ -131,19 +121,19 @@ func End(tx *store.Tx, d *model.DAG, run *model.Run) error {
 	return nil
 }
 
-// hold makes r the one runner of its run in this process, once any that came
-// before has let go.
-func (e *Engine) hold(r *runner) {
+// register gives the job's runner. A run has one at a time in this process, so it waits for any other to end.
+func (e *Engine) register(job Job) *runner {
+	r := e.newRunner(job)
 	for {
-		other, taken := e.live.LoadOrStore(r.Run.Key, r)
+		other, taken := e.runners.LoadOrStore(r.Run.Key, r)
 		if !taken {
-			return
+			return r
 		}
-		<-other.(*runner).gone
+		<-other.(*runner).exited
 	}
 }
 
-func (e *Engine) letGo(r *runner) {
-	e.live.Delete(r.Run.Key)
-	close(r.gone)
+func (e *Engine) unregister(r *runner) {
+	e.runners.Delete(r.Run.Key)
+	close(r.exited)
 }

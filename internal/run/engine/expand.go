@@ -11,19 +11,19 @@ import (
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
 
-// expand lines up a task's items. A resumed run keeps the items that it had,
+// expand queues a task's items. A resumed run keeps the items that it had,
 // unless they may differ now: under another definition, because the trigger
 // rule let them be listed while an upstream task had not succeeded, or because
 // all have been cleared.
 func (r *runner) expand(ctx context.Context, n *node) {
 	fresh := n.self.State == dag.None
-	if fresh && slices.ContainsFunc(n.items, func(u *unit) bool { return u.overruled }) {
-		return // It is looked at again once those attempts have stopped.
+	if fresh && slices.ContainsFunc(n.items, func(ti *taskInstance) bool { return ti.staleAttempt }) {
+		return // Its rule is applied again when those attempts have stopped.
 	}
 	if fresh {
 		n.self.State, n.self.Started = dag.Running, model.Now()
 		n.self.TryNumber++
-		r.touch(n.self)
+		r.markDirty(n.self)
 	}
 	if len(n.items) == 0 || fresh && (!n.hasBegunItems() || r.Redefined || n.task.TriggerRule != dag.AllSuccess) {
 		if err := r.makeItems(ctx, n); err != nil {
@@ -34,17 +34,17 @@ func (r *runner) expand(ctx context.Context, n *node) {
 	if n.countItems(); n.finishedItems.Done() {
 		r.combine(n)
 	}
-	for _, u := range n.items {
-		if u.State.Finished() {
+	for _, ti := range n.items {
+		if ti.State.Finished() {
 			continue
 		}
-		if n.inStep && u.State == dag.None {
-			if verdict := r.itemVerdict(n, u.MapIndex); verdict != dag.Queued {
-				r.finish(u, execute.Outcome{State: verdict}, model.Now())
+		if n.perItem && ti.State == dag.None {
+			if verdict := r.itemVerdict(n, ti.MapIndex); verdict != dag.Queued {
+				r.finish(ti, execute.Outcome{State: verdict}, model.Now())
 				continue
 			}
 		}
-		r.enqueue(ctx, u)
+		r.enqueue(ctx, ti)
 	}
 }
 
@@ -53,19 +53,19 @@ func (r *runner) makeItems(ctx context.Context, n *node) error {
 	if err != nil {
 		return err
 	}
-	for index, u := range n.items {
-		same := index < len(items) && bytes.Equal(dag.AppendJSON(nil, u.Item), dag.AppendJSON(nil, items[index]))
-		if u.State.Finished() && !same {
+	for index, ti := range n.items {
+		same := index < len(items) && bytes.Equal(dag.AppendJSON(nil, ti.Item), dag.AppendJSON(nil, items[index]))
+		if ti.State.Finished() && !same {
 			return model.Problemf(n.task.Expand.At, "item %d has changed since it finished; put it back in its place, or start a new run", index)
 		}
 	}
 	r.dropItems(n, len(items))
 	for index, item := range items {
 		if index == len(n.items) {
-			n.items = append(n.items, &unit{Instance: model.Instance{TaskID: n.task.ID, MapIndex: index, Generation: n.self.Generation}, node: n})
+			n.items = append(n.items, &taskInstance{Instance: model.Instance{TaskID: n.task.ID, MapIndex: index, Generation: n.self.Generation}, node: n})
 		}
 		n.items[index].Item = item
-		r.touch(n.items[index])
+		r.markDirty(n.items[index])
 	}
 	return nil
 }
@@ -81,16 +81,16 @@ func (r *runner) dropItems(n *node, keep int) {
 func (r *runner) combine(n *node) {
 	outcome := execute.Outcome{State: n.finishedItems.Combined()}
 	items := make([]*model.Instance, len(n.items))
-	for i, u := range n.items {
-		items[i] = &u.Instance
-		outcome.Branched = outcome.Branched || u.Branched && outcome.State == dag.Success
-		if outcome.Error == nil && u.Error != nil {
-			problem := *u.Error
-			problem.Message = fmt.Sprintf("%d of %d items failed; %s: %s", n.finishedItems.Failed, len(items), u.Name(), problem.Message)
+	for i, ti := range n.items {
+		items[i] = &ti.Instance
+		outcome.Branched = outcome.Branched || ti.Branched && outcome.State == dag.Success
+		if outcome.Error == nil && ti.Error != nil {
+			problem := *ti.Error
+			problem.Message = fmt.Sprintf("%d of %d items failed; %s: %s", n.finishedItems.Failed, len(items), ti.Name(), problem.Message)
 			outcome.Error = &problem
 		}
 	}
 	outcome.Result = model.ResultsOf(items)
-	r.reviewIsolation(n.self, &Ending{Outcome: outcome})
+	r.updateIsolation(n.self, Ending{Outcome: outcome})
 	r.finish(n.self, outcome, model.Now())
 }

@@ -13,37 +13,37 @@ type Isolator func(context.Context, execute.Attempt) execute.Outcome
 
 // isolation has the instances that were running when a process crashed.
 type isolation struct {
-	// isolated has their names, and reisolated those that go into the next commit.
-	isolated   map[string]bool
-	reisolated []*unit
+	// isolated has their names, and isolationChanges those that go into the next commit.
+	isolated         map[string]bool
+	isolationChanges []*taskInstance
 }
 
-func (r *runner) isIsolated(u *unit) bool {
-	return len(r.isolated) > 0 && (r.isolated[u.Name()] || r.isolated[u.TaskID])
+func (r *runner) isIsolated(ti *taskInstance) bool {
+	return len(r.isolated) > 0 && (r.isolated[ti.Name()] || r.isolated[ti.TaskID])
 }
 
-// reviewIsolation isolates a unit whose worker has crashed, until it succeeds. An
+// updateIsolation isolates an instance whose worker has crashed, until it succeeds. An
 // item that is to blame isolates its whole task, since other items may do the same.
-func (r *runner) reviewIsolation(u *unit, ending *Ending) {
+func (r *runner) updateIsolation(ti *taskInstance, ending Ending) {
 	switch {
-	case u.node == nil:
+	case ti.node == nil: // Its task has left the DAG.
 	case ending.CausedCrash:
-		r.setIsolated(u.node.self, true)
+		r.setIsolated(ti.node.self, true)
 	case ending.Crashed, ending.State == dag.Success:
-		r.setIsolated(u, ending.Crashed)
+		r.setIsolated(ti, ending.Crashed)
 	}
 }
 
-func (r *runner) setIsolated(u *unit, isolated bool) {
-	if name := u.Name(); r.isolated[name] != isolated {
+func (r *runner) setIsolated(ti *taskInstance, isolated bool) {
+	if name := ti.Name(); r.isolated[name] != isolated {
 		r.isolated[name] = isolated
-		r.reisolated = append(r.reisolated, u)
+		r.isolationChanges = append(r.isolationChanges, ti)
 	}
 }
 
 func (r *runner) saveIsolation(tx *store.Tx) error {
-	for _, u := range r.reisolated {
-		if err := tx.SetIsolated(r.DAG.ID, &u.Instance, r.isolated[u.Name()]); err != nil {
+	for _, ti := range r.isolationChanges {
+		if err := tx.SetIsolated(r.DAG.ID, &ti.Instance, r.isolated[ti.Name()]); err != nil {
 			return err
 		}
 	}

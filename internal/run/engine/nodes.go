@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -14,49 +13,50 @@ import (
 // A node is a task within the run.
 type node struct {
 	task *model.Task
-	// order is the task's place in its file.
+	// order is the task's position in its file.
 	order int
-	self  *unit
-	// items are the units of a task with expand, once it has been expanded.
-	items []*unit
+	// self is the task's own instance. If it has items, they decide its state.
+	self *taskInstance
+	// items are the instances of a task with expand, once it has been expanded.
+	items []*taskInstance
 
 	inputs plan.Inputs
 	// tally is how the task counts for others, once it has finished.
 	tally, finishedItems plan.Tally
-	// inStep says that its items are judged one by one, in a mapped group.
-	inStep bool
+	// perItem says that its rule is applied to each item, as in a mapped group.
+	perItem bool
 	// decided says that the trigger rule has given its answer.
 	decided bool
-	// passedOver says that a branch has chosen other tasks.
-	passedOver bool
+	// skippedByBranch says that a branch has chosen other tasks.
+	skippedByBranch bool
 }
 
-func (n *node) units() []*unit { return append([]*unit{n.self}, n.items...) }
+func (n *node) instances() []*taskInstance { return append([]*taskInstance{n.self}, n.items...) }
 
 func (n *node) countItems() {
 	n.finishedItems = plan.Tally{Total: len(n.items)}
-	for _, u := range n.items {
-		n.finishedItems.Add(u.State)
+	for _, ti := range n.items {
+		n.finishedItems.Add(ti.State)
 	}
 }
 
 // hasBegunItems reports whether any item has a state, which none has once all are cleared.
 func (n *node) hasBegunItems() bool {
-	return slices.ContainsFunc(n.items, func(u *unit) bool { return u.State != dag.None })
+	return slices.ContainsFunc(n.items, func(ti *taskInstance) bool { return ti.State != dag.None })
 }
 
-// A unit is an instance, with what the loop needs to know of it.
-type unit struct {
+// A taskInstance is a model.Instance, with what the loop needs to know of it.
+type taskInstance struct {
 	model.Instance
-	node    *node
-	unsaved bool
+	node  *node
+	dirty bool
 	// queue is where its next attempt goes, if there are workers.
 	queue string
 	// stop is set while an attempt runs, and timer while the next one is awaited.
 	stop  context.CancelCauseFunc
-	timer *time.Timer
-	// overruled says that an edit has made the running attempt's outcome moot.
-	overruled bool
+	timer *timer
+	// staleAttempt says that it was cleared or marked during its attempt, whose outcome will be ignored.
+	staleAttempt bool
 }
 
 func (r *runner) makeNodes() {
@@ -64,22 +64,44 @@ func (r *runner) makeNodes() {
 	for order, task := range r.DAG.Tasks {
 		if r.Only == nil || r.Only[task.ID] {
 			n := &node{task: task, order: order}
-			n.self = &unit{Instance: model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}, node: n}
+			n.self = &taskInstance{Instance: model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}, node: n}
 			r.nodes = append(r.nodes, n)
 			r.byID[task.ID] = n
 		}
 	}
 }
 
-// units yields the run's tasks in file order, each followed by its items.
-func (r *runner) units() iter.Seq[*unit] {
-	return func(yield func(*unit) bool) {
+// instances yields the run's tasks in file order, each followed by its items.
+func (r *runner) instances() iter.Seq[*taskInstance] {
+	return func(yield func(*taskInstance) bool) {
 		for _, n := range r.nodes {
-			for _, u := range n.units() {
-				if !yield(u) {
+			for _, ti := range n.instances() {
+				if !yield(ti) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func (r *runner) children(n *node) []*node { return r.inRun(r.graph.Downstream(n.task.ID)) }
+
+func (r *runner) parents(n *node) []*node { return r.inRun(n.task.Upstream) }
+
+func (r *runner) inRun(ids []string) []*node {
+	nodes := make([]*node, 0, len(ids))
+	for _, id := range ids {
+		if n := r.byID[id]; n != nil {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// workInstances are a task's items, or the task itself if it has none.
+func (n *node) workInstances() []*taskInstance {
+	if len(n.items) > 0 {
+		return n.items
+	}
+	return []*taskInstance{n.self}
 }

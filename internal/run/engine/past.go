@@ -8,8 +8,8 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// checkPast reports whether the task did well in the previous run. If not, it
-// holds the task. Outside the server, it fails it once that run has ended.
+// checkPast reports whether the task did well in the previous run. If not, the
+// task waits. Outside the server, it fails once the previous run has ended.
 func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 	ctx = context.WithoutCancel(ctx)
 	previous, err := r.previousRun(ctx)
@@ -21,7 +21,7 @@ func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 		return false, err
 	}
 	if past == nil {
-		if excused, err := r.needsNoPast(ctx, n.task, previous); excused || err != nil {
+		if exempt, err := r.needsNoPast(ctx, n.task, previous); exempt || err != nil {
 			return err == nil, err
 		}
 		past = &model.Instance{}
@@ -30,7 +30,7 @@ func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 	case past.State == dag.Success || past.State == dag.Skipped:
 		return true, nil
 	case r.Run.Served, previous.State == dag.Running && !past.State.Finished(), previous.State == dag.Queued && r.MaxActiveRuns > 1:
-		r.held = append(r.held, n)
+		r.awaitingPast = append(r.awaitingPast, n)
 		r.blockedBy(n.task.ID, "waiting for the same task in "+previous.ID+" (depends_on_past)")
 	default:
 		n.decided = true

@@ -38,37 +38,37 @@ const (
 	Teardown Reason = "teardown" // It follows a task that runs.
 )
 
-// A replanning is one change as it is made to a runner's units.
-type replanning struct {
+// A replanner makes one change to a runner's instances.
+type replanner struct {
 	*runner
 	change Change
-	// reasons has the units that the change has cleared or added.
-	reasons map[*unit]Reason
+	// reasons has the instances that the change has cleared or added.
+	reasons map[*taskInstance]Reason
 	// completed has those of them that had done their work.
-	completed map[*unit]bool
+	completed map[*taskInstance]bool
 	marked    map[*node]bool
 }
 
-// replan makes a change to the picked units, in memory, and lists what will run
+// replan makes a change to the picked instances, in memory, and lists what will run
 // because of it. added are tasks that the run did not have before. A dry run, a
 // clear, a mark and a retry all come through here.
-func (r *runner) replan(ctx context.Context, change Change, picked, added []*unit) ([]Step, error) {
-	p := &replanning{r, change, map[*unit]Reason{}, map[*unit]bool{}, map[*node]bool{}}
+func (r *runner) replan(ctx context.Context, change Change, picked, added []*taskInstance) ([]Step, error) {
+	p := &replanner{r, change, map[*taskInstance]Reason{}, map[*taskInstance]bool{}, map[*node]bool{}}
 	defer func() { r.edited = true }()
-	for u := range r.units() {
-		if r.Run.State.Finished() && !u.State.Finished() {
-			p.reasons[u] = Waiting
+	for ti := range r.instances() {
+		if r.Run.State.Finished() && !ti.State.Finished() {
+			p.reasons[ti] = Waiting
 		}
 	}
-	for _, u := range added {
-		p.reasons[u] = Added
-		r.touch(u)
+	for _, ti := range added {
+		p.reasons[ti] = Added
+		r.markDirty(ti)
 	}
 	p.apply(picked)
 	if err := p.relistItems(ctx); err != nil {
 		return nil, err
 	}
-	// Each task that is brought in may let others run, which bring in more.
+	// Repeat until nothing changes: a cleared setup, teardown or input may need others.
 	for known := -1; ; {
 		p.forgetVerdicts()
 		runnable, ruledOut := r.runnable()
@@ -77,63 +77,63 @@ func (r *runner) replan(ctx context.Context, change Change, picked, added []*uni
 		}
 		known = len(p.reasons)
 		for _, n := range runnable {
-			if slices.ContainsFunc(n.units(), func(u *unit) bool { return p.reasons[u] != "" }) {
-				p.restartAround(n)
+			if slices.ContainsFunc(n.instances(), func(ti *taskInstance) bool { return p.reasons[ti] != "" }) {
+				p.restartSetupsAndTeardowns(n)
 			}
 		}
 		lost, err := r.clearLostInputs(ctx, runnable)
 		if err != nil {
 			return nil, err
 		}
-		for _, u := range lost {
-			p.reasons[u] = Input
+		for _, ti := range lost {
+			p.reasons[ti] = Input
 		}
 	}
 }
 
-func (p *replanning) apply(picked []*unit) {
-	for _, u := range picked {
+func (p *replanner) apply(picked []*taskInstance) {
+	for _, ti := range picked {
 		if p.change.State == dag.None {
-			p.restart(u, Selected)
+			p.restart(ti, Selected)
 			continue
 		}
 		// A task comes before its items, which decide its state unless it is marked too.
-		if whole := u.node.self; u != whole && whole.State.Finished() && !p.marked[u.node] {
+		if whole := ti.node.self; ti != whole && whole.State.Finished() && !p.marked[ti.node] {
 			p.clear(whole)
 		}
-		p.marked[u.node] = p.marked[u.node] || u == u.node.self
-		p.interrupt(u)
-		p.mark(u, p.change.State)
+		p.marked[ti.node] = p.marked[ti.node] || ti == ti.node.self
+		p.interrupt(ti)
+		p.mark(ti, p.change.State)
 	}
-	for _, u := range picked {
+	for _, ti := range picked {
 		if p.change.State == dag.None {
-			p.restartAround(u.node)
+			p.restartSetupsAndTeardowns(ti.node)
 		}
 	}
 }
 
-// restart clears a unit. A new generation does its work anew, while the same one
-// finds what a try that was cut off had already committed or started.
-func (p *replanning) restart(u *unit, reason Reason) {
-	p.completed[u] = p.completed[u] || plan.Completed(&u.Instance)
-	if p.completed[u] || !p.change.Retry && !p.Executor.MayAppend(u.node.task) {
-		u.Generation++
-		if whole := u.node.self; whole.Generation < u.Generation {
-			whole.Generation = u.Generation // Items that are listed afresh start from it.
-			p.touch(whole)
+// restart clears an instance. It keeps its generation if it may have left an append half
+// done, or if this is a retry, so that the next try skips what was already committed.
+func (p *replanner) restart(ti *taskInstance, reason Reason) {
+	p.completed[ti] = p.completed[ti] || plan.Completed(&ti.Instance)
+	if p.completed[ti] || !p.change.Retry && !p.Executor.MayAppend(ti.node.task) {
+		ti.Generation++
+		if whole := ti.node.self; whole.Generation < ti.Generation {
+			whole.Generation = ti.Generation // Items that are listed afresh start from it.
+			p.markDirty(whole)
 		}
 	}
-	if p.reasons[u] != Added {
-		p.reasons[u] = reason
+	if p.reasons[ti] != Added {
+		p.reasons[ti] = reason
 	}
-	p.interrupt(u)
-	p.clear(u)
+	p.interrupt(ti)
+	p.clear(ti)
 }
 
-// restartAround has a task's setups and teardowns run again with it. A mark
-// asks for no such thing, but what it sets going is still tidied up after.
-func (p *replanning) restartAround(n *node) {
-	for _, other := range p.inRun(p.graph.Around(n.task.ID)) {
+// restartSetupsAndTeardowns has a task's setups and teardowns run again with it. After a mark
+// only the teardowns do.
+func (p *replanner) restartSetupsAndTeardowns(n *node) {
+	for _, other := range p.inRun(p.graph.SetupsAndTeardowns(n.task.ID)) {
 		if p.marked[other] || p.change.State != dag.None && !other.task.IsTeardown {
 			continue
 		}
@@ -141,31 +141,31 @@ func (p *replanning) restartAround(n *node) {
 		if other.task.IsSetup {
 			reason = Setup
 		}
-		for _, u := range other.units() {
-			if u.State != dag.None {
-				p.restart(u, reason)
+		for _, ti := range other.instances() {
+			if ti.State != dag.None {
+				p.restart(ti, reason)
 			}
 		}
 	}
 }
 
 // forgetVerdicts clears what trigger rules decided, which may not hold any more.
-func (p *replanning) forgetVerdicts() {
-	for u := range p.units() {
-		if u.State.Finished() && u.Started.IsZero() {
-			p.clear(u)
-			p.reasons[u] = cmp.Or(p.reasons[u], Waiting)
+func (p *replanner) forgetVerdicts() {
+	for ti := range p.instances() {
+		if ti.State.Finished() && ti.Started.IsZero() {
+			p.clear(ti)
+			p.reasons[ti] = cmp.Or(p.reasons[ti], Waiting)
 		}
 	}
 }
 
-// relistItems lists again, by a new definition, the items of tasks that keep some.
-// The server that adopts the run will not know that the definition is new.
-func (p *replanning) relistItems(ctx context.Context) error {
+// relistItems expands partly cleared tasks again under a new definition. That must
+// happen now, since the server that adopts the run will not know that it is new.
+func (p *replanner) relistItems(ctx context.Context) error {
 	if !p.Redefined || !p.Run.Served {
 		return nil
 	}
-	p.begin()
+	p.recount()
 	for _, n := range p.nodes {
 		if n.self.State != dag.None || !n.hasBegunItems() || !n.inputs.Upstream.Done() {
 			continue
@@ -173,30 +173,30 @@ func (p *replanning) relistItems(ctx context.Context) error {
 		if err := p.makeItems(ctx, n); err != nil {
 			return fmt.Errorf("%w: %w", store.ErrConflict, err)
 		}
-		for _, u := range n.items {
-			if !u.State.Finished() {
-				p.reasons[u] = cmp.Or(p.reasons[u], Added)
+		for _, ti := range n.items {
+			if !ti.State.Finished() {
+				p.reasons[ti] = cmp.Or(p.reasons[ti], Added)
 			}
 		}
 	}
-	p.unsaved = slices.DeleteFunc(p.unsaved, func(u *unit) bool { return u.MapIndex >= len(u.node.items) })
+	p.dirty = slices.DeleteFunc(p.dirty, func(ti *taskInstance) bool { return ti.MapIndex >= len(ti.node.items) })
 	return nil
 }
 
-func (p *replanning) steps(runnable []*node, ruledOut map[*unit]bool) (steps []Step) {
+func (p *replanner) steps(runnable []*node, ruledOut map[*taskInstance]bool) (steps []Step) {
 	var tasks []*model.Task
 	for _, n := range runnable {
 		tasks = append(tasks, n.task)
 	}
 	appends := p.Executor.Appends(tasks)
 	for _, n := range runnable {
-		for _, u := range n.workUnits() {
-			if p.reasons[u] == "" || u.State.Finished() || ruledOut[u] {
+		for _, ti := range n.workInstances() {
+			if p.reasons[ti] == "" || ti.State.Finished() || ruledOut[ti] {
 				continue
 			}
-			step := Step{TaskID: u.TaskID, MapIndex: u.MapIndex, Reason: p.reasons[u]}
-			if p.completed[u] {
-				step.Repeats = appends[u.TaskID]
+			step := Step{TaskID: ti.TaskID, MapIndex: ti.MapIndex, Reason: p.reasons[ti]}
+			if p.completed[ti] {
+				step.Repeats = appends[ti.TaskID]
 			}
 			steps = append(steps, step)
 		}
@@ -204,23 +204,15 @@ func (p *replanning) steps(runnable []*node, ruledOut map[*unit]bool) (steps []S
 	return steps
 }
 
-// workUnits are a task's items, or the task itself if it has none.
-func (n *node) workUnits() []*unit {
-	if len(n.items) > 0 {
-		return n.items
-	}
-	return []*unit{n.self}
-}
-
 // runnable lists the unfinished tasks that their trigger rules do not already rule out.
-// In a mapped group the rules judge each item, so some of theirs may be ruled out.
-func (r *runner) runnable() (nodes []*node, ruledOut map[*unit]bool) {
+// In a mapped group the rules apply to each item, so some of theirs may be ruled out.
+func (r *runner) runnable() (nodes []*node, ruledOut map[*taskInstance]bool) {
 	trial := r.clone()
-	trial.begin()
-	_ = trial.judge(func(n *node) error { // It cannot fail.
-		for _, u := range n.items {
-			if n.inStep && u.State == dag.None {
-				u.State = trial.itemVerdict(n, u.MapIndex)
+	trial.recount()
+	_ = trial.applyRules(func(n *node) error { // It cannot fail.
+		for _, ti := range n.items {
+			if n.perItem && ti.State == dag.None {
+				ti.State = trial.itemVerdict(n, ti.MapIndex)
 			}
 		}
 		n.countItems()
@@ -229,14 +221,14 @@ func (r *runner) runnable() (nodes []*node, ruledOut map[*unit]bool) {
 		}
 		return nil
 	})
-	ruledOut = map[*unit]bool{}
+	ruledOut = map[*taskInstance]bool{}
 	for i, n := range trial.nodes {
 		if n.self.State.Finished() {
 			continue
 		}
 		nodes = append(nodes, r.nodes[i])
-		for index, u := range n.items {
-			ruledOut[r.nodes[i].items[index]] = u.State.Finished()
+		for index, ti := range n.items {
+			ruledOut[r.nodes[i].items[index]] = ti.State.Finished()
 		}
 	}
 	return nodes, ruledOut
@@ -244,12 +236,12 @@ func (r *runner) runnable() (nodes []*node, ruledOut map[*unit]bool) {
 
 // clone gives a runner with the same instances, and nothing under way.
 func (r *runner) clone() *runner {
-	twin := r.newRunner(r.Job)
-	for i, n := range twin.nodes {
+	copied := r.newRunner(r.Job)
+	for i, n := range copied.nodes {
 		n.self.Instance = r.nodes[i].self.Instance
-		for _, u := range r.nodes[i].items {
-			n.items = append(n.items, &unit{Instance: u.Instance, node: n})
+		for _, ti := range r.nodes[i].items {
+			n.items = append(n.items, &taskInstance{Instance: ti.Instance, node: n})
 		}
 	}
-	return twin
+	return copied
 }

@@ -14,9 +14,8 @@ import (
 // Resume goes on with a run that has ended. Tasks that succeeded stay as they
 // are, unless a temporary table of theirs is both read and gone.
 func (e *Engine) Resume(ctx context.Context, job Job) ([]*model.Instance, error) {
-	r := e.newRunner(job)
-	e.hold(r)
-	defer e.letGo(r)
+	r := e.register(job)
+	defer e.unregister(r)
 	added, err := r.restore(ctx)
 	if err != nil {
 		return nil, err
@@ -31,17 +30,16 @@ func (e *Engine) Resume(ctx context.Context, job Job) ([]*model.Instance, error)
 			r.Watcher.Notice(step.Name(), "it has appended to "+table+" before, and will again")
 		}
 	}
-	for u := range r.units() {
-		r.touch(u)
+	for ti := range r.instances() {
+		r.markDirty(ti)
 	}
 	return r.drive(ctx, func(tx *store.Tx) error { return tx.ReopenRun(job.Run, job.DAG.Source) })
 }
 
 // Adopt goes on with one of the server's runs from where it stands.
 func (e *Engine) Adopt(ctx context.Context, job Job) ([]*model.Instance, error) {
-	r := e.newRunner(job)
-	e.hold(r)
-	defer e.letGo(r)
+	r := e.register(job)
+	defer e.unregister(r)
 	if _, err := r.restore(ctx); err != nil {
 		return nil, err
 	}
@@ -52,8 +50,8 @@ func (e *Engine) Adopt(ctx context.Context, job Job) ([]*model.Instance, error) 
 	return r.drive(ctx, nil)
 }
 
-// restore takes up the recorded instances, and returns the tasks that have none.
-func (r *runner) restore(ctx context.Context) (added []*unit, err error) {
+// restore loads the recorded instances, and returns the tasks that have none.
+func (r *runner) restore(ctx context.Context) (added []*taskInstance, err error) {
 	recorded, err := r.Store.Instances(ctx, r.Run.Key)
 	if err != nil {
 		return nil, err
@@ -74,7 +72,7 @@ func (r *runner) restore(ctx context.Context) (added []*unit, err error) {
 		case instance.MapIndex == model.NotMapped:
 			n.self.Instance, known[n] = *instance, true
 		default:
-			n.items = append(n.items, &unit{Instance: *instance, node: n})
+			n.items = append(n.items, &taskInstance{Instance: *instance, node: n})
 		}
 	}
 	for _, n := range r.nodes {
@@ -85,12 +83,12 @@ func (r *runner) restore(ctx context.Context) (added []*unit, err error) {
 	return added, nil
 }
 
-// clearLostInputs clears and returns each unit whose temporary result is gone, if
+// clearLostInputs clears and returns each instance whose temporary result is gone, if
 // one of the given tasks reads it, or a task that is cleared for that.
-func (r *runner) clearLostInputs(ctx context.Context, readers []*node) (lost []*unit, err error) {
+func (r *runner) clearLostInputs(ctx context.Context, readers []*node) (lost []*taskInstance, err error) {
 	unchecked := map[*node]bool{}
 	for _, n := range r.nodes {
-		if slices.ContainsFunc(n.workUnits(), func(u *unit) bool { return execute.HoldsTemporary(u.Result) }) {
+		if slices.ContainsFunc(n.workInstances(), func(ti *taskInstance) bool { return execute.HoldsTemporary(ti.Result) }) {
 			unchecked[n] = true
 		}
 	}
@@ -102,12 +100,12 @@ func (r *runner) clearLostInputs(ctx context.Context, readers []*node) (lost []*
 			}
 			delete(unchecked, input)
 			before := len(lost)
-			for _, u := range input.workUnits() {
-				if gone, err := r.Executor.IsGone(ctx, u.Result); err != nil {
+			for _, ti := range input.workInstances() {
+				if gone, err := r.Executor.IsGone(ctx, ti.Result); err != nil {
 					return lost, fmt.Errorf("looking for the result of %s: %w", input.task.ID, err)
 				} else if gone {
-					r.clear(u)
-					lost = append(lost, u)
+					r.clear(ti)
+					lost = append(lost, ti)
 				}
 			}
 			if len(lost) > before {
@@ -133,12 +131,12 @@ func (r *runner) readBy(n *node) []*node {
 	return r.inRun(ids)
 }
 
-// clear makes a unit ready to be decided afresh, with all its retries.
-func (r *runner) clear(u *unit) {
-	u.Instance = model.Instance{TaskID: u.TaskID, MapIndex: u.MapIndex, Item: u.Item, TryNumber: u.TryNumber, Generation: u.Generation}
-	r.results.Delete(u.Name())
-	r.touch(u)
-	if whole := u.node.self; whole.State.Finished() {
+// clear takes an instance back to no state, with all its retries.
+func (r *runner) clear(ti *taskInstance) {
+	ti.Instance = model.Instance{TaskID: ti.TaskID, MapIndex: ti.MapIndex, Item: ti.Item, TryNumber: ti.TryNumber, Generation: ti.Generation}
+	r.results.Delete(ti.Name())
+	r.markDirty(ti)
+	if whole := ti.node.self; whole.State.Finished() {
 		r.clear(whole) // Its items decide its state.
 	}
 }

@@ -5,30 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/lib/slot"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/run/plan"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// An event is the end of an attempt, or with no ending, of a wait to retry.
-type event struct {
-	unit   *unit
-	ending *Ending
-	at     time.Time
-	// pool and slots are what the attempt held, and timer is the one that fired.
-	pool  string
-	slots int
-	timer *time.Timer
-	// place is its share of the engine's limit, if it ran here under one.
-	place *slot.Slot
-}
-
-// A runner drives one run. One goroutine, the loop, owns all of it but results.
+// A runner drives one run. Only the loop's goroutine uses its fields, other than results and the channels.
 type runner struct {
 	*Engine
 	Job
@@ -40,24 +24,21 @@ type runner struct {
 	others  others
 
 	events chan event
-	edits  chan edit
-	// gone is closed when the runner has let go of its run.
-	gone chan struct{}
-	// turn says that a pool for which the run is first in line may have room.
-	turn chan struct{}
-	// undecided are tasks whose upstream has changed; held wait on the run before.
-	undecided, held []*node
-	ready           readyQueues
-	// These go into the next commit.
-	unsaved  []*unit
-	obsolete []*model.Instance
-	outlets  []store.AssetEvent
+	edits  chan editRequest
+	// exited is closed when the runner no longer has its run.
+	exited chan struct{}
+	// poolFreed signals that a pool in whose waitlist the run is first may have room.
+	poolFreed chan struct{}
+	// undecided are tasks whose upstream has changed, and awaitingPast wait for the previous run.
+	undecided, awaitingPast []*node
+	ready                   readyQueues
 
 	pools, slotsHeld map[string]int
-	// running counts attempts, resting the units with a timer, and unfinished the nodes.
-	running, resting, unfinished int
-	// edited says that states have changed behind the tallies' back.
+	// running counts attempts, timers the instances with a timer, and unfinished the nodes.
+	running, timers, unfinished int
+	// edited says that an edit has changed states, so the counters and queues are out of date.
 	edited bool
+	uncommitted
 	waitState
 	isolation
 	remote
@@ -66,7 +47,7 @@ type runner struct {
 func (e *Engine) newRunner(job Job) *runner {
 	r := &runner{
 		Engine: e, Job: job, graph: plan.NewGraph(job.DAG),
-		events: make(chan event, 64), edits: make(chan edit), gone: make(chan struct{}), turn: make(chan struct{}, 1),
+		events: make(chan event, 64), edits: make(chan editRequest), exited: make(chan struct{}), poolFreed: make(chan struct{}, 1),
 		ready: readyQueues{}, slotsHeld: map[string]int{},
 	}
 	r.others = others{e.Store, job.Run, r.graph, func(id string) (any, error) {
@@ -77,7 +58,7 @@ func (e *Engine) newRunner(job Job) *runner {
 	return r
 }
 
-// drive takes the run from its first record, which open may write, to its last.
+// drive runs the run until it ends or is set aside. If open is set, it is part of the first commit.
 func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instances []*model.Instance, err error) {
 	ctx, forget := r.stoppedOnRequest(ctx, r.Run.Key)
 	defer forget()
@@ -85,13 +66,13 @@ func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instanc
 		return nil, err
 	}
 	if r.Workers != nil {
-		defer r.follow()()
+		defer r.watchRemote()()
 	}
-	if err := r.rejoin(ctx); err != nil {
+	if err := r.attachRemote(ctx); err != nil {
 		return nil, err
 	}
 	r.pools = r.Pools()
-	if err := r.awaitTurn(ctx, open); err != nil {
+	if err := r.awaitStart(ctx, open); err != nil {
 		return nil, err
 	}
 	if limit := r.DAG.RunTimeout; limit > 0 && r.Run.State == dag.Running {
@@ -111,29 +92,29 @@ func (r *runner) drive(ctx context.Context, open func(*store.Tx) error) (instanc
 	}()
 
 	err = r.loop(ctx)
-	r.lineUp(nil)
-	r.announceFreedSlots()
+	r.waitForPools(nil)
+	r.wakePoolWaiters()
 	if !r.isOver() && err == nil && (ctx.Err() == nil || r.isDraining()) {
 		return nil, r.setAside(ctx)
 	}
 	if !r.isOver() || err != nil {
 		if stop(err); err == nil {
-			err = r.recall(ctx)
+			err = r.stopRemote(ctx)
 		}
-		r.abandon()
-		r.windDown(ctx)
+		r.detachRemote()
+		r.failUnfinished(ctx)
 	}
 	if err == nil {
-		err = r.conclude(ctx)
+		err = r.finishRun(ctx)
 	}
-	for u := range r.units() {
-		instances = append(instances, &u.Instance)
+	for ti := range r.instances() {
+		instances = append(instances, &ti.Instance)
 	}
 	return instances, err
 }
 
-// awaitTurn takes the run, and waits until max_active_runs lets it start.
-func (r *runner) awaitTurn(ctx context.Context, open func(*store.Tx) error) error {
+// awaitStart makes this process the owner of the run, and waits until max_active_runs lets it start.
+func (r *runner) awaitStart(ctx context.Context, open func(*store.Tx) error) error {
 	take := func(tx *store.Tx) error {
 		if open != nil {
 			if err := open(tx); err != nil {
@@ -162,26 +143,26 @@ func (r *runner) awaitTurn(ctx context.Context, open func(*store.Tx) error) erro
 }
 
 // loop runs tasks until all have finished, or the run cannot go on here. Each
-// turn is one commit, which records what has ended together with what starts
+// pass is one commit, which records what has ended together with what starts
 // because of it.
 func (r *runner) loop(ctx context.Context) error {
-	r.begin()
+	r.recount()
 	for ctx.Err() == nil && !r.isDraining() {
-		if err := r.decide(ctx); err != nil || r.isOver() {
+		if err := r.applyRules(func(n *node) error { return r.admit(ctx, n) }); err != nil || r.isOver() {
 			return err
 		}
-		if r.Run.Served && r.running+r.resting+len(r.ready) == 0 {
-			return nil // Only the run before can move this one on.
+		if r.Run.Served && r.running+r.timers+len(r.ready) == 0 {
+			return nil // It waits only for the previous run, so is set aside.
 		}
 		err := r.startReady(ctx)
-		if err == nil || r.waitsForRoom(ctx, err) {
+		if err == nil || r.canWaitForDisk(ctx, err) {
 			err = r.wait(ctx)
 		}
 		if err != nil {
 			return err
 		}
 		if r.edited {
-			r.begin()
+			r.recount()
 		}
 	}
 	return nil
@@ -190,7 +171,7 @@ func (r *runner) loop(ctx context.Context) error {
 // isOver reports whether every task has finished, and no attempt at a marked one is still stopping.
 func (r *runner) isOver() bool { return r.unfinished == 0 && r.running == 0 }
 
-// startReady commits, and starts the units that there is room for.
+// startReady commits, and starts the instances that there is room for.
 func (r *runner) startReady(ctx context.Context) error {
 	var starting []claimed
 	err := r.commit(ctx, nil, func(tx *store.Tx) (err error) {
@@ -205,33 +186,8 @@ func (r *runner) startReady(ctx context.Context) error {
 		if err != nil {
 			r.unclaim(c)
 		} else {
-			r.launch(ctx, c.unit)
+			r.launch(ctx, c.taskInstance)
 		}
 	}
 	return err
-}
-
-func (r *runner) launch(ctx context.Context, u *unit) {
-	attempt, name := r.attemptAt(u), u.Name()
-	attempt.Notify = func(message string) { r.Watcher.Notice(name, message) }
-	ctx, u.stop = context.WithCancelCause(ctx)
-	r.running++
-	ended := event{unit: u, pool: u.Pool, slots: u.PoolSlots}
-	if r.places != nil {
-		ended.place = r.limit.Hold(nil)
-		ctx = slot.With(ctx, ended.place)
-	}
-	report := func(outcome execute.Outcome) {
-		ended.ending, ended.at = &Ending{Outcome: outcome}, model.Now()
-		r.events <- ended
-	}
-	if r.Isolate != nil && r.isIsolated(u) {
-		go func() { report(r.Isolate(ctx, attempt)) }()
-	} else {
-		go r.Executor.Run(ctx, attempt, report)
-	}
-}
-
-func (r *runner) attemptAt(u *unit) execute.Attempt {
-	return execute.Attempt{DAG: r.DAG, Run: r.Run, Task: u.node.task, Instance: u.Instance, Others: r.others}
 }

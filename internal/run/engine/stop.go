@@ -13,8 +13,8 @@ import (
 // stopPollInterval is how often the engine asks whether another process wants a run stopped.
 const stopPollInterval = 250 * time.Millisecond
 
-// stoppable has the runs that are being driven. One goroutine polls for them all, while there are any.
-type stoppable struct {
+// A stopPoller watches the store for requests to stop runs. It has one goroutine while any run is being driven.
+type stopPoller struct {
 	mu          sync.Mutex
 	byKey       map[string]context.CancelCauseFunc
 	stopPolling context.CancelFunc
@@ -23,7 +23,7 @@ type stoppable struct {
 // stoppedOnRequest gives a context that ends when store.StopRun is called for a run.
 func (e *Engine) stoppedOnRequest(ctx context.Context, runKey string) (_ context.Context, forget func()) {
 	ctx, stop := context.WithCancelCause(ctx)
-	s := &e.stoppable
+	s := &e.stopPoller
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.byKey) == 0 {
@@ -44,10 +44,10 @@ func (e *Engine) stoppedOnRequest(ctx context.Context, runKey string) (_ context
 
 func (e *Engine) pollStops(ctx context.Context) {
 	for retry.Sleep(ctx, stopPollInterval) {
-		// A run that starts during the query may have been retried since.
-		e.stoppable.mu.Lock()
-		stops := maps.Clone(e.stoppable.byKey)
-		e.stoppable.mu.Unlock()
+		// Copied before the query, so that an old request cannot stop a run that is retried meanwhile.
+		e.stopPoller.mu.Lock()
+		stops := maps.Clone(e.stopPoller.byKey)
+		e.stopPoller.mu.Unlock()
 		causes, _ := e.Store.RunsToStop(ctx) // The runs report the store's faults.
 		for key, cause := range causes {
 			if stop := stops[key]; stop != nil {

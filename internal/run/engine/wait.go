@@ -7,9 +7,9 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/process"
 )
 
-// How often a run looks again at what only another process can change: its
-// turn, a pool's slots, or the run before it. The server may have thousands of
-// runs, and hears at once of what its own do.
+// How often a blocked run polls for what another process may change: the DAG's
+// active runs, a pool's slots, or the previous run. The server polls less often,
+// as it may have thousands of runs, and its own runs wake each other.
 const (
 	pollInterval       = 25 * time.Millisecond
 	servedPollInterval = 250 * time.Millisecond
@@ -19,34 +19,34 @@ const (
 type waitState struct {
 	// blocked says that another run is in the way.
 	blocked bool
-	// linedUp has the pools in whose lines the run waits, and with what priority.
-	linedUp map[string]int
-	// needsPlace says that the engine is full, and hasPlace that the run has
-	// since been given a place.
-	needsPlace, hasPlace bool
+	// awaitedPools has the pools in whose waitlists the run is, and with what priority.
+	awaitedPools map[string]int
+	// needsSlot says that the engine's parallelism is used up, and hasSpareSlot
+	// that the run has since got a slot.
+	needsSlot, hasSpareSlot bool
 	// freedPools have slots that others will find free after the next commit.
 	freedPools []string
 	// noticed has what the watcher has been told.
 	noticed map[string]bool
 }
 
-// wait sleeps until something happens, and takes in all that has.
+// wait sleeps until something happens, and handles it.
 func (r *runner) wait(ctx context.Context) error {
 	var poll <-chan time.Time
-	var place, draining chan struct{}
-	r.returnSparePlace()
+	var slots, draining chan struct{}
+	r.releaseSpareSlot()
 	if r.blocked && r.Run.Served {
 		poll = time.After(servedPollInterval)
 	} else if r.blocked {
 		poll = time.After(pollInterval)
 	}
-	if r.needsPlace {
-		place = r.places
+	if r.needsSlot {
+		slots = r.limit.Taken
 	}
 	if r.Run.Served {
 		draining = r.draining
 	}
-	r.blocked, r.needsPlace = false, false
+	r.blocked, r.needsSlot = false, false
 	select {
 	case <-ctx.Done():
 	case <-draining:
@@ -54,14 +54,14 @@ func (r *runner) wait(ctx context.Context) error {
 		return process.ErrCutOff
 	case <-r.news:
 		return r.collect(ctx)
-	case <-r.turn:
-	case place <- struct{}{}:
-		r.hasPlace = true
+	case <-r.poolFreed:
+	case slots <- struct{}{}:
+		r.hasSpareSlot = true
 	case <-poll:
 		r.pools = r.Pools()
 		return r.Store.FailAbandonedRuns(context.WithoutCancel(ctx))
 	case e := <-r.edits:
-		return r.answer(ctx, e)
+		return r.applyEdit(ctx, e)
 	case first := <-r.events:
 		r.handle(ctx, first)
 		for range len(r.events) {
@@ -71,14 +71,7 @@ func (r *runner) wait(ctx context.Context) error {
 	return nil
 }
 
-func (r *runner) returnSparePlace() {
-	if r.hasPlace {
-		r.hasPlace = false
-		r.leavePlace()
-	}
-}
-
-// blockedBy has the next wait look again soon, and says why, once.
+// blockedBy has the next wait poll, and tells the watcher why, once.
 func (r *runner) blockedBy(name, message string) {
 	r.blocked = true
 	if r.noticed == nil {

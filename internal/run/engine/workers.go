@@ -29,7 +29,7 @@ type Workers interface {
 	Deposed() <-chan struct{}
 }
 
-// An Ending is how an attempt on a worker ended.
+// An Ending is how an attempt ended. Only one on a worker has more than its Outcome.
 type Ending struct {
 	execute.Outcome
 	// Returned says that the task never began, and Interrupted why it was cut off.
@@ -42,7 +42,7 @@ type Ending struct {
 // remote is what a runner knows of its attempts that are with the workers.
 type remote struct {
 	sender store.Sender
-	sent   map[int64]sentAttempt
+	sent   map[int64]*attempt
 	news   <-chan struct{}
 	// deposed is nil without workers.
 	deposed <-chan struct{}
@@ -51,27 +51,19 @@ type remote struct {
 	stopping  map[string][]int64
 }
 
-type sentAttempt struct {
-	unit  *unit
-	pool  string
-	slots int
-	// waiting says that it has given up its place.
-	waiting bool
-}
-
-// follow has the runner hear from the workers, until the function that it returns is called.
-func (r *runner) follow() (unfollow func()) {
+// watchRemote subscribes to news of the run's remote attempts. The function that it returns ends that.
+func (r *runner) watchRemote() (unfollow func()) {
 	r.remote = remote{
 		sender: store.Sender{RunKey: r.Run.Key, Turn: rand.Text()[:8]}, deposed: r.Workers.Deposed(),
-		sent: map[int64]sentAttempt{}, stopping: map[string][]int64{},
+		sent: map[int64]*attempt{}, stopping: map[string][]int64{},
 	}
 	var forget func()
 	r.news, forget = r.Workers.Follow(r.Run.Key)
-	return func() { r.abandon(); forget() }
+	return func() { r.detachRemote(); forget() }
 }
 
-// rejoin takes up the attempts that an earlier runner left with the workers.
-func (r *runner) rejoin(ctx context.Context) error {
+// attachRemote takes up the attempts that an earlier runner left with the workers.
+func (r *runner) attachRemote(ctx context.Context) error {
 	if !r.Store.IsClustered() {
 		return nil
 	}
@@ -79,56 +71,56 @@ func (r *runner) rejoin(ctx context.Context) error {
 	if r.Workers == nil && len(attempts) > 0 {
 		return errors.Join(errors.New("the run has tasks on workers, which only a server can follow"), ErrSetAside)
 	}
-	units := map[string]*unit{}
-	for u := range r.units() {
-		units[u.Name()] = u
+	instances := map[string]*taskInstance{}
+	for ti := range r.instances() {
+		instances[ti.Name()] = ti
 	}
 	for _, a := range attempts {
-		u := units[a.Name()]
-		if u == nil || u.stop != nil {
-			u = &unit{} // Its task has gone, and it is only waited for.
+		ti := instances[a.Name()]
+		if ti == nil || ti.stop != nil {
+			ti = &taskInstance{} // Its task has gone, and it is only waited for.
 		}
-		r.borrowPlace()
+		r.forceSlot()
 		r.slotsHeld[a.Pool] += a.PoolSlots
-		r.track(u, a)
-		if u.overruled = u.TryNumber != a.TryNumber || u.State != dag.Queued && u.State != dag.Running; u.overruled {
-			u.stop(errChangedByHand)
+		r.track(ti, a)
+		if ti.staleAttempt = ti.TryNumber != a.TryNumber || ti.State != dag.Queued && ti.State != dag.Running; ti.staleAttempt {
+			ti.stop(errChangedByHand)
 		}
 	}
 	return err
 }
 
-// send hands the units that have been claimed to the workers.
-func (r *runner) send(tx *store.Tx, units []claimed) error {
-	if len(units) == 0 {
+// send hands the instances that have been claimed to the workers.
+func (r *runner) send(tx *store.Tx, instances []claimed) error {
+	if len(instances) == 0 {
 		return nil
 	}
-	attempts := make([]*store.Attempt, len(units))
-	for i, u := range units {
-		u.State = dag.Queued
-		attempts[i] = &store.Attempt{Queue: u.queue, Instance: u.Instance, Isolated: r.isIsolated(u.unit)}
+	attempts := make([]*store.Attempt, len(instances))
+	for i, ti := range instances {
+		ti.State = dag.Queued
+		attempts[i] = &store.Attempt{Queue: ti.queue, Instance: ti.Instance, Isolated: r.isIsolated(ti.taskInstance)}
 	}
 	if err := r.Workers.Send(tx, r.sender, attempts); err != nil {
 		return err
 	}
-	for i, u := range units {
-		r.track(u.unit, attempts[i])
+	for i, ti := range instances {
+		r.track(ti.taskInstance, attempts[i])
 	}
 	return nil
 }
 
-func (r *runner) track(u *unit, a *store.Attempt) {
+func (r *runner) track(ti *taskInstance, a *store.Attempt) {
 	id := a.ID
 	r.running++
-	r.sent[id] = sentAttempt{unit: u, pool: a.Pool, slots: a.PoolSlots}
-	u.stop = func(cause error) {
+	r.sent[id] = &attempt{instance: ti, pool: a.Pool, poolSlots: a.PoolSlots}
+	ti.stop = func(cause error) {
 		if cause != nil {
 			r.stopping[cause.Error()] = append(r.stopping[cause.Error()], id)
 		}
 	}
 }
 
-// collect takes in the attempts that have started or ended.
+// collect handles the remote attempts that have started or ended.
 func (r *runner) collect(ctx context.Context) error {
 	if len(r.sent) == 0 {
 		return nil
@@ -143,46 +135,39 @@ func (r *runner) collect(ctx context.Context) error {
 		if !ours {
 			continue
 		}
-		u, ending := sent.unit, r.Workers.OutcomeOf(a)
-		if u.State == dag.Queued && !u.overruled && !a.Claimed.IsZero() && (a.Ended.IsZero() || !ending.Returned) {
-			if u.State = dag.Running; u.Started.IsZero() {
-				u.Started = a.Claimed
+		ti, ending := sent.instance, r.Workers.OutcomeOf(a)
+		if ti.State == dag.Queued && !ti.staleAttempt && !a.Claimed.IsZero() && (a.Ended.IsZero() || !ending.Returned) {
+			if ti.State = dag.Running; ti.Started.IsZero() {
+				ti.Started = a.Claimed
 			}
-			r.touch(u)
+			r.markDirty(ti)
 		}
 		if a.Ended.IsZero() {
-			r.setWaiting(a.ID, a.Waiting)
+			r.setWaiting(sent, a.Waiting)
 		} else {
-			r.setWaiting(a.ID, true)
 			delete(r.sent, a.ID)
 			r.collected = append(r.collected, a.ID)
-			r.handle(ctx, event{unit: u, ending: &ending, at: a.Ended, pool: sent.pool, slots: sent.slots})
+			r.endAttempt(ctx, sent, ending, a.Ended)
 		}
 	}
 	return err
 }
 
-// setWaiting has an attempt give up its place, or take one again whether or not
-// there is any: its worker has already let it go on.
-func (r *runner) setWaiting(id int64, waiting bool) {
-	sent := r.sent[id]
-	switch {
-	case waiting == sent.waiting:
-		return
-	case waiting:
-		r.leavePlace()
-	default:
-		r.borrowPlace()
+// setWaiting has a remote attempt give up its share of the parallelism, or take it back.
+func (r *runner) setWaiting(a *attempt, waiting bool) {
+	if waiting && !a.waiting {
+		r.releaseSlot()
+	} else if !waiting && a.waiting {
+		r.forceSlot()
 	}
-	sent.waiting = waiting
-	r.sent[id] = sent
+	a.waiting = waiting
 }
 
 // saveRemote records what has been collected, and passes on what is to stop.
 func (r *runner) saveRemote(tx *store.Tx) (err error) {
 	select {
 	case <-r.deposed:
-		return process.ErrCutOff // What went wrong since may be no fault of the run's.
+		return process.ErrCutOff // Failures since then may be due to the lost lease, so are not recorded.
 	default:
 	}
 	if len(r.collected) > 0 {
@@ -197,8 +182,8 @@ func (r *runner) saveRemote(tx *store.Tx) (err error) {
 	return err
 }
 
-// recall stops the attempts of a run that has been stopped, and waits for them.
-func (r *runner) recall(ctx context.Context) error {
+// stopRemote stops the attempts of a run that has been stopped, and waits for them.
+func (r *runner) stopRemote(ctx context.Context) error {
 	if len(r.sent) > 0 {
 		r.stopping[context.Cause(ctx).Error()] = slices.Collect(maps.Keys(r.sent))
 	}
@@ -218,11 +203,10 @@ func (r *runner) recall(ctx context.Context) error {
 	return nil
 }
 
-// abandon leaves the attempts with the workers, for the next runner.
-func (r *runner) abandon() {
-	for id, sent := range r.sent {
-		r.setWaiting(id, true)
-		r.vacate(sent.pool, sent.slots)
+// detachRemote leaves the attempts with the workers, for the next runner.
+func (r *runner) detachRemote() {
+	for _, sent := range r.sent {
+		r.releaseAttempt(sent)
 	}
 	clear(r.sent)
 }

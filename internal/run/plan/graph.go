@@ -129,9 +129,9 @@ func (g *Graph) Branch(from string, names []string) ([]string, error) {
 	return followed, nil
 }
 
-// PassedOver lists the children that a branch skips: those that it did not
+// SkippedByBranch lists the children that a branch skips: those that it did not
 // follow, and that do not lie beyond one that it did.
-func (g *Graph) PassedOver(from string, followed []string) []string {
+func (g *Graph) SkippedByBranch(from string, followed []string) []string {
 	children := g.downstream[from]
 	depths, deepest := g.depths(), 0
 	for _, id := range children {

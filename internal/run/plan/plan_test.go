@@ -90,7 +90,7 @@ func TestBranchSparesAJoinBeyondTheFollowedTask(t *testing.T) {
 		{ID: "other", Upstream: []string{"pick"}},
 		{ID: "join", Upstream: []string{"pick", "extra"}},
 	}})
-	if got := graph.PassedOver("pick", []string{"extra"}); !slices.Equal(got, []string{"other"}) {
+	if got := graph.SkippedByBranch("pick", []string{"extra"}); !slices.Equal(got, []string{"other"}) {
 		t.Errorf("passed over %v, want only other", got)
 	}
 }
@@ -113,7 +113,7 @@ func TestBranchSkipsExactlyTheChildrenThatItCannotReach(t *testing.T) {
 			}
 			d.Tasks = append(d.Tasks, task)
 		}
-		if got := plan.NewGraph(d).PassedOver("0", followed); !slices.Equal(got, want) {
+		if got := plan.NewGraph(d).SkippedByBranch("0", followed); !slices.Equal(got, want) {
 			t.Fatalf("passed over %v, want %v", got, want)
 		}
 	})

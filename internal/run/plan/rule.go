@@ -31,7 +31,7 @@ func TallyOf(state dag.State) Tally {
 	return t
 }
 
-// Include counts one of the tasks as having finished like this, which may be as several items.
+// Include counts one of the tasks by its own tally, in which it may count as several items.
 func (t *Tally) Include(one Tally) {
 	t.Total += one.Total - 1
 	t.Success, t.Failed = t.Success+one.Success, t.Failed+one.Failed
@@ -43,7 +43,7 @@ func (t Tally) Done() bool { return t.Success+t.Skipped+t.unsuccessful() == t.To
 
 func (t Tally) unsuccessful() int { return t.Failed + t.UpstreamFailed }
 
-// Combined is the state of a task whose items have all finished like this.
+// Combined is the state of a task whose items have all finished, and are counted in t.
 func (t Tally) Combined() dag.State {
 	switch {
 	case t.Failed > 0:
@@ -63,29 +63,29 @@ func Decide(rule dag.TriggerRule, upstream Tally) dag.State {
 	if upstream.Total == 0 {
 		return dag.Queued
 	}
-	early, atLast := verdicts(rule, upstream)
+	early, final := verdicts(rule, upstream)
 	if early == dag.None && upstream.Done() {
-		return atLast
+		return final
 	}
 	return early
 }
 
 // verdicts gives what the rule says already, and what it says otherwise once
 // every upstream task has finished.
-func verdicts(rule dag.TriggerRule, t Tally) (early, atLast dag.State) {
+func verdicts(rule dag.TriggerRule, t Tally) (early, final dag.State) {
 	failed, skipped, succeeded := t.unsuccessful() > 0, t.Skipped > 0, t.Success > 0
 	allSkipped := t.Skipped == t.Total
 	switch rule {
 	case dag.AllSuccess:
-		return pick(failed, dag.UpstreamFailed, when(skipped, dag.Skipped)), dag.Queued
+		return ifElse(failed, dag.UpstreamFailed, when(skipped, dag.Skipped)), dag.Queued
 	case dag.AllFailed:
 		return when(succeeded || skipped, dag.Skipped), dag.Queued
 	case dag.AllSkipped:
 		return when(succeeded || failed, dag.Skipped), dag.Queued
 	case dag.AllDoneMinOneSuccess:
-		return when(skipped, dag.Skipped), pick(succeeded, dag.Queued, dag.UpstreamFailed)
+		return when(skipped, dag.Skipped), ifElse(succeeded, dag.Queued, dag.UpstreamFailed)
 	case dag.OneSuccess:
-		return when(succeeded, dag.Queued), pick(allSkipped, dag.Skipped, dag.UpstreamFailed)
+		return when(succeeded, dag.Queued), ifElse(allSkipped, dag.Skipped, dag.UpstreamFailed)
 	case dag.OneFailed:
 		return when(failed, dag.Queued), dag.Skipped
 	case dag.OneDone:
@@ -93,7 +93,7 @@ func verdicts(rule dag.TriggerRule, t Tally) (early, atLast dag.State) {
 	case dag.NoneFailed:
 		return when(failed, dag.UpstreamFailed), dag.Queued
 	case dag.NoneFailedMinOneSuccess:
-		return when(failed, dag.UpstreamFailed), pick(allSkipped, dag.Skipped, dag.Queued)
+		return when(failed, dag.UpstreamFailed), ifElse(allSkipped, dag.Skipped, dag.Queued)
 	case dag.NoneSkipped:
 		return when(skipped, dag.Skipped), dag.Queued
 	case dag.Always:
@@ -103,9 +103,9 @@ func verdicts(rule dag.TriggerRule, t Tally) (early, atLast dag.State) {
 	}
 }
 
-func when(condition bool, state dag.State) dag.State { return pick(condition, state, dag.None) }
+func when(condition bool, state dag.State) dag.State { return ifElse(condition, state, dag.None) }
 
-func pick(condition bool, yes, no dag.State) dag.State {
+func ifElse(condition bool, yes, no dag.State) dag.State {
 	if condition {
 		return yes
 	}

@@ -14,7 +14,7 @@ type Inputs struct {
 	DirectSetups, Setups Tally
 }
 
-// AddUpstream counts a direct upstream task as having finished like this.
+// AddUpstream counts a direct upstream task that has finished.
 func (in *Inputs) AddUpstream(task *model.Task, finished Tally) {
 	if in.Upstream.Include(finished); task.IsSetup {
 		in.DirectSetups.Include(finished)
@@ -36,8 +36,8 @@ func (in Inputs) Decide(rule dag.TriggerRule) dag.State {
 // SetUpBy lists the tasks that need a setup task, other than its direct children.
 func (g *Graph) SetUpBy(id string) []string { return g.setUpBy[id] }
 
-// Around lists the setup and teardown tasks that must run whenever a task does.
-func (g *Graph) Around(id string) []string {
+// SetupsAndTeardowns lists the setup and teardown tasks that must run whenever a task does.
+func (g *Graph) SetupsAndTeardowns(id string) []string {
 	task := g.tasks[id]
 	if task == nil {
 		return nil
@@ -47,8 +47,8 @@ func (g *Graph) Around(id string) []string {
 	return slices.Concat(direct, task.Setups, task.Teardowns, following)
 }
 
-// Decides reports whether a task's failure fails its run: it is one of the last, teardowns aside.
-func (g *Graph) Decides(task *model.Task, inRun func(id string) bool) bool {
+// DecidesRun reports whether a task's failure fails its run: it is one of the last, teardowns aside.
+func (g *Graph) DecidesRun(task *model.Task, inRun func(id string) bool) bool {
 	counts := func(task *model.Task) bool { return !task.IgnoreFailure && !task.IsTeardown }
 	return counts(task) && !slices.ContainsFunc(g.downstream[task.ID], func(id string) bool { return inRun(id) && counts(g.tasks[id]) })
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// others is what a run's tasks may learn of each other.
+// others is an execute.Others: it gives a run's tasks each other's results.
 type others struct {
 	store    *store.Store
 	run      *model.Run

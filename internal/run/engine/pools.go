@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/store"
+)
+
+// poolOf gives the pool that limits a task, or "" if none does.
+func (r *runner) poolOf(task *model.Task) string {
+	pool := cmp.Or(task.Pool, model.DefaultPool)
+	if _, defined := r.pools[pool]; !defined {
+		return ""
+	}
+	return pool
+}
+
+// claim marks as running the most urgent ready instances that max_active_tasks and
+// their pools have room for. Doing so in the transaction that counted the
+// slots is what makes pools hold across processes.
+func (r *runner) claim(tx *store.Tx) ([]claimed, error) {
+	free := map[string]int{}
+	for pool := range r.ready {
+		if pool != "" {
+			used, err := tx.SlotsInUse(pool)
+			if err != nil {
+				return nil, err
+			}
+			free[pool] = r.pools[pool] - used
+		}
+	}
+	fits := func(pool string, ti *taskInstance) bool {
+		_, limited := r.pools[pool] // It may have been deleted meanwhile.
+		return !limited || ti.node.task.PoolSlots <= free[pool] && r.isNextFor(pool, ti)
+	}
+
+	var starting []claimed
+	var awaited map[string]int
+	for r.running+len(starting) < r.DAG.MaxActiveTasks && len(r.ready) > 0 && r.acquireSlot() {
+		pool, ti := r.ready.pop(fits)
+		if ti == nil {
+			r.releaseSlot()
+			awaited = r.noteFullPools(free)
+			break
+		}
+		starting = append(starting, claimed{ti, ti.Instance})
+		if ti.State != dag.UpForReschedule {
+			ti.FirstStarted, ti.Started = ti.FirstStart(), time.Time{}
+			ti.TryNumber++
+		}
+		if ti.Started.IsZero() && r.Workers == nil { // A worker says when it starts.
+			ti.Started = model.Now()
+		}
+		ti.State, ti.Ended, ti.Error = dag.Running, time.Time{}, nil
+		ti.Pool, ti.PoolSlots = pool, ti.node.task.PoolSlots
+		free[pool] -= ti.PoolSlots
+		r.slotsHeld[pool] += ti.PoolSlots
+		r.leaveWaitlist(pool)
+		r.markDirty(ti)
+	}
+	r.waitForPools(awaited)
+	for pool, slots := range free {
+		if slots > 0 {
+			r.freedPools = append(r.freedPools, pool)
+		}
+	}
+	return starting, nil
+}
+
+// noteFullPools arranges to look again at pools in which others hold slots.
+// This run's own tasks say when they end, but a pool may also be resized. It
+// returns the pools to wait for, each with the priority of its first task.
+func (r *runner) noteFullPools(free map[string]int) map[string]int {
+	r.blocked = r.blocked || r.Run.Served || r.running == 0
+	awaited := map[string]int{}
+	for pool, ready := range r.ready {
+		task := (*ready)[0].node.task
+		if task.PoolSlots <= r.pools[pool] { // One that can never fit must not hold up the waitlist.
+			awaited[pool] = task.PriorityWeight
+		}
+		if free[pool]+r.slotsHeld[pool] < r.pools[pool] || task.PoolSlots <= free[pool] {
+			r.blockedBy("", fmt.Sprintf("waiting for a slot in pool %s, which another run is using", pool))
+		}
+	}
+	return awaited
+}
+
+// wakePoolWaiters wakes the run that is first in the waitlist of each pool that may have room.
+func (r *runner) wakePoolWaiters() {
+	for _, pool := range r.freedPools {
+		if next := r.waitlists.first(pool).runner; next != nil && next != r {
+			select {
+			case next.poolFreed <- struct{}{}:
+			default:
+			}
+		}
+	}
+	r.freedPools = nil
+}
+
+// A claimed instance is about to start, if the commit succeeds.
+type claimed struct {
+	*taskInstance
+	before model.Instance
+}
+
+// unclaim puts back an instance whose start could not be recorded.
+func (r *runner) unclaim(c claimed) {
+	r.releaseSlot()
+	r.slotsHeld[c.Pool] -= c.PoolSlots
+	c.Instance = c.before
+	r.ready.push(r.poolOf(c.node.task), c.taskInstance)
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/run/plan"
+)
+
+// recount resets the runner's counters and queues from the instances' states alone.
+func (r *runner) recount() {
+	r.unfinished, r.ready, r.undecided, r.awaitingPast = len(r.nodes), readyQueues{}, nil, nil
+	r.edited = false
+	for _, n := range r.nodes {
+		n.inputs, n.decided, n.skippedByBranch = r.noInputs(n), n.self.State.Finished(), false
+		n.countItems()
+	}
+	for _, n := range r.nodes {
+		r.undecided = append(r.undecided, n)
+		if n.decided {
+			r.propagate(n)
+		}
+	}
+}
+
+// applyRules applies the trigger rule of each task whose upstream has changed. It calls
+// admit for those that may run, and finishes those that never will.
+func (r *runner) applyRules(admit func(*node) error) error {
+	r.undecided, r.awaitingPast = append(r.undecided, r.awaitingPast...), nil
+	for i := 0; i < len(r.undecided); i++ {
+		n := r.undecided[i]
+		if n.decided {
+			continue
+		}
+		verdict := r.verdict(n)
+		if n.self.State != dag.None {
+			verdict = dag.Queued // It was under way before a restart or an edit.
+		} else if n.skippedByBranch && !n.task.IsTeardown {
+			verdict = dag.Skipped
+		}
+		if verdict == dag.Queued {
+			if err := admit(n); err != nil {
+				return err
+			}
+		} else if verdict != dag.None {
+			n.decided = true
+			if !n.hasBegunItems() {
+				r.dropItems(n, 0) // They were cleared, and will not run.
+			}
+			r.finish(n.self, execute.Outcome{State: verdict}, model.Now())
+		}
+	}
+	r.undecided = r.undecided[:0]
+	return nil
+}
+
+// admit queues a task that its trigger rule lets run, or that task's items.
+func (r *runner) admit(ctx context.Context, n *node) error {
+	if n.task.DependsOnPast && n.self.State == dag.None {
+		if pass, err := r.checkPast(ctx, n); !pass {
+			return err
+		}
+	}
+	n.decided = true
+	if n.task.Expand != nil {
+		r.expand(ctx, n)
+	} else {
+		r.enqueue(ctx, n.self)
+	}
+	return nil
+}
+
+// noInputs gives a task's tallies before any task that it waits for has finished.
+func (r *runner) noInputs(n *node) (in plan.Inputs) {
+	in.Upstream.Total, in.Setups.Total = len(n.task.Upstream), len(n.task.Setups)
+	if n.task.TriggerRule == dag.AllDoneSetupSuccess {
+		for _, parent := range r.parents(n) {
+			if parent.task.IsSetup {
+				in.DirectSetups.Total++
+			}
+		}
+	}
+	return in
+}
+
+// tallyOf counts a finished task, or its items if those are what trigger rules count.
+func (r *runner) tallyOf(n *node) plan.Tally {
+	if n.countItems(); r.DAG.CountsItems && len(n.items) > 0 && n.finishedItems.Done() {
+		return n.finishedItems
+	}
+	return plan.TallyOf(n.self.State)
+}
+
+// verdict gives what plan.Decide does. In a mapped group, Queued may only mean that itemVerdict can now be asked.
+func (r *runner) verdict(n *node) dag.State {
+	// Airflow has the rules that need only one task look at every item of the group.
+	if n.task.MappedGroup != "" && !slices.Contains([]dag.TriggerRule{dag.OneSuccess, dag.OneFailed, dag.OneDone}, n.task.TriggerRule) {
+		siblings := slices.DeleteFunc(r.parents(n), func(parent *node) bool { return parent.task.MappedGroup != n.task.MappedGroup })
+		if len(siblings) > 0 && (!n.inputs.Upstream.Done() || !n.inputs.Setups.Done()) {
+			return dag.None
+		}
+		if n.perItem = slices.ContainsFunc(siblings, func(parent *node) bool { return len(parent.items) > 0 }); n.perItem {
+			return dag.Queued
+		}
+	}
+	return n.inputs.Decide(n.task.TriggerRule)
+}
+
+// itemVerdict applies the rule to an item in a mapped group, by the same item of the group's other tasks.
+func (r *runner) itemVerdict(n *node, index int) dag.State {
+	in, skipped := r.noInputs(n), false
+	tallyFor := func(other *node) plan.Tally {
+		if other.task.MappedGroup != n.task.MappedGroup || index >= len(other.items) || !other.items[index].State.Finished() {
+			return other.tally
+		}
+		skipped = skipped || slices.Contains(other.items[index].Skips, n.task.ID)
+		return plan.TallyOf(other.items[index].State)
+	}
+	for _, parent := range r.parents(n) {
+		in.AddUpstream(parent.task, tallyFor(parent))
+	}
+	for _, setup := range r.inRun(n.task.Setups) {
+		in.Setups.Include(tallyFor(setup))
+	}
+	if skipped {
+		return dag.Skipped
+	}
+	return in.Decide(n.task.TriggerRule)
+}
