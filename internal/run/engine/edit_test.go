@@ -195,3 +195,40 @@ func TestNoItemIsLeftWaitingWhenItsTaskIsRuledOut(t *testing.T) {
 		r.wantEnd("failed: each=upstream_failed last=upstream_failed slow=failed")
 	})
 }
+
+func TestItemsAreNotListedAgainWhileTheirAttemptsStop(t *testing.T) {
+	onSQLite(t, func(h *host) {
+		h.On("pick", follow("each"), follow(), follow("each"))
+		h.On("each", ignoreStop(after(time.Second, succeed(nil))))
+		r := h.serve(newDAG("d", newTask("pick"), mapped(newTask("each", "pick"), []any{"x"})))
+		r.edit(withDownstream(clearing("pick")))
+		r.edit(withDownstream(clearing("pick")))
+		h.wantRunning("each[0]")
+		r.wantEnd("success: each=success each[0]=success pick=success")
+		r.wantTries("each[0]", 2, 0)
+	})
+}
+
+func TestARetryUnderANewDefinitionAddsAndDropsTasks(t *testing.T) {
+	onSQLite(t, func(h *host) {
+		h.On("each[1]", fail("boom"), succeed(nil))
+		r := h.serve(newDAG("d", newTask("old"), mapped(newTask("each"), []any{"x", "y", "z"})))
+		h.must(r.wait())
+		retry := func(items ...any) (*engine.Reopening, error) {
+			r.dag = newDAG("d", mapped(newTask("each"), items), newTask("new", "each"))
+			job := r.job(r.record())
+			job.Redefined = true
+			return h.engine.PlanRetry(h.Context(), job)
+		}
+		if _, err := retry("changed", "y", "z"); !errors.Is(err, store.ErrConflict) {
+			h.Fatalf("a finished item has changed, but got %v", err)
+		}
+		reopening, err := retry("x", "mended", "z", "more")
+		h.must(err)
+		if got, want := describe(reopening.Steps), "each[1]=selected each[3]=new new=new"; got != want {
+			h.Fatalf("steps: %q, want %q", got, want)
+		}
+		h.must(h.store.Update(h.Context(), reopening.Save))
+		r.adopt().wantEnd("success: each=success each[0]=success each[1]=success each[2]=success each[3]=success new=success")
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -17,9 +16,6 @@ import (
 // all have been cleared.
 func (r *runner) expand(ctx context.Context, n *node) {
 	fresh := n.self.State == dag.None
-	if fresh && slices.ContainsFunc(n.items, func(ti *taskInstance) bool { return ti.staleAttempt }) {
-		return // Its rule is applied again when those attempts have stopped.
-	}
 	if fresh {
 		n.self.State, n.self.Started = dag.Running, model.Now()
 		n.self.TryNumber++

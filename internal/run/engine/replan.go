@@ -112,8 +112,8 @@ func (p *replanner) apply(picked []*taskInstance) {
 	}
 }
 
-// restart clears an instance. It keeps its generation if it may have left an append half
-// done, or if this is a retry, so that the next try skips what was already committed.
+// restart clears an instance. Unless it had done its work, it keeps its generation in a
+// retry or if it may append, so that the next try does not repeat what was committed.
 func (p *replanner) restart(ti *taskInstance, reason Reason) {
 	p.completed[ti] = p.completed[ti] || plan.Completed(&ti.Instance)
 	if p.completed[ti] || !p.change.Retry && !p.Executor.MayAppend(ti.node.task) {

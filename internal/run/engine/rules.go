@@ -32,7 +32,8 @@ func (r *runner) applyRules(admit func(*node) error) error {
 	r.undecided, r.awaitingPast = append(r.undecided, r.awaitingPast...), nil
 	for i := 0; i < len(r.undecided); i++ {
 		n := r.undecided[i]
-		if n.decided {
+		// A cleared task may drop or replace its items, so it waits until their attempts have stopped.
+		if n.decided || n.self.State == dag.None && slices.ContainsFunc(n.items, func(ti *taskInstance) bool { return ti.staleAttempt }) {
 			continue
 		}
 		verdict := r.verdict(n)

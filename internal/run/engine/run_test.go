@@ -209,3 +209,22 @@ func TestTheCallbackSeesTheRunsStateAndCannotChangeIt(t *testing.T) {
 		}
 	})
 }
+
+func TestAMappedGroupGoesItemByItem(t *testing.T) {
+	onSQLite(t, func(h *host) {
+		h.On("first[0]", fail("boom"), succeed(nil))
+		h.On("first[2]", end(execute.Outcome{State: dag.Skipped}))
+		d := newDAG("d", newTask("first"), newTask("second", "first"))
+		d.CountsItems = true
+		for _, task := range d.Tasks {
+			mapped(task, []any{"x", "y", "z"}).MappedGroup = "g"
+		}
+		r := h.serve(d)
+		r.wantEnd("failed: first=failed first[0]=failed first[1]=success first[2]=skipped " +
+			"second=upstream_failed second[0]=upstream_failed second[1]=success second[2]=skipped")
+		r.wantSteps(engine.Retry(), "first[0]=selected second[0]=selected second[2]=waiting")
+		r.adopt().wantEnd("success: first=success first[0]=success first[1]=success first[2]=skipped " +
+			"second=success second[0]=success second[1]=success second[2]=skipped")
+		r.wantTries("second[1]", 1, 0)
+	})
+}
