@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/internal/api/auth"
 	"github.com/pintail-data/pintail/internal/api/native"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
@@ -53,7 +54,8 @@ func New(ctx context.Context, options Options) (http.Handler, error) {
 	s.addTokens(r)
 	s.addAudit(r)
 	addPages(r)
-	airflowapi.Register(r, w, options.Scheduler, options.Version)
-	native.Register(r, w, options.Scheduler, options.Version)
+	svc := service.NewServer(w, options.Scheduler)
+	airflowapi.Register(r, w, options.Scheduler, svc, options.Version)
+	native.Register(r, w, options.Scheduler, svc, options.Version)
 	return r, nil
 }

@@ -1,34 +1,39 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/cli/view"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
-// showBackfillPlan lists the dates of a dry run, with the runs that go on and the appends that would be repeated.
-func (s *session) showBackfillPlan(d client.DAG, plan *scheduler.BackfillPlan) {
-	repeats := map[time.Time][]scheduler.RepeatedAppend{}
+// planBackfill lists the dates of a dry run, with the runs that go on and the appends that would be repeated.
+func (s *session) planBackfill(ctx context.Context, at service.Service, d wire.DAG, request wire.Backfill) error {
+	plan, err := at.PlanBackfill(ctx, request)
+	if err != nil {
+		return err
+	}
+	repeats := map[time.Time][]wire.RepeatedAppend{}
 	for _, repeat := range plan.Repeats {
 		repeats[repeat.LogicalDate.UTC()] = append(repeats[repeat.LogicalDate.UTC()], repeat)
 	}
 	documents, rows, columns := []any{}, [][]any{}, []string{"dag_id", "logical_date"}
-	hasNotes := len(repeats) > 0 || slices.ContainsFunc(plan.Runs, func(run scheduler.PlannedRun) bool { return run.Resumes })
+	hasNotes := len(repeats) > 0 || slices.ContainsFunc(plan.Backfills, func(run wire.BackfillDate) bool { return run.Resumes })
 	if hasNotes {
 		columns = append(columns, "note")
 	}
-	for _, run := range plan.Runs {
+	for _, run := range plan.Backfills {
 		date := s.timeIn(d.Zone, run.LogicalDate)
 		document := new(dag.Object).Set("dag_id", d.ID).Set("logical_date", date)
 		var notes []string
 		if run.Resumes {
-			document.Set("resumes", run.ID)
+			document.Set("resumes", run.RunID)
 			notes = append(notes, "goes on from its failure")
 		}
 		var appends []any
@@ -50,4 +55,5 @@ func (s *session) showBackfillPlan(d client.DAG, plan *scheduler.BackfillPlan) {
 		s.err.Note("This repeats %s that earlier runs committed, so those rows would be there twice. "+
 			"Delete them first, or write with merge or replace_where.", view.Count(len(plan.Repeats), "append"))
 	}
+	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
@@ -18,11 +18,11 @@ func (s *session) cancelCommand() *cobra.Command {
 			"A DAG id stands for that DAG's latest run.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeArgs(runIDs),
-		RunE:              with(s.site, s.cancel),
+		RunE:              s.with(s.cancel),
 	}
 }
 
-func (s *session) cancel(ctx context.Context, at site, args []string) error {
+func (s *session) cancel(ctx context.Context, at service.Service, args []string) error {
 	if args[0] == "" {
 		return model.Invalidf("name the run to cancel; `pintail runs` lists them")
 	}
@@ -31,12 +31,7 @@ func (s *session) cancel(ctx context.Context, at site, args []string) error {
 		return err
 	}
 	if !run.State.Finished() {
-		if server, isServer := at.(*client.Client); isServer {
-			err = server.Cancel(ctx, run)
-		} else {
-			err = s.workspace.Cancel(ctx, run)
-		}
-		if err == nil {
+		if err = at.Cancel(ctx, run); err == nil {
 			run, err = findRun(ctx, at, fullName(run))
 		}
 		if err != nil {

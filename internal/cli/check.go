@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -123,7 +122,7 @@ func (s *session) showVerdicts(verdicts []check.Verdict) error {
 		return nil
 	}
 	_ = s.out.Flush() // So that the two streams come in order; Main reports any error.
-	s.err.Problems(problems, strings.Clone)
+	s.err.Problems(problems)
 	return shownError{exitInvalid}
 }
 

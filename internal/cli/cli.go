@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/lib/restart"
@@ -46,8 +47,10 @@ type session struct {
 	// startDir is where the user typed the command.
 	startDir string
 	// started says that the arguments were accepted.
-	started   bool
+	started bool
+	// workspace and local are nil until a project on this machine is opened.
 	workspace *workspace.Workspace
+	local     *service.Local
 }
 
 // Main runs one command, and returns its exit status.
@@ -160,11 +163,11 @@ func (s *session) report(err error) int {
 	} else if !errors.As(err, &problems) {
 		problems = model.Problems{{Message: err.Error()}}
 	}
-	s.err.Problems(problems, masker.Mask)
+	s.err.Problems(problems.Masked(masker.Mask))
 	if s.json && !s.out.Used() {
 		s.out.JSON(masker.Value(new(dag.Object).Set("error", err.Error())))
 	}
-	if _, invalid := errors.AsType[model.InvalidError](err); invalid {
+	if model.IsInvalid(err) {
 		return exitInvalid
 	}
 	return exitFailed

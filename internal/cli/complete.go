@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -82,7 +83,7 @@ func runIDs(ctx context.Context, w *workspace.Workspace, _ []string) (ids []stri
 }
 
 func tasksOfRun(ctx context.Context, w *workspace.Workspace, args []string) (ids []string) {
-	if run, err := findRun(ctx, localSite{w}, args[0]); err == nil {
+	if run, err := findRun(ctx, service.NewLocal(w), args[0]); err == nil {
 		instances, _ := w.Instances(ctx, run)
 		for _, instance := range instances {
 			ids = append(ids, instance.TaskID)

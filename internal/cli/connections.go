@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -9,12 +8,13 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) connectionsCommand() *cobra.Command {
 	return family("connections", "List, add, import, test and delete connections",
-		&cobra.Command{Use: "list", Short: "List connections", Args: cobra.NoArgs, RunE: with(s.site, s.listConnections)},
+		&cobra.Command{Use: "list", Short: "List connections", Args: cobra.NoArgs, RunE: s.with(s.listConnections)},
 		s.getConnectionCommand(),
 		s.addConnectionCommand(),
 		s.importCommand(connection.Connections),
@@ -23,7 +23,7 @@ func (s *session) connectionsCommand() *cobra.Command {
 			Use: "test ID [PATH]", Short: "Open a connection, and say whether it works", Args: cobra.RangeArgs(1, 2),
 			Example:           "  pintail connections test warehouse\n  pintail connections test aws_default s3://bucket",
 			ValidArgsFunction: s.completeArgs(keysOf(connection.Connections)),
-			RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+			RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 				err := at.TestConnection(ctx, args[0], strings.Join(args[1:], ""))
 				if err == nil {
 					s.confirm("Connection %s works.", args[0])
@@ -34,18 +34,17 @@ func (s *session) connectionsCommand() *cobra.Command {
 	)
 }
 
-func (s *session) listConnections(ctx context.Context, at site, _ []string) error {
+func (s *session) listConnections(ctx context.Context, at service.Service, _ []string) error {
 	entries, err := at.Entries(ctx, connection.Connections)
 	if err != nil {
 		return err
 	}
 	rows := make([][]any, len(entries))
 	for i, entry := range entries {
-		c, err := connection.Parse(entry.Key, entry.Text)
-		if err := cmp.Or(entry.Err, err); err != nil {
-			s.err.Note("%s", s.masker().Mask(err.Error()))
+		if entry.Err != nil {
+			s.err.Note("%v", entry.Err)
 		}
-		c = c.Redacted()
+		c, _ := connection.Parse(entry.Key, entry.Text) // One that is broken has no fields.
 		rows[i] = []any{entry.Key, c.Type, c.Host, c.Schema, entry.Source}
 	}
 	s.list("connections", []string{"conn_id", "conn_type", "host", "schema", "source"}, rows)
@@ -57,16 +56,10 @@ func (s *session) getConnectionCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "get ID", Short: "Show a connection's fields", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeArgs(keysOf(connection.Connections)),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
-			if showSecrets && isRemote() {
-				return onlyLocal("--show-secrets")
-			}
-			c, err := at.Connection(ctx, args[0])
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
+			c, err := at.Connection(ctx, args[0], showSecrets)
 			if err != nil {
 				return err
-			}
-			if !showSecrets {
-				c = c.Redacted()
 			}
 			s.record(c.Fields())
 			return nil
@@ -91,7 +84,7 @@ func (s *session) addConnectionCommand() *cobra.Command {
 	for _, field := range fields {
 		command.Flags().String("conn-"+field, "", "the connection's "+field)
 	}
-	command.RunE = with(s.site, func(ctx context.Context, at site, args []string) error {
+	command.RunE = s.with(func(ctx context.Context, at service.Service, args []string) error {
 		given := &dag.Object{}
 		for _, field := range fields {
 			if flag := command.Flag("conn-" + field); flag.Changed {

@@ -7,31 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
-	"github.com/pintail-data/pintail/internal/store"
 )
-
-// A controller gives orders to a scheduler, here or on a remote server.
-type controller interface {
-	history
-	// DAGs also says why files do not load.
-	DAGs(ctx context.Context) ([]client.DAG, model.Problems, error)
-	DAG(ctx context.Context, id string) (client.DAG, error)
-	SetPaused(ctx context.Context, dagID string, paused bool) error
-	Trigger(ctx context.Context, request scheduler.Trigger) (*model.Run, error)
-	Backfill(ctx context.Context, request scheduler.Backfill) (*store.Backfill, *scheduler.BackfillPlan, error)
-	BackfillByID(ctx context.Context, id int64) (*store.Backfill, error)
-	BackfillIDs(ctx context.Context, dagID string) ([]int64, error)
-	CancelBackfill(ctx context.Context, id int64) error
-	ResumeBackfill(ctx context.Context, id int64) error
-}
 
 func (s *session) controlCommands() []*cobra.Command {
 	return []*cobra.Command{
-		{Use: "dags", Short: "List DAGs, and when they run next", Args: cobra.NoArgs, RunE: with(s.controller, s.listDAGs)},
+		{Use: "dags", Short: "List DAGs, and when they run next", Args: cobra.NoArgs, RunE: s.with(s.listDAGs)},
 		s.triggerCommand(),
 		s.backfillCommand(),
 		s.pauseCommand("pause", "Stop starting runs of a DAG", true),
@@ -39,8 +23,8 @@ func (s *session) controlCommands() []*cobra.Command {
 	}
 }
 
-func (s *session) listDAGs(ctx context.Context, c controller, _ []string) error {
-	dags, problems, err := c.DAGs(ctx)
+func (s *session) listDAGs(ctx context.Context, at service.Service, _ []string) error {
+	dags, problems, err := at.DAGs(ctx)
 	if err != nil {
 		return err
 	}
@@ -53,8 +37,8 @@ func (s *session) listDAGs(ctx context.Context, c controller, _ []string) error 
 		rows[i] = []any{d.ID, s.optional(d.Schedule), d.Paused, s.optional(next)}
 	}
 	s.list("DAGs", []string{"dag_id", "schedule", "paused", "next_run"}, rows)
-	_ = s.out.Flush() // So that the two streams come in order; Main reports any error.
-	s.err.Problems(problems, s.masker().Mask)
+	_ = s.out.Flush() // So that the two streams come in trigger; Main reports any error.
+	s.err.Problems(problems)
 	return nil
 }
 
@@ -69,11 +53,8 @@ func (s *session) optional(text string) any {
 func (s *session) pauseCommand(verb, short string, paused bool) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " DAG_ID", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: s.completeArgs(dagIDs),
-		RunE: with(s.controller, func(ctx context.Context, c controller, args []string) error {
-			if _, err := c.DAG(ctx, args[0]); err != nil {
-				return err
-			}
-			if err := c.SetPaused(ctx, args[0], paused); err != nil {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
+			if err := at.SetPaused(ctx, args[0], paused); err != nil {
 				return err
 			}
 			s.result(new(dag.Object).Set("dag_id", args[0]).Set("paused", paused), "%s is %sd.", args[0], verb)
@@ -90,13 +71,13 @@ func (s *session) triggerCommand() *cobra.Command {
 		Use: "trigger DAG_ID", Short: "Queue a run for the server", Args: cobra.ExactArgs(1),
 		Example:           "  pintail trigger ducks --param sample=5\n  pintail trigger ducks --logical-date 2026-03-01 --wait",
 		ValidArgsFunction: s.completeArgs(dagIDs),
-		RunE: with(s.controller, func(ctx context.Context, c controller, args []string) error {
-			run, err := s.trigger(ctx, c, args[0], runID, request)
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
+			run, err := s.trigger(ctx, at, args[0], runID, request)
 			if err != nil {
 				return err
 			}
 			if wait {
-				return s.follow(ctx, c, run)
+				return s.follow(ctx, at, run)
 			}
 			s.result(runIdentity(run), "Queued run %s of %s.", run.ID, run.DagID)
 			return nil
@@ -109,35 +90,35 @@ func (s *session) triggerCommand() *cobra.Command {
 }
 
 // trigger queues a run, and says so if nothing is going to start it.
-func (s *session) trigger(ctx context.Context, c controller, dagID, runID string, request workspace.Request) (*model.Run, error) {
-	d, err := c.DAG(ctx, dagID)
+func (s *session) trigger(ctx context.Context, at service.Service, dagID, runID string, request workspace.Request) (*model.Run, error) {
+	d, err := at.DAG(ctx, dagID)
 	if err != nil {
 		return nil, err
 	}
-	order := scheduler.Trigger{DagID: dagID, RunID: runID, Params: request.Params}
+	trigger := wire.Trigger{DagID: dagID, RunID: runID, Params: request.Params}
 	if request.LogicalDate != "" {
-		if order.LogicalDate, err = parseTimeFlag("logical-date", request.LogicalDate, d); err != nil {
+		if trigger.LogicalDate, err = parseTimeFlag("logical-date", request.LogicalDate, d); err != nil {
 			return nil, err
 		}
 	}
-	run, err := c.Trigger(ctx, order)
+	run, err := at.Trigger(ctx, trigger)
 	if err != nil {
 		return nil, err
 	}
 	if d.Paused {
 		s.err.Note("%s is paused, so the run stays queued until: %s", d.ID, s.commandFor("unpause", d.ID))
 	}
-	s.noteIfNoServer(ctx)
+	s.noteIfNoServer(ctx, at)
 	return run, nil
 }
 
-func (s *session) noteIfNoServer(ctx context.Context) {
-	if s.workspace != nil && !s.workspace.ServerIsUp(ctx) {
+func (s *session) noteIfNoServer(ctx context.Context, at service.Service) {
+	if !at.HasServer(ctx) {
 		s.err.Note("No server is up, so runs stay queued until: %s", s.commandFor("serve"))
 	}
 }
 
-func parseTimeFlag(flag, text string, d client.DAG) (time.Time, error) {
+func parseTimeFlag(flag, text string, d wire.DAG) (time.Time, error) {
 	moment, err := model.ParseTime(text, d.Zone)
 	if err != nil {
 		return moment, model.Invalidf("--%s: %w", flag, err)

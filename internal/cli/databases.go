@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/cluster/placement"
 	"github.com/pintail-data/pintail/internal/model"
 )
@@ -13,31 +14,33 @@ import (
 func (s *session) databasesCommand() *cobra.Command {
 	connections := s.completeArgs(keysOf(connection.Connections))
 	return family("databases", "Say which machine has each database file",
-		&cobra.Command{Use: "list", Short: "List the files, and where they live", Args: cobra.NoArgs, RunE: with(s.placement, s.listDatabases)},
+		&cobra.Command{Use: "list", Short: "List the files, and where they live", Args: cobra.NoArgs, RunE: s.withPlacement(s.listDatabases)},
 		&cobra.Command{
 			Use: "claim NAME", Short: "Make this machine's copy of a file the one that counts", Args: cobra.ExactArgs(1),
 			Example:           "  pintail databases claim duckdb_default\n  pintail databases claim data/lake.duckdb",
-			ValidArgsFunction: connections, RunE: with(s.placement, s.claimDatabase),
+			ValidArgsFunction: connections, RunE: s.withPlacement(s.claimDatabase),
 		},
 		&cobra.Command{
 			Use: "forget NAME", Short: "Give up a file whose machine is gone", Args: cobra.ExactArgs(1),
-			ValidArgsFunction: connections, RunE: with(s.placement, s.forgetDatabase),
+			ValidArgsFunction: connections, RunE: s.withPlacement(s.forgetDatabase),
 		},
 	)
 }
 
-func (s *session) placement(context.Context) (*placement.Placement, error) {
-	if isRemote() {
-		return nil, onlyLocal("`pintail databases`")
+func (s *session) withPlacement(act func(context.Context, *placement.Placement, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if isRemote() {
+			return client.Unsupported("`pintail databases`")
+		}
+		w, err := s.open(".")
+		if err != nil {
+			return err
+		}
+		if w.Placement == nil {
+			return model.Invalidf("every database file is on this machine, as PINTAIL_DATABASE_URL is not set")
+		}
+		return act(command.Context(), w.Placement, args)
 	}
-	w, err := s.open(".")
-	if err != nil {
-		return nil, err
-	}
-	if w.Placement == nil {
-		return nil, model.Invalidf("every database file is on this machine, as PINTAIL_DATABASE_URL is not set")
-	}
-	return w.Placement, nil
 }
 
 func (s *session) listDatabases(ctx context.Context, p *placement.Placement, _ []string) error {

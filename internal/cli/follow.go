@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/lib/retry"
 	"github.com/pintail-data/pintail/internal/model"
 )
@@ -16,27 +17,27 @@ func pause(began time.Time) time.Duration {
 }
 
 // follow shows a run that a server drives, and then how it went.
-func (s *session) follow(ctx context.Context, h history, run *model.Run) error {
-	progress := s.progress(ctx, h, run)
-	instances, err := watch(ctx, h, run, progress.Changed)
+func (s *session) follow(ctx context.Context, at service.Service, run *model.Run) error {
+	progress := s.progress(ctx, at, run)
+	instances, err := watch(ctx, at, run, progress.Changed)
 	progress.Close()
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("interrupted; the run goes on, and this shows it: %s", s.commandFor("runs", fullName(run)))
 	} else if err != nil {
 		return err
 	}
-	return s.conclude(ctx, h, run, instances)
+	return s.conclude(ctx, at, run, instances)
 }
 
 // watch keeps a run up to date until it ends, and reports each change of a task.
-func watch(ctx context.Context, h history, run *model.Run, report func([]model.Instance)) ([]*model.Instance, error) {
+func watch(ctx context.Context, at service.Service, run *model.Run, report func([]model.Instance)) ([]*model.Instance, error) {
 	type stage struct {
 		state dag.State
 		try   int
 	}
 	seen := map[string]stage{}
 	for began := time.Now(); ; {
-		instances, err := h.Refresh(ctx, run)
+		instances, err := at.Refresh(ctx, run)
 		if err != nil {
 			return nil, err
 		}

@@ -75,14 +75,14 @@ func (s *session) onPaths(use, short string, count cobra.PositionalArgs, act fun
 }
 
 func (s *session) listFiles(ctx context.Context, files *storage.Client, path dag.Path, recursive bool) error {
-	printer := s.out.Grid(nil)
+	printer := s.out.Grid()
 	if s.json {
-		printer = s.out.JSONRows(s.workspace.Masker.Value)
+		printer = s.out.JSONRows()
 	}
 	_ = printer.Columns([]dag.Column{{Name: "size"}, {Name: "modified"}, {Name: "url"}}) // It only notes them.
 	for info, err := range files.Browse(ctx, path, recursive) {
 		if err != nil {
-			printer.Fail(err)
+			printer.Fail(s.workspace.Masker.Error(err))
 			return err
 		}
 		var size, modified any = "", ""
@@ -94,6 +94,9 @@ func (s *session) listFiles(ctx context.Context, files *storage.Client, path dag
 			url = strings.TrimSuffix(url, "/") + "/"
 		} else if info.Size >= 0 {
 			size = info.Size
+		}
+		if s.json {
+			url = s.workspace.Masker.Mask(url)
 		}
 		if !info.Modified.IsZero() {
 			modified = info.Modified.UTC().Format(time.RFC3339)

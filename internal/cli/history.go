@@ -10,27 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/store"
 )
-
-// A history holds runs, with their logs and what they made.
-type history interface {
-	// Name says where that is.
-	Name() string
-	Runs(ctx context.Context, filter store.RunFilter) ([]*model.Run, error)
-	// Refresh brings a run up to date, and lists its tasks in file order, each
-	// followed by its items.
-	Refresh(ctx context.Context, run *model.Run) ([]*model.Instance, error)
-	CopyLog(ctx context.Context, to io.Writer, run *model.Run, instance *model.Instance, try int) error
-	LogTail(ctx context.Context, run *model.Run, instance *model.Instance, lines int) []string
-	// Locate names the database that a table is in.
-	Locate(ctx context.Context, table dag.Table) string
-	// Preview gives the first rows of the table that a task made.
-	Preview(ctx context.Context, run *model.Run, task *model.Instance, limit int) (*dag.Rows, error)
-}
 
 // fullName tells a run from those of other DAGs with the same id.
 func fullName(run *model.Run) string { return run.DagID + "/" + run.ID }
@@ -44,15 +29,15 @@ func shortName(run *model.Run) string {
 }
 
 // runNamed finds the run with an id or a full name, and gives nil if there is none.
-func runNamed(ctx context.Context, h history, name string) (*model.Run, error) {
-	filter := store.RunFilter{RunID: name, Limit: 2}
+func runNamed(ctx context.Context, at service.Service, name string) (*model.Run, error) {
+	filter := wire.RunFilter{RunID: name, Limit: 2}
 	if dagID, runID, isFull := strings.Cut(name, "/"); isFull {
 		filter.DagID, filter.RunID = dagID, runID
 	}
 	if filter.RunID == "" {
 		return nil, nil
 	}
-	runs, err := h.Runs(ctx, filter)
+	runs, err := at.Runs(ctx, filter)
 	switch {
 	case err != nil || len(runs) == 0:
 		return nil, err
@@ -64,30 +49,30 @@ func runNamed(ctx context.Context, h history, name string) (*model.Run, error) {
 
 // findRun finds a run by its name, or the latest run of the DAG with that id.
 // With no name it finds the latest run of all.
-func findRun(ctx context.Context, h history, name string) (*model.Run, error) {
-	if run, err := runNamed(ctx, h, name); run != nil || err != nil {
+func findRun(ctx context.Context, at service.Service, name string) (*model.Run, error) {
+	if run, err := runNamed(ctx, at, name); run != nil || err != nil {
 		return run, err
 	}
-	runs, err := h.Runs(ctx, store.RunFilter{DagID: name, Limit: 1})
+	runs, err := at.Runs(ctx, wire.RunFilter{DagID: name, Limit: 1})
 	switch {
 	case err != nil:
 		return nil, err
 	case len(runs) > 0:
 		return runs[0], nil
 	case name == "":
-		return nil, model.Invalidf("nothing has run in %s yet", h.Name())
+		return nil, model.Invalidf("nothing has run in %s yet", at.Name())
 	}
-	return nil, model.Invalidf("there is no run %q in %s; `pintail runs` lists them", name, h.Name())
+	return nil, model.Invalidf("there is no run %q in %s; `pintail runs` lists them", name, at.Name())
 }
 
 func (s *session) runsCommand() *cobra.Command {
-	var filter store.RunFilter
+	var filter wire.RunFilter
 	command := &cobra.Command{
 		Use:               "runs [DAG_ID|RUN_ID]",
 		Short:             "List runs, newest first, or show one",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: s.completeArgs(runIDs),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 			if !slices.Contains([]dag.State{dag.None, dag.Queued, dag.Running, dag.Success, dag.Failed}, filter.State) {
 				return model.Invalidf("a run's state is queued, running, success or failed, not %q", filter.State)
 			}
@@ -147,10 +132,10 @@ func (s *session) list(what string, headings []string, records [][]any) {
 	}
 }
 
-func (s *session) showRecordedRun(ctx context.Context, h history, run *model.Run) error {
-	instances, err := h.Refresh(ctx, run)
+func (s *session) showRecordedRun(ctx context.Context, at service.Service, run *model.Run) error {
+	instances, err := at.Refresh(ctx, run)
 	if err == nil {
-		s.showRun(ctx, h, run, instances)
+		s.showRun(ctx, at, run, instances)
 	}
 	return err
 }
@@ -165,7 +150,7 @@ func (s *session) logsCommand() *cobra.Command {
 		Example:           "  pintail logs\n  pintail logs ducks count --try 2\n  pintail logs ducks 'fetch[3]'",
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: s.completeArgs(runIDs, tasksOfRun),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 			args = append(args, "", "")
 			run, err := findRun(ctx, at, args[0])
 			if err != nil {
@@ -215,7 +200,7 @@ func pickAttempts(instances []*model.Instance, name string, onlyTry int) ([]atte
 	return attempts, nil
 }
 
-func (s *session) printLogs(ctx context.Context, h history, run *model.Run, attempts []attempt) error {
+func (s *session) printLogs(ctx context.Context, at service.Service, run *model.Run, attempts []attempt) error {
 	documents := []any{}
 	for _, a := range attempts {
 		var text strings.Builder
@@ -225,7 +210,7 @@ func (s *session) printLogs(ctx context.Context, h history, run *model.Run, atte
 		} else if len(attempts) > 1 {
 			to = s.out.Section("%s, try %d", a.instance.Name(), a.try)
 		}
-		if err := h.CopyLog(ctx, to, run, a.instance, a.try); err != nil {
+		if err := at.CopyLog(ctx, to, run, a.instance, a.try); err != nil {
 			return err
 		}
 		documents = append(documents, new(dag.Object).Set("task_id", a.instance.TaskID).

@@ -10,18 +10,19 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) importCommand(kind connection.Kind) *cobra.Command {
-	var file workspace.Export
+	var file wire.Export
 	command := &cobra.Command{
 		Use: "import FILE|-", Args: cobra.ExactArgs(1),
 		Short:   fmt.Sprintf("Store all that `airflow %ss export` wrote, or nothing", kind),
 		Example: fmt.Sprintf("  airflow %[1]ss export %[1]ss.json\n  pintail %[1]ss import %[1]ss.json", kind),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) (err error) {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) (err error) {
 			file.Name = args[0]
 			if file.Text, err = readExport(file.Name); err != nil {
 				return model.Invalid(err)
@@ -48,7 +49,7 @@ func readExport(name string) (string, error) {
 	return yamldoc.Decode(name, []byte(text))
 }
 
-func (s *session) reportImport(kind connection.Kind, done workspace.Imported) {
+func (s *session) reportImport(kind connection.Kind, done wire.Imported) {
 	added, replaced := int64(len(done.Stored)-len(done.Replaced)), int64(len(done.Replaced))
 	s.result(new(dag.Object).Set("new", added).Set("replaced", replaced), "Stored %ss: %d new, %d replaced.", kind, added, replaced)
 	for _, name := range slices.Sorted(maps.Keys(done.Hidden)) {

@@ -8,31 +8,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
 func (s *session) poolsCommand() *cobra.Command {
 	return family("pools", "List, add and delete pools",
-		&cobra.Command{Use: "list", Short: "List pools", Args: cobra.NoArgs, RunE: with(s.site, s.listPools)},
+		&cobra.Command{Use: "list", Short: "List pools", Args: cobra.NoArgs, RunE: s.with(s.listPools)},
 		&cobra.Command{
 			Use: "get NAME", Short: "Show a pool", Args: cobra.ExactArgs(1),
-			ValidArgsFunction: s.completeArgs(poolNames), RunE: with(s.site, s.getPool),
+			ValidArgsFunction: s.completeArgs(poolNames), RunE: s.with(s.getPool),
 		},
 		&cobra.Command{
 			Use: "add NAME SLOTS", Aliases: []string{"set"}, Short: "Store a pool, or change its size", Args: cobra.ExactArgs(2),
-			RunE: with(s.site, s.addPool),
+			RunE: s.with(s.addPool),
 		},
 		&cobra.Command{
 			Use: "delete NAME", Short: "Delete a stored pool", Args: cobra.ExactArgs(1),
-			ValidArgsFunction: s.completeArgs(poolNames), RunE: with(s.site, s.deletePool),
+			ValidArgsFunction: s.completeArgs(poolNames), RunE: s.with(s.deletePool),
 		},
 	)
 }
 
-func (s *session) listPools(ctx context.Context, at site, _ []string) error {
-	pools, err := at.ListPools(ctx)
+func (s *session) listPools(ctx context.Context, at service.Service, _ []string) error {
+	pools, err := at.Pools(ctx)
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (s *session) listPools(ctx context.Context, at site, _ []string) error {
 	return nil
 }
 
-func (s *session) getPool(ctx context.Context, at site, args []string) error {
+func (s *session) getPool(ctx context.Context, at service.Service, args []string) error {
 	pool, err := findPool(ctx, at, args[0])
 	if err == nil {
 		s.record(new(dag.Object).Set("name", pool.Name).Set("slots", int64(pool.Slots)).
@@ -53,10 +54,10 @@ func (s *session) getPool(ctx context.Context, at site, args []string) error {
 	return err
 }
 
-func findPool(ctx context.Context, at settings, name string) (workspace.Pool, error) {
-	pools, err := at.ListPools(ctx)
+func findPool(ctx context.Context, at service.Service, name string) (wire.Pool, error) {
+	pools, err := at.Pools(ctx)
 	if err != nil {
-		return workspace.Pool{}, err
+		return wire.Pool{}, err
 	}
 	var names []string
 	for _, pool := range pools {
@@ -65,16 +66,16 @@ func findPool(ctx context.Context, at settings, name string) (workspace.Pool, er
 		}
 		names = append(names, pool.Name)
 	}
-	return workspace.Pool{}, fmt.Errorf("there is no pool %q%s", name, suggest.Hint(name, names))
+	return wire.Pool{}, fmt.Errorf("there is no pool %q%s", name, suggest.Hint(name, names))
 }
 
-func (s *session) addPool(ctx context.Context, at site, args []string) error {
+func (s *session) addPool(ctx context.Context, at service.Service, args []string) error {
 	name := args[0]
 	slots, err := strconv.Atoi(args[1])
 	if err != nil || slots < 1 {
 		return model.Invalidf("a pool's slots are a whole number from 1 up, not %q", args[1])
 	}
-	if err := workspace.CheckName("pool", name); err != nil {
+	if err := wire.CheckName("pool", name); err != nil {
 		return err
 	}
 	if err := at.SetPool(ctx, name, slots); err != nil {
@@ -85,7 +86,7 @@ func (s *session) addPool(ctx context.Context, at site, args []string) error {
 	return nil
 }
 
-func (s *session) deletePool(ctx context.Context, at site, args []string) error {
+func (s *session) deletePool(ctx context.Context, at service.Service, args []string) error {
 	pool, _ := findPool(ctx, at, args[0]) // It only adds to a message.
 	return s.deleted("pool", args[0], pool.Source, at.DeletePool(ctx, args[0]))
 }

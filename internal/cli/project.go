@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
@@ -30,7 +32,9 @@ func (s *session) open(path string) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, model.Invalid(err)
 	}
-	s.workspace, err = s.openWorkspace(dir)
+	if s.workspace, err = s.openWorkspace(dir); err == nil {
+		s.local = service.NewLocal(s.workspace)
+	}
 	return s.workspace, err
 }
 
@@ -55,7 +59,7 @@ type action func(ctx context.Context, w *workspace.Workspace, args []string) err
 func (s *session) inProject(act action) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if isRemote() {
-			return onlyLocal("`" + command.CommandPath() + "`")
+			return client.Unsupported("`" + command.CommandPath() + "`")
 		}
 		w, err := s.open(".")
 		if err != nil {

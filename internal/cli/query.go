@@ -11,15 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/connection"
-	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/db"
 )
-
-// A querier runs SQL on a connection.
-type querier interface {
-	Query(ctx context.Context, request db.Request, sql string, sink database.RowSink) error
-}
 
 func (s *session) queryCommand() *cobra.Command {
 	var connID string
@@ -28,31 +23,29 @@ func (s *session) queryCommand() *cobra.Command {
 		Short:   "Query a connection",
 		Example: "  pintail query 'SHOW TABLES'\n  pintail query --json --conn-id lake - < report.sql",
 		Args:    cobra.ExactArgs(1),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 			sql, err := textOrInput(args[0])
 			if err != nil {
 				return err
 			}
-			notify := func(message string) { s.err.Note("%s", s.masker().Mask(message)) }
-			masked := 0
-			mask := func(cell any) any {
-				row, hidden := s.masker().Row([]any{cell})
-				masked += len(hidden)
-				return row[0]
+			waiting := func(message string) {
+				if message != "" {
+					s.err.Note("%s", message)
+				}
 			}
-			printer := s.out.Grid(mask)
+			printer := s.out.Grid()
 			if s.json {
-				printer = s.out.JSONRows(mask)
+				printer = s.out.JSONRows()
 			}
-			err = at.Query(ctx, db.Request{ConnID: connID, Notify: notify}, sql, printer)
+			end, err := at.Query(ctx, wire.QueryBody{SQL: sql, ConnID: connID, Limit: new(0)}, waiting, printer)
 			if err != nil && ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
 			if err == nil {
 				printer.End()
-				if masked > 0 {
+				if len(end.Masked) > 0 {
 					_ = s.out.Flush() // So that the two streams come in order; Main reports any error.
-					notify(client.MaskedNote(masked))
+					s.err.Note("A secret is shown as *** in %d cell(s).", len(end.Masked))
 				}
 			} else {
 				printer.Fail(err)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/model"
@@ -33,15 +35,15 @@ func (s *session) runCommand() *cobra.Command {
 			if isRemote() {
 				return s.runRemotely(ctx, args[0], request)
 			}
-			w, d, err := s.openDAG(ctx, args[0])
+			_, d, err := s.openDAG(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			prepared, err := w.PrepareRun(ctx, d, request)
+			execution, err := s.local.Start(ctx, d, request)
 			if err != nil {
 				return err
 			}
-			return s.drive(ctx, prepared)
+			return s.finish(ctx, s.local, execution)
 		},
 	}
 	addRequestFlags(command, &request)
@@ -53,12 +55,12 @@ func (s *session) runCommand() *cobra.Command {
 
 func (s *session) runRemotely(ctx context.Context, dagID string, request workspace.Request) error {
 	if namesFile(dagID) {
-		return onlyLocal("running a file, as against a DAG id,")
+		return client.Unsupported("running a file, as against a DAG id,")
 	}
 	if len(request.Tasks) > 0 {
-		return onlyLocal("--task")
+		return client.Unsupported("--task")
 	}
-	server, err := connect()
+	server, err := s.service()
 	if err != nil {
 		return err
 	}
@@ -78,26 +80,20 @@ func (s *session) retryCommand() *cobra.Command {
 			"A DAG id stands for that DAG's latest run.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeArgs(runIDs),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 			run, err := findRun(ctx, at, args[0])
 			if err != nil {
 				return err
 			}
-			if server, isServer := at.(*client.Client); isServer {
-				if err := server.Retry(ctx, run, latest); err != nil {
-					return err
-				}
-				return s.follow(ctx, server, run)
-			}
-			prepared, err := s.workspace.PrepareRetry(ctx, run, latest)
+			execution, err := at.Retry(ctx, run, latest)
 			if err != nil {
 				return err
 			}
-			if prepared.Outdated {
+			if execution.ChangedFile != "" {
 				s.err.Note("%s has changed, but the run keeps the definition that it started with. To use your changes: %s",
-					prepared.DAG.Source.File, s.commandFor("retry", shortName(run), "--latest"))
+					execution.ChangedFile, s.commandFor("retry", shortName(run), "--latest"))
 			}
-			return s.drive(ctx, prepared)
+			return s.finish(ctx, at, execution)
 		}),
 	}
 	command.Flags().BoolVar(&latest, "latest", false, "use the DAG's files as they are now, not as the run started with")
@@ -105,60 +101,58 @@ func (s *session) retryCommand() *cobra.Command {
 	return command
 }
 
-// drive shows a run as it goes, and then how it went.
-func (s *session) drive(ctx context.Context, prepared *workspace.Prepared) error {
-	if err := s.workspace.CheckShared(ctx); err != nil {
-		return err
+// finish shows a run as it goes, and then how it went.
+func (s *session) finish(ctx context.Context, at service.Service, execution wire.Execution) error {
+	if execution.Drive == nil {
+		return s.follow(ctx, at, execution.Run)
 	}
 	// A reader that has had enough, such as head, must not kill the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	here := localSite{s.workspace}
-	progress := s.progress(ctx, here, prepared.Run)
-	instances, err := prepared.Drive(ctx, progress)
+	progress := s.progress(ctx, at, execution.Run)
+	instances, err := execution.Drive(ctx, progress)
 	progress.Close()
 	if err != nil {
 		return err
 	}
-	return s.conclude(context.WithoutCancel(ctx), here, prepared.Run, instances)
+	return s.conclude(context.WithoutCancel(ctx), at, execution.Run, instances)
 }
 
-func (s *session) progress(ctx context.Context, h history, run *model.Run) view.Progress {
+func (s *session) progress(ctx context.Context, at service.Service, run *model.Run) view.Progress {
 	if s.quiet {
 		return view.NoProgress()
 	}
 	if isRemote() { // A log is too much to fetch for every frame.
 		return s.err.Progress(run, func(*model.Instance, int) []string { return nil })
 	}
-	return s.err.Progress(run, logTail(ctx, h, run))
+	return s.err.Progress(run, logTail(ctx, at, run))
 }
 
 // conclude shows a run that has ended, and fails unless it succeeded.
-func (s *session) conclude(ctx context.Context, h history, run *model.Run, instances []*model.Instance) error {
-	s.showRun(ctx, h, run, instances)
+func (s *session) conclude(ctx context.Context, at service.Service, run *model.Run, instances []*model.Instance) error {
+	s.showRun(ctx, at, run, instances)
 	if run.State != dag.Success {
 		return shownError{exitFailed}
 	}
 	return nil
 }
 
-func logTail(ctx context.Context, h history, run *model.Run) view.LogTail {
-	return func(instance *model.Instance, lines int) []string { return h.LogTail(ctx, run, instance, lines) }
+func logTail(ctx context.Context, at service.Service, run *model.Run) view.LogTail {
+	return func(instance *model.Instance, lines int) []string { return at.LogTail(ctx, run, instance, lines) }
 }
 
 // showRun prints how a run stands, and on standard error, why it failed.
-func (s *session) showRun(ctx context.Context, h history, run *model.Run, instances []*model.Instance) {
-	mask := s.masker().Value
+func (s *session) showRun(ctx context.Context, at service.Service, run *model.Run, instances []*model.Instance) {
 	summary := view.Summary{
-		Run: run, Name: shortName(run), Instances: instances, LogTail: logTail(ctx, h, run),
-		Mask: mask, MaskCell: s.masker().Cell, Command: s.commandFor, Shorten: s.shorten,
-		Locate: func(table dag.Table) string { return s.shorten(h.Locate(ctx, table)) },
+		Run: run, Name: shortName(run), Instances: instances, LogTail: logTail(ctx, at, run),
+		Command: s.commandFor, Shorten: s.shorten,
+		Locate: func(table dag.Table) string { return s.shorten(at.Locate(ctx, table)) },
 		Preview: func(task *model.Instance, limit int) *dag.Rows {
-			rows, _ := h.Preview(ctx, run, task, limit) // The summary does without.
+			rows, _ := at.Preview(ctx, run, task, limit) // The summary does without.
 			return rows
 		},
 	}
 	if s.json {
-		s.out.JSON(runJSON(run, instances, mask))
+		s.out.JSON(runJSON(run, instances))
 	} else if !s.quiet {
 		s.out.Summary(summary)
 	}
@@ -166,7 +160,7 @@ func (s *session) showRun(ctx context.Context, h history, run *model.Run, instan
 	s.err.Failures(summary)
 }
 
-func runJSON(run *model.Run, instances []*model.Instance, mask func(any) any) *dag.Object {
+func runJSON(run *model.Run, instances []*model.Instance) *dag.Object {
 	tasks := &dag.Object{}
 	for _, instance := range instances {
 		if instance.MapIndex != model.NotMapped {
@@ -180,7 +174,7 @@ func runJSON(run *model.Run, instances []*model.Instance, mask func(any) any) *d
 			cause = instance.Error.Summary()
 		}
 		tasks.Set(instance.TaskID, new(dag.Object).
-			Set("state", state).Set("try_number", int64(instance.TryNumber)).Set("result", mask(instance.Result)).Set("error", cause))
+			Set("state", state).Set("try_number", int64(instance.TryNumber)).Set("result", instance.Result).Set("error", cause))
 	}
 	return runIdentity(run).Set("tasks", tasks)
 }

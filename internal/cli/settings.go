@@ -11,24 +11,11 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/api/client"
+	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 )
-
-// settings keeps connections, variables and pools.
-type settings interface {
-	Entries(ctx context.Context, kind connection.Kind) ([]connection.Entry, error)
-	Connection(ctx context.Context, id string) (connection.Connection, error)
-	Variable(ctx context.Context, key string) (string, error)
-	SetSecret(ctx context.Context, kind connection.Kind, key, text string) error
-	Import(ctx context.Context, kind connection.Kind, file workspace.Export) (workspace.Imported, error)
-	DeleteSecret(ctx context.Context, kind connection.Kind, key string) error
-	TestConnection(ctx context.Context, id, path string) error
-	ListPools(ctx context.Context) ([]workspace.Pool, error)
-	SetPool(ctx context.Context, name string, slots int) error
-	DeletePool(ctx context.Context, name string) error
-}
 
 // confirm says that a change was made.
 func (s *session) confirm(format string, args ...any) {
@@ -53,8 +40,8 @@ func (s *session) record(fields *dag.Object) {
 	}
 }
 
-func (s *session) storeSecret(ctx context.Context, at settings, kind connection.Kind, key, text string) error {
-	if err := workspace.CheckName(string(kind), key); err != nil {
+func (s *session) storeSecret(ctx context.Context, at service.Service, kind connection.Kind, key, text string) error {
+	if err := wire.CheckName(string(kind), key); err != nil {
 		return err
 	}
 	if err := at.SetSecret(ctx, kind, key, text); err != nil {
@@ -65,7 +52,7 @@ func (s *session) storeSecret(ctx context.Context, at settings, kind connection.
 }
 
 // sourceOf names the source whose connection or variable tasks get, if any.
-func sourceOf(ctx context.Context, at settings, kind connection.Kind, key string) string {
+func sourceOf(ctx context.Context, at service.Service, kind connection.Kind, key string) string {
 	entries, _ := at.Entries(ctx, kind) // It only adds to a message.
 	if i := slices.IndexFunc(entries, func(e connection.Entry) bool { return strings.EqualFold(e.Key, key) }); i >= 0 {
 		return entries[i].Source
@@ -75,7 +62,7 @@ func sourceOf(ctx context.Context, at settings, kind connection.Kind, key string
 
 // hidesStore reports whether a source comes before the store.
 func hidesStore(source string) bool {
-	return source != "" && source != workspace.StoreSource && source != client.Source
+	return source != "" && source != workspace.StoreSource && source != wire.ServerSource
 }
 
 // stored confirms that a record is in the store. source is where its name is defined.
@@ -90,7 +77,7 @@ func (s *session) deleteSecretCommand(kind connection.Kind, use string) *cobra.C
 	return &cobra.Command{
 		Use: use, Short: "Delete a stored " + string(kind), Args: cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeArgs(keysOf(kind)),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 			return s.deleted(string(kind), args[0], sourceOf(ctx, at, kind, args[0]), at.DeleteSecret(ctx, kind, args[0]))
 		}),
 	}

@@ -7,64 +7,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/internal/api/client"
-	"github.com/pintail-data/pintail/internal/lib/secret"
-	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/app/service"
 )
 
 // isRemote reports whether commands act on a server, and not on the project.
 func isRemote() bool { return os.Getenv("PINTAIL_URL") != "" }
 
-func connect() (*client.Client, error) {
-	return client.New(os.Getenv("PINTAIL_URL"), os.Getenv("PINTAIL_TOKEN"))
+// service gives the server that PINTAIL_URL names, or else the project here.
+func (s *session) service() (service.Service, error) {
+	if isRemote() {
+		return client.New(os.Getenv("PINTAIL_URL"), os.Getenv("PINTAIL_TOKEN"))
+	}
+	_, err := s.open(".")
+	return s.local, err
 }
 
-// onlyLocal refuses what a remote server cannot do.
-func onlyLocal(what string) error {
-	return model.Invalidf("%s does not work on a remote server; unset PINTAIL_URL to act on the project here", what)
-}
-
-// with runs a command's work on whatever open gives.
-func with[T any](open func(context.Context) (T, error), act func(context.Context, T, []string) error) func(*cobra.Command, []string) error {
+// with runs a command's work on the service.
+func (s *session) with(act func(context.Context, service.Service, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		target, err := open(command.Context())
+		at, err := s.service()
 		if err != nil {
 			return err
 		}
-		return act(command.Context(), target, args)
+		return act(command.Context(), at, args)
 	}
-}
-
-// A site is where commands act: the project here, or a remote server.
-type site interface {
-	history
-	settings
-	querier
-}
-
-func (s *session) site(context.Context) (site, error) {
-	if isRemote() {
-		return connect()
-	}
-	w, err := s.open(".")
-	return localSite{w}, err
-}
-
-// controller is apart from site because here it has to load every DAG.
-func (s *session) controller(ctx context.Context) (controller, error) {
-	if isRemote() {
-		return connect()
-	}
-	w, err := s.open(".")
-	if err != nil {
-		return nil, err
-	}
-	return newLocalControl(ctx, w)
-}
-
-// masker hides the project's secrets. A remote server has hidden its own.
-func (s *session) masker() *secret.Masker {
-	if s.workspace == nil {
-		return &secret.Masker{}
-	}
-	return s.workspace.Masker
 }

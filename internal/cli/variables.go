@@ -8,16 +8,17 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/app/service"
 )
 
 func (s *session) variablesCommand() *cobra.Command {
 	return family("variables", "List, add, import and delete variables",
-		&cobra.Command{Use: "list", Short: "List variables", Args: cobra.NoArgs, RunE: with(s.site, s.listVariables)},
+		&cobra.Command{Use: "list", Short: "List variables", Args: cobra.NoArgs, RunE: s.with(s.listVariables)},
 		s.getVariableCommand(),
 		&cobra.Command{
 			Use: "add KEY VALUE|-", Aliases: []string{"set"}, Args: cobra.ExactArgs(2),
 			Short: "Store a variable, encrypted, in place of any of that key",
-			RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
+			RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
 				value, err := textOrInput(args[1])
 				if err != nil {
 					return err
@@ -33,7 +34,7 @@ func (s *session) variablesCommand() *cobra.Command {
 	)
 }
 
-func (s *session) listVariables(ctx context.Context, at site, _ []string) error {
+func (s *session) listVariables(ctx context.Context, at service.Service, _ []string) error {
 	entries, err := at.Entries(ctx, connection.Variables)
 	if err != nil {
 		return err
@@ -43,7 +44,7 @@ func (s *session) listVariables(ctx context.Context, at site, _ []string) error 
 		if entry.Err != nil {
 			s.err.Note("%v", entry.Err)
 		}
-		rows[i] = []any{entry.Key, s.masker().Mask(entry.Text), entry.Source}
+		rows[i] = []any{entry.Key, entry.Text, entry.Source}
 	}
 	s.list("variables", []string{"key", "value", "source"}, rows)
 	return nil
@@ -54,16 +55,10 @@ func (s *session) getVariableCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "get KEY", Short: "Print a variable", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeArgs(keysOf(connection.Variables)),
-		RunE: with(s.site, func(ctx context.Context, at site, args []string) error {
-			if showSecrets && isRemote() {
-				return onlyLocal("--show-secrets")
-			}
-			value, err := at.Variable(ctx, args[0])
+		RunE: s.with(func(ctx context.Context, at service.Service, args []string) error {
+			value, err := at.Variable(ctx, args[0], showSecrets)
 			if err != nil {
 				return err
-			}
-			if !showSecrets {
-				value = s.masker().Mask(value)
 			}
 			if s.json {
 				s.out.JSON(new(dag.Object).Set("key", args[0]).Set("value", value))

@@ -34,3 +34,24 @@ func IsInvalid(err error) bool {
 	_, invalid := errors.AsType[InvalidError](err)
 	return invalid
 }
+
+// Errorf makes an error that matches kind, without adding kind's words to its message.
+func Errorf(kind error, format string, args ...any) error {
+	return kindError{fmt.Errorf(format, args...), kind}
+}
+
+type kindError struct {
+	error
+	kind error
+}
+
+func (e kindError) Unwrap() []error { return []error{e.error, e.kind} }
+
+// Masked gives copies of the problems, with mask applied to their texts.
+func (ps Problems) Masked(mask func(string) string) Problems {
+	masked := make(Problems, len(ps))
+	for i, p := range ps {
+		masked[i] = &Problem{At: p.At, Message: mask(p.Message), Excerpt: mask(p.Excerpt)}
+	}
+	return masked
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
@@ -15,17 +16,19 @@ import (
 type dagAPI struct {
 	workspace *workspace.Workspace
 	scheduler *scheduler.Scheduler
+	service   *service.Server
+	records   service.Records
 	version   string
 }
 
 // Register adds every route under /api/v2.
-func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, version string) {
+func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, svc *service.Server, version string) {
 	const (
 		oneDAG      = "/dags/{dag_id}"
 		oneRun      = oneDAG + "/dagRuns/{dag_run_id}"
 		oneInstance = oneRun + "/taskInstances/{task_id}"
 	)
-	a := &dagAPI{w, s, version}
+	a := &dagAPI{w, s, svc, svc.Records(), version}
 	at := func(role route.Role, method, path, summary string) route.Spec {
 		return route.Spec{Method: method, Path: "/api/v2" + path, Summary: summary, Role: role}
 	}
@@ -55,7 +58,7 @@ func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, v
 	route.Add(r, at(route.Viewer, http.MethodGet, oneInstance+"/xcomEntries", "List results"), a.listXComs)
 	route.Add(r, at(route.Viewer, http.MethodGet, oneInstance+"/xcomEntries/{xcom_key}", "Get a result"), a.getXCom)
 
-	registerRest(r, w, s)
+	registerResources(r, a)
 }
 
 // replyWith makes a handler's return values of a body and an error.

@@ -28,7 +28,7 @@ func (res *resources) runsStartedBy(ctx context.Context, e *store.AssetEvent, aw
 	q := store.Search{Limit: -1}
 	q.SpanningEvent(e.ID)
 	q.Where(store.RunDagField, "<>", e.DagID) // A DAG does not start itself.
-	runs, _, err := res.scheduler.Store.SearchRuns(ctx, q)
+	runs, _, err := res.records.SearchRuns(ctx, q)
 	started := []dagRunAssetReference{}
 	for _, run := range runs {
 		if _, known := awaited[run.Version.Hash]; !known {

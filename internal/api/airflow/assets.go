@@ -108,7 +108,7 @@ func (res *resources) assetReferences() (waiting, declaring map[string][]assetRe
 }
 
 func (res *resources) allAssets(ctx context.Context) ([]assetResponse, error) {
-	assets, err := res.scheduler.Store.Assets(ctx)
+	assets, err := res.records.Assets(ctx)
 	waiting, declaring := res.assetReferences()
 	entries := res.scheduler.Library.Snapshot().DAGs
 	all := make([]assetResponse, len(assets))
@@ -192,7 +192,7 @@ func (res *resources) listAssetEvents(ctx context.Context, in *struct {
 	if filter.OrderBy, err = assetEventOrder(in.OrderBy); err != nil {
 		return nil, err
 	}
-	events, total, err := res.scheduler.Store.AssetEvents(ctx, filter)
+	events, total, err := res.records.AssetEvents(ctx, filter)
 	body := assetEventCollectionResponse{make([]assetEventResponse, len(events)), total}
 	awaited := map[string][]string{}
 	for i, event := range events {
@@ -222,7 +222,7 @@ func assetEventOrder(keys []string) (columns []string, err error) {
 }
 
 func (res *resources) postEventByID(ctx context.Context, in *struct{ Body createAssetEventsBody }) (*route.Reply[assetEventResponse], error) {
-	uri, err := res.scheduler.Store.AssetURI(ctx, in.Body.AssetID)
+	uri, err := res.records.AssetURI(ctx, in.Body.AssetID)
 	if err != nil {
 		return nil, err
 	}

@@ -3,11 +3,11 @@ package airflow
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -25,18 +25,18 @@ type BackfillPostBody struct {
 }
 
 // Submit makes the backfill or, for a dry run, only says which runs it would have.
-func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dryRun bool) (*store.Backfill, *scheduler.BackfillPlan, error) {
+func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dryRun bool) (*store.Backfill, *dispatch.BackfillPlan, error) {
 	if b.FromDate.IsZero() || b.ToDate.IsZero() {
 		return nil, nil, route.Unprocessable("body", "a backfill needs both from_date and to_date")
 	}
 	if b.RunOnLatestVersion != nil && !*b.RunOnLatestVersion && b.ReprocessBehavior != "none" {
 		return nil, nil, route.Unprocessable("body.run_on_latest_version", "a backfill always runs the DAG as it is now; to use a run's own definition, clear the run")
 	}
-	backfill, plan, err := s.Backfill(ctx, scheduler.Backfill{By: route.User(ctx).Name, Confined: isConfined(ctx), DryRun: dryRun, Backfill: store.Backfill{
+	backfill, plan, err := s.Backfill(ctx, dispatch.Backfill{By: route.User(ctx).Name, Confined: isConfined(ctx), DryRun: dryRun, Backfill: store.Backfill{
 		DagID: b.DagID, From: b.FromDate.Time, To: b.ToDate.Time, Redo: b.ReprocessBehavior,
 		MaxActiveRuns: b.MaxActiveRuns, Backwards: b.RunBackwards, Params: b.DagRunConf.value,
 	}})
-	if _, invalid := errors.AsType[model.InvalidError](err); invalid {
+	if model.IsInvalid(err) {
 		err = route.Unprocessable("body", "%w", err)
 	}
 	return backfill, plan, err
@@ -75,7 +75,7 @@ func (res *resources) addBackfills(r *route.Router) {
 }
 
 func (res *resources) getBackfill(ctx context.Context, in *backfillPath) (*route.Reply[backfillResponse], error) {
-	b, err := res.scheduler.Store.Backfill(ctx, in.ID)
+	b, err := res.records.Backfill(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (res *resources) listBackfills(ctx context.Context, in *struct {
 	Paging
 	DagID string `query:"dag_id" required:"true"`
 }) (*route.Reply[backfillCollectionResponse], error) {
-	ids, err := res.scheduler.Store.BackfillIDs(ctx, in.DagID)
+	ids, err := res.service.BackfillIDs(ctx, in.DagID)
 	if err != nil {
 		return nil, err
 	}
@@ -109,13 +109,13 @@ func (res *resources) listBackfills(ctx context.Context, in *struct {
 func (res *resources) startBackfill(ctx context.Context, in *struct{ Body BackfillPostBody }) (*route.Reply[backfillResponse], error) {
 	res.changing.Lock()
 	defer res.changing.Unlock()
-	lanes, err := res.scheduler.Store.OpenGroups(ctx)
+	groups, err := res.records.OpenGroups(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for lane := range lanes {
-		if lane.DagID == in.Body.DagID && lane.Backfill != 0 {
-			return nil, route.Errorf(http.StatusConflict, "backfill %d of %s is still under way; wait for it, or cancel it", lane.Backfill, lane.DagID)
+	for group := range groups {
+		if group.DagID == in.Body.DagID && group.Backfill != 0 {
+			return nil, route.Errorf(http.StatusConflict, "backfill %d of %s is still under way; wait for it, or cancel it", group.Backfill, group.DagID)
 		}
 	}
 	backfill, _, err := in.Body.Submit(ctx, res.scheduler, false)
@@ -127,7 +127,7 @@ func (res *resources) startBackfill(ctx context.Context, in *struct{ Body Backfi
 }
 
 func (res *resources) cancelBackfill(ctx context.Context, in *backfillPath) (*route.Reply[backfillResponse], error) {
-	backfill, err := res.scheduler.Store.Backfill(ctx, in.ID)
+	backfill, err := res.records.Backfill(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -149,7 +149,7 @@ func (a *dagAPI) filterDAGs(ctx context.Context, in *dagsInput) (kept []listedDA
 			continue
 		}
 		if needsLast {
-			if runs, err := a.scheduler.Store.LatestRuns(ctx, d.ID, 1); err != nil {
+			if runs, err := a.records.LatestRuns(ctx, d.ID, 1); err != nil {
 				return nil, err
 			} else if len(runs) > 0 {
 				listed.last = *runs[0]

@@ -40,7 +40,7 @@ func (a *dagAPI) getDetails(ctx context.Context, in *DAGPath) (*route.Reply[dagD
 		return nil, err
 	}
 	d, summary := status.DAG, a.dagOf(status)
-	version, err := a.scheduler.Store.VersionOf(ctx, d)
+	version, err := a.records.VersionOf(ctx, d)
 	version.Since = cmp.Or(version.Since, status.Loaded)
 	details := dagDetailsResponse{
 		DAGResponse: summary, Catchup: d.Schedule.Catchup, AssetExpression: a.assetExpression(d.Schedule),

@@ -13,9 +13,9 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/run/plan"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -53,10 +53,10 @@ func (a *dagAPI) runsBetween(ctx context.Context, dagID string, from, to moment,
 		q.WithFailedTasks()
 	}
 	q.OrderBy(store.LogicalDateField, false)
-	runs, _, err := a.scheduler.Store.SearchRuns(ctx, q)
+	runs, _, err := a.records.SearchRuns(ctx, q)
 	// A range means each date's own run, and not those that it has superseded.
 	return slices.DeleteFunc(runs, func(run *store.FoundRun) bool {
-		return run.State.Finished() && errors.Is(a.scheduler.Store.RefuseSuperseded(ctx, &run.Run), model.ErrConflict)
+		return run.State.Finished() && errors.Is(a.records.RefuseSuperseded(ctx, &run.Run), model.ErrConflict)
 	}), err
 }
 
@@ -78,7 +78,7 @@ func (a *dagAPI) clearRun(ctx context.Context, in *runClearInput) (*route.Reply[
 	if err != nil {
 		return nil, err
 	}
-	edit := scheduler.Edit{Latest: in.Body.Latest}
+	edit := dispatch.Edit{Latest: in.Body.Latest}
 	if in.Body.OnlyFailed {
 		edit.Change = engine.Retry()
 	}
@@ -150,7 +150,7 @@ func (a *dagAPI) clearInstances(ctx context.Context, in *clearInstancesInput) (*
 	if err != nil {
 		return nil, err
 	}
-	edit := scheduler.Edit{Latest: body.Latest}
+	edit := dispatch.Edit{Latest: body.Latest}
 	edit.Selection = plan.Selection{
 		Upstream: body.Upstream, Downstream: body.Downstream, OnlyFailed: unlessFalse(body.OnlyFailed), OnlyRunning: body.OnlyRunning,
 	}
@@ -209,29 +209,18 @@ func (a *dagAPI) patchInstance(ctx context.Context, in *instancePatchInput) (*ro
 		err = fmt.Errorf("task %q of run %q of DAG %q %w", name, in.RunID, in.DagID, model.ErrNotFound)
 	}
 	if err == nil && in.Body.Note.given && in.covers("note") {
-		err = a.noteInstances(ctx, &run.Run, picked, in.Body.Note.text)
+		err = a.service.SetNote(ctx, &run.Run, in.Body.Note.text, picked...)
 	}
 	if err == nil && in.Body.NewState != dag.None && in.covers("new_state") {
 		selection.Upstream, selection.Downstream = in.Body.Upstream, in.Body.Downstream
 		if runs, err = a.runsAround(ctx, in.DagID, in.RunID, in.Body.Reach); err == nil {
-			_, err = a.edit(ctx, runs, scheduler.Edit{Change: engine.Change{Selection: selection, State: in.Body.NewState}})
+			_, err = a.edit(ctx, runs, dispatch.Edit{Change: engine.Change{Selection: selection, State: in.Body.NewState}})
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	return replyWith(a.showSelection(ctx, runs, selection))
-}
-
-func (a *dagAPI) noteInstances(ctx context.Context, run *model.Run, instances []*model.Instance, note string) error {
-	return a.scheduler.Store.Update(ctx, func(tx *store.Tx) error {
-		for _, instance := range instances {
-			if err := tx.SetNote(run.Key, instance.TaskID, instance.MapIndex, note); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // showSelection lists the instances that a selection picks, as they stand now.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -100,7 +101,7 @@ func (a *dagAPI) searchIn(ctx context.Context, dagID, runID string, w Window) (s
 		_, err := a.scheduler.Run(ctx, dagID, runID)
 		return q, err
 	case a.scheduler.Library.Snapshot().DAGs[dagID] == nil:
-		runs, err := a.scheduler.Store.Runs(ctx, store.RunFilter{DagID: dagID, Limit: 1})
+		runs, err := a.service.Runs(ctx, wire.RunFilter{DagID: dagID, Limit: 1})
 		if err == nil && len(runs) == 0 {
 			_, err = a.scheduler.DAG(ctx, dagID)
 		}

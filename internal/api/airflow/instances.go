@@ -175,7 +175,7 @@ func (a *dagAPI) listInstances(ctx context.Context, in *instancesInput) (*route.
 	if err != nil {
 		return nil, err
 	}
-	found, total, err := a.scheduler.Store.SearchInstances(ctx, q)
+	found, total, err := a.records.SearchInstances(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func (a *dagAPI) findInstance(ctx context.Context, path InstancePath, mapIndex i
 	q := store.Search{DagID: path.DagID, RunID: path.RunID, Limit: 1}
 	q.Where(store.TaskIDField, "=", path.TaskID)
 	q.Where(store.MapIndexField, ">=", mapIndex)
-	found, _, err := a.scheduler.Store.SearchInstances(ctx, q)
+	found, _, err := a.records.SearchInstances(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"hash/crc32"
 	"slices"
-	"time"
 
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/model"
@@ -15,17 +14,12 @@ import (
 type healthResponse map[string]map[string]any
 
 func (a *dagAPI) getHealth(ctx context.Context, _ *struct{}) (*route.Reply[healthResponse], error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // The store would wait out an outage.
-	defer cancel()
 	status := map[bool]string{true: "healthy", false: "unhealthy"}
-	_, err := a.scheduler.Store.PausedDAGs(ctx)
-	// No run can go on unless the store takes changes, and the home has room for logs.
-	hasRoom := a.scheduler.Store.HomeHasRoom()
-	storeIsWell := err == nil && !a.scheduler.Store.RefusesChanges() && (hasRoom || a.scheduler.Store.IsClustered())
+	storeIsWell, isScheduling := a.service.Health(ctx)
 	health := healthResponse{"metadatabase": {"status": status[storeIsWell]}}
 	// An idle scheduler makes no passes, so its answer here is its heartbeat.
 	var heartbeat moment
-	if storeIsWell && hasRoom && a.scheduler.IsScheduling(ctx) {
+	if isScheduling {
 		heartbeat.Time = model.Now()
 	}
 	for _, part := range []string{"scheduler", "triggerer", "dag_processor"} {

@@ -39,7 +39,7 @@ func (res *resources) notesAt(ctx context.Context, at NotePath, limit int) (foun
 	what := fmt.Sprintf("run %q of DAG %q", at.RunID, at.DagID)
 	if at.TaskID == "" {
 		var runs []*store.FoundRun
-		runs, _, err = res.scheduler.Store.SearchRuns(ctx, q)
+		runs, _, err = res.records.SearchRuns(ctx, q)
 		for _, run := range runs {
 			found = append(found, &store.FoundInstance{Instance: model.Instance{MapIndex: model.NotMapped}, Run: *run, Note: run.Note})
 		}
@@ -47,7 +47,7 @@ func (res *resources) notesAt(ctx context.Context, at NotePath, limit int) (foun
 		if at.MapIndex != model.NotMapped {
 			q.Where(store.MapIndexField, "=", at.MapIndex)
 		}
-		found, _, err = res.scheduler.Store.SearchInstances(ctx, q)
+		found, _, err = res.records.SearchInstances(ctx, q)
 		what = fmt.Sprintf("task %q of %s", at.name(), what)
 	}
 	if err == nil && len(found) == 0 {
@@ -90,15 +90,11 @@ func (res *resources) patchNote(ctx context.Context, in *struct {
 	if err := in.Body.Check(res.showNote(old)); err != nil {
 		return nil, err
 	}
-	return replyWith(res.showNote(text), res.scheduler.Store.Update(ctx, func(tx *store.Tx) error {
-		for _, each := range found {
-			if each.Note != old && each.Note != "" {
-				continue
-			}
-			if err := tx.SetNote(each.Run.Key, each.TaskID, each.MapIndex, text); err != nil {
-				return err
-			}
+	var changed []*model.Instance
+	for _, each := range found {
+		if each.Note == old || each.Note == "" {
+			changed = append(changed, &each.Instance)
 		}
-		return nil
-	}))
+	}
+	return replyWith(res.showNote(text), res.service.SetNote(ctx, &found[0].Run.Run, text, changed...))
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/engine"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -18,7 +18,7 @@ type runEdit struct {
 }
 
 // edit changes runs. If one of them would refuse, it changes none.
-func (a *dagAPI) edit(ctx context.Context, runs []*store.FoundRun, edit scheduler.Edit) ([]runEdit, error) {
+func (a *dagAPI) edit(ctx context.Context, runs []*store.FoundRun, edit dispatch.Edit) ([]runEdit, error) {
 	if edit.DryRun {
 		route.Detail(ctx, "dry run")
 	} else if edit.State != dag.None {
@@ -39,7 +39,7 @@ func (a *dagAPI) edit(ctx context.Context, runs []*store.FoundRun, edit schedule
 	return a.editEach(ctx, runs, edit)
 }
 
-func (a *dagAPI) editEach(ctx context.Context, runs []*store.FoundRun, edit scheduler.Edit) (edits []runEdit, err error) {
+func (a *dagAPI) editEach(ctx context.Context, runs []*store.FoundRun, edit dispatch.Edit) (edits []runEdit, err error) {
 	for _, run := range runs {
 		steps, err := a.scheduler.Edit(ctx, &run.Run, edit)
 		if err != nil {
@@ -52,16 +52,16 @@ func (a *dagAPI) editEach(ctx context.Context, runs []*store.FoundRun, edit sche
 
 // A clearPlan lists what a clear runs.
 type clearPlan struct {
-	Instances []taskInstanceResponse     `json:"task_instances"`
-	Total     int                        `json:"total_entries"`
-	Repeats   []scheduler.RepeatedAppend `json:"repeated_appends" doc:"The appends that were committed, and will be made again. Airflow has no such field."`
+	Instances []taskInstanceResponse    `json:"task_instances"`
+	Total     int                       `json:"total_entries"`
+	Repeats   []dispatch.RepeatedAppend `json:"repeated_appends" doc:"The appends that were committed, and will be made again. Airflow has no such field."`
 }
 
 // showPlan lists the steps of a clear: as they stand, or once they have been cleared, with no state.
-func (a *dagAPI) showPlan(ctx context.Context, edits []runEdit, edit scheduler.Edit) (shown clearPlan, err error) {
+func (a *dagAPI) showPlan(ctx context.Context, edits []runEdit, edit dispatch.Edit) (shown clearPlan, err error) {
 	var instances []*store.FoundInstance
 	var reasons []engine.Reason
-	shown.Repeats = []scheduler.RepeatedAppend{}
+	shown.Repeats = []dispatch.RepeatedAppend{}
 	for _, e := range edits {
 		if len(e.steps) == 0 {
 			continue
@@ -80,7 +80,7 @@ func (a *dagAPI) showPlan(ctx context.Context, edits []runEdit, edit scheduler.E
 			}
 			instances, reasons = append(instances, instance), append(reasons, step.Reason)
 		}
-		shown.Repeats = append(shown.Repeats, scheduler.RepeatedAppends(&e.run.Run, e.steps)...)
+		shown.Repeats = append(shown.Repeats, dispatch.RepeatedAppends(&e.run.Run, e.steps)...)
 	}
 	shown.Instances, err = a.instancesOf(ctx, instances)
 	for i := range shown.Instances {
@@ -91,7 +91,7 @@ func (a *dagAPI) showPlan(ctx context.Context, edits []runEdit, edit scheduler.E
 }
 
 func (a *dagAPI) instancesByName(ctx context.Context, run *store.FoundRun) (map[string]*store.FoundInstance, error) {
-	found, _, err := a.scheduler.Store.SearchInstances(ctx, store.Search{DagID: run.DagID, RunID: run.ID, Limit: -1})
+	found, _, err := a.records.SearchInstances(ctx, store.Search{DagID: run.DagID, RunID: run.ID, Limit: -1})
 	byName := make(map[string]*store.FoundInstance, len(found))
 	for _, instance := range found {
 		byName[instance.Name()] = instance

@@ -11,7 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -131,7 +131,7 @@ func (a *dagAPI) listRuns(ctx context.Context, in *runsInput) (*route.Reply[dagR
 	if err != nil {
 		return nil, err
 	}
-	runs, total, err := a.scheduler.Store.SearchRuns(ctx, q)
+	runs, total, err := a.records.SearchRuns(ctx, q)
 	views := make([]dagRunResponse, len(runs))
 	for i, run := range runs {
 		views[i] = a.runOf(run)
@@ -140,7 +140,7 @@ func (a *dagAPI) listRuns(ctx context.Context, in *runsInput) (*route.Reply[dagR
 }
 
 func (a *dagAPI) findRun(ctx context.Context, dagID, runID string) (*store.FoundRun, error) {
-	runs, _, err := a.scheduler.Store.SearchRuns(ctx, store.Search{DagID: dagID, RunID: runID, Limit: -1})
+	runs, _, err := a.records.SearchRuns(ctx, store.Search{DagID: dagID, RunID: runID, Limit: -1})
 	if err != nil {
 		return nil, err
 	} else if len(runs) == 0 {
@@ -174,10 +174,6 @@ func (noteChange) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Nullable: true, MaxLength: new(1000)}
 }
 
-func (a *dagAPI) noteRun(ctx context.Context, run *model.Run, note string) error {
-	return a.scheduler.Store.Update(ctx, func(tx *store.Tx) error { return tx.SetNote(run.Key, "", model.NotMapped, note) })
-}
-
 type triggerInput struct {
 	DAGPath
 	Body struct {
@@ -199,7 +195,7 @@ func (a *dagAPI) triggerRun(ctx context.Context, in *triggerInput) (*route.Reply
 	if body.DataIntervalStart.IsZero() != body.DataIntervalEnd.IsZero() {
 		return nil, route.Unprocessable("body", "give both data_interval_start and data_interval_end, or neither")
 	}
-	run, err := a.scheduler.Trigger(ctx, scheduler.Trigger{
+	run, err := a.scheduler.Trigger(ctx, dispatch.Trigger{
 		DagID: in.DagID, RunID: body.RunID, Conf: body.Conf.value, LogicalDate: body.LogicalDate.Time, RunAfter: body.RunAfter.Time,
 		DataIntervalStart: body.DataIntervalStart.Time, DataIntervalEnd: body.DataIntervalEnd.Time, By: route.User(ctx).Name,
 		Confined: isConfined(ctx),
@@ -209,7 +205,7 @@ func (a *dagAPI) triggerRun(ctx context.Context, in *triggerInput) (*route.Reply
 	}
 	route.Detail(ctx, "run %s", run.ID)
 	if body.Note.text != "" {
-		if err := a.noteRun(ctx, run, body.Note.text); err != nil {
+		if err := a.service.SetNote(ctx, run, body.Note.text); err != nil {
 			return nil, err
 		}
 	}
@@ -249,7 +245,7 @@ func (a *dagAPI) patchRun(ctx context.Context, in *runPatchInput) (*route.Reply[
 		err = a.scheduler.SetRunState(ctx, run, in.Body.State)
 	}
 	if err == nil && in.Body.Note.given && in.covers("note") {
-		err = a.noteRun(ctx, run, in.Body.Note.text)
+		err = a.service.SetNote(ctx, run, in.Body.Note.text)
 	}
 	if err != nil {
 		return nil, err

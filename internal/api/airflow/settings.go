@@ -15,19 +15,17 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/app/workspace"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
 // resources serves what belongs to the project rather than to a run.
 type resources struct {
-	workspace *workspace.Workspace
-	scheduler *scheduler.Scheduler
+	*dagAPI
 	// changing is held from reading a record until writing it.
 	changing sync.Mutex
 }
 
-func registerRest(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler) {
-	res := &resources{workspace: w, scheduler: s}
+func registerResources(r *route.Router, a *dagAPI) {
+	res := &resources{dagAPI: a}
 	res.addConnections(r)
 	res.addVariables(r)
 	res.addImport(r, connection.Connections)
@@ -80,15 +78,9 @@ func checkSettingName(place, name string) error {
 	return nil
 }
 
-// definitions lists the connections or variables in force.
-func (res *resources) definitions(ctx context.Context, kind connection.Kind) ([]connection.Entry, error) {
-	res.workspace.LearnSecrets(ctx) // One may quote another, which the command line has only just stored.
-	return res.workspace.Connections.List(ctx, kind)
-}
-
 // lookUp finds the definition that tasks get for a key. It has no Source if there is none.
 func (res *resources) lookUp(ctx context.Context, kind connection.Kind, key string) (connection.Entry, error) {
-	entries, err := res.definitions(ctx, kind)
+	entries, err := res.service.Definitions(ctx, kind)
 	environment := connection.Environment(nil).Name()
 	for _, entry := range entries {
 		if entry.Key == key || entry.Source == environment && strings.EqualFold(entry.Key, key) {
@@ -124,12 +116,6 @@ func (res *resources) checkVacant(what, name, source string) error {
 	return res.checkStorable(what, name, source)
 }
 
-func (res *resources) storeDefinition(ctx context.Context, kind connection.Kind, key, text string) error {
-	err := res.scheduler.Store.SetSecret(ctx, kind, key, text)
-	res.workspace.LearnSecrets(context.WithoutCancel(ctx))
-	return err
-}
-
 func (res *resources) deleteDefinition(ctx context.Context, kind connection.Kind, key string) (*struct{}, error) {
 	res.changing.Lock()
 	defer res.changing.Unlock()
@@ -143,5 +129,5 @@ func (res *resources) deleteDefinition(ctx context.Context, kind connection.Kind
 	if entry.Source != workspace.StoreSource {
 		return nil, route.Errorf(http.StatusConflict, "%s %q is %s, and cannot be deleted", kind, key, entry.Source)
 	}
-	return nil, res.scheduler.Store.DeleteSecret(ctx, kind, key)
+	return nil, res.service.DeleteSecret(ctx, kind, key)
 }

@@ -101,11 +101,11 @@ func (res *resources) listConnections(ctx context.Context, in *struct {
 	Paging
 	Pattern string `query:"connection_id_pattern"`
 }) (*route.Reply[connectionCollectionResponse], error) {
-	entries, err := res.definitions(ctx, connection.Connections)
+	entries, err := res.service.Definitions(ctx, connection.Connections)
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Connections)
+	revisions, err := res.records.SecretRevisions(ctx, connection.Connections)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func (res *resources) getConnection(ctx context.Context, in *connectionPath) (*r
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Connections)
+	revisions, err := res.records.SecretRevisions(ctx, connection.Connections)
 	return replyWith(res.showConnection(entry, revisions), err)
 }
 
@@ -209,7 +209,7 @@ func (res *resources) saveConnection(ctx context.Context, old connection.Connect
 	if err != nil {
 		return nil, err
 	}
-	if err := res.storeDefinition(ctx, connection.Connections, c.ID, c.JSON()); err != nil {
+	if err := res.service.SetSecret(ctx, connection.Connections, c.ID, c.JSON()); err != nil {
 		return nil, err
 	}
 	return res.getConnection(ctx, &connectionPath{c.ID})

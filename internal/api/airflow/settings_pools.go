@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
 )
@@ -68,19 +69,19 @@ func (res *resources) addPools(r *route.Router) {
 // allPools lists default_pool, and then the others by name. Until default_pool
 // is defined, what limits its tasks is the server's parallelism.
 func (res *resources) allPools(ctx context.Context) ([]poolResponse, error) {
-	pools, err := res.workspace.ListPools(ctx)
+	pools, err := res.service.Pools(ctx)
 	if err != nil {
 		return nil, err
 	}
-	descriptions, err := res.scheduler.Store.PoolDescriptions(ctx)
+	descriptions, err := res.records.PoolDescriptions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	first := workspace.Pool{Name: model.DefaultPool, Slots: res.workspace.Settings().Parallelism, Source: workspace.StoreSource}
-	if i := slices.IndexFunc(pools, func(pool workspace.Pool) bool { return pool.Name == first.Name }); i >= 0 {
+	first := wire.Pool{Name: model.DefaultPool, Slots: res.workspace.Settings().Parallelism, Source: workspace.StoreSource}
+	if i := slices.IndexFunc(pools, func(pool wire.Pool) bool { return pool.Name == first.Name }); i >= 0 {
 		first = pools[i]
 		pools = slices.Delete(pools, i, i+1)
-	} else if first.InUse, err = res.scheduler.Store.UnpooledTasks(ctx); err != nil {
+	} else if first.InUse, err = res.records.UnpooledTasks(ctx); err != nil {
 		return nil, err
 	}
 	if descriptions[first.Name] == "" {
@@ -198,9 +199,9 @@ func (res *resources) savePool(ctx context.Context, b poolBody) (*route.Reply[po
 	case b.Slots == unlimitedSlots || b.Slots > mostSlots:
 		b.Slots = mostSlots
 	}
-	err := res.scheduler.Store.SetPool(ctx, b.Name, b.Slots)
+	err := res.service.SetPool(ctx, b.Name, b.Slots)
 	if err == nil && b.Description.sent {
-		err = res.scheduler.Store.DescribePool(ctx, b.Name, b.Description.value)
+		err = res.service.DescribePool(ctx, b.Name, b.Description.value)
 	}
 	if err != nil {
 		return nil, err
@@ -217,5 +218,5 @@ func (res *resources) deletePool(ctx context.Context, in *poolPath) (*struct{}, 
 	if _, err := res.changeablePool(ctx, in.Name); err != nil {
 		return nil, err
 	}
-	return nil, res.scheduler.Store.DeletePool(ctx, in.Name)
+	return nil, res.service.DeletePool(ctx, in.Name)
 }

@@ -72,15 +72,15 @@ func (res *resources) listVariables(ctx context.Context, in *struct {
 	Paging
 	Pattern string `query:"variable_key_pattern"`
 }) (*route.Reply[variableCollectionResponse], error) {
-	entries, err := res.definitions(ctx, connection.Variables)
+	entries, err := res.service.Definitions(ctx, connection.Variables)
 	if err != nil {
 		return nil, err
 	}
-	descriptions, err := res.scheduler.Store.VariableDescriptions(ctx)
+	descriptions, err := res.records.VariableDescriptions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Variables)
+	revisions, err := res.records.SecretRevisions(ctx, connection.Variables)
 	if err != nil {
 		return nil, err
 	}
@@ -103,11 +103,11 @@ func (res *resources) getVariable(ctx context.Context, in *variablePath) (*route
 	if err != nil {
 		return nil, err
 	}
-	descriptions, err := res.scheduler.Store.VariableDescriptions(ctx)
+	descriptions, err := res.records.VariableDescriptions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := res.scheduler.Store.SecretRevisions(ctx, connection.Variables)
+	revisions, err := res.records.SecretRevisions(ctx, connection.Variables)
 	return replyWith(res.showVariable(entry, descriptions, revisions), err)
 }
 
@@ -161,7 +161,7 @@ func (res *resources) saveVariable(ctx context.Context, old connection.Entry, bo
 		err = res.setVariable(ctx, old, body.Value)
 	}
 	if err == nil && wanted("description") && body.Description.sent {
-		err = res.scheduler.Store.DescribeVariable(ctx, old.Key, body.Description.value)
+		err = res.service.DescribeVariable(ctx, old.Key, body.Description.value)
 	}
 	if err != nil {
 		return nil, err
@@ -180,5 +180,5 @@ func (res *resources) setVariable(ctx context.Context, old connection.Entry, sen
 	if value, err = withSecrets("body.value", spelling(value), res.showVariable(old, nil, nil).Value, old.Text); err != nil {
 		return err
 	}
-	return res.storeDefinition(ctx, connection.Variables, old.Key, spelling(value))
+	return res.service.SetSecret(ctx, connection.Variables, old.Key, spelling(value))
 }

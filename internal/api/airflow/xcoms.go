@@ -71,7 +71,7 @@ func (a *dagAPI) listXComs(ctx context.Context, in *xcomsInput) (*route.Reply[xc
 	containing(&q, store.RunDagField, in.DagPattern)
 	containing(&q, store.RunIDField, in.RunPattern)
 	containing(&q, store.TaskIDField, in.TaskPattern)
-	found, total, err := a.scheduler.Store.SearchXComs(ctx, q)
+	found, total, err := a.records.SearchXComs(ctx, q)
 	views := make([]xcomResponse, len(found))
 	for i, xcom := range found {
 		views[i] = xcomOf(&xcom.FoundInstance, xcom.Key)
@@ -106,12 +106,12 @@ func (a *dagAPI) getXCom(ctx context.Context, in *xcomInput) (*route.Reply[xcomR
 
 func (a *dagAPI) findXCom(ctx context.Context, i *store.FoundInstance, key string) (any, error) {
 	if key == store.ResultKey {
-		if result, err := a.scheduler.Store.ResultOf(ctx, i); result != nil || err != nil {
+		if result, err := a.records.ResultOf(ctx, i); result != nil || err != nil {
 			return result, err
 		}
 	} else if key != store.ProgressKey {
 		query := store.XComQuery{DagID: i.Run.DagID, RunID: i.Run.ID, TaskID: i.TaskID, MapIndex: &i.MapIndex, Key: key}
-		if found, err := a.scheduler.Store.XComs(ctx, query); err != nil {
+		if found, err := a.records.XComs(ctx, query); err != nil {
 			return nil, err
 		} else if len(found) > 0 {
 			return found[0].Value, nil

@@ -1,5 +1,4 @@
-// Package client speaks to a Pintail server, in the terms that the command line
-// uses for a project on this machine.
+// Package client is the service.Service of a remote server, over HTTP.
 package client
 
 import (
@@ -46,6 +45,14 @@ func New(address, token string) (*Client, error) {
 // Name is the server's address.
 func (c *Client) Name() string { return c.base.String() }
 
+// HasServer is always true.
+func (c *Client) HasServer(context.Context) bool { return true }
+
+// Unsupported is the error for what a remote server cannot do.
+func Unsupported(what string) error {
+	return model.Invalidf("%s does not work on a remote server; unset PINTAIL_URL to act on the project here", what)
+}
+
 // path fills in a format with values, each of which stays one step or one value.
 func path(format string, values ...any) string {
 	escaped := make([]any, len(values))
@@ -59,7 +66,7 @@ func path(format string, values ...any) string {
 type fields = map[string]any
 
 // open sends a request, and returns the body of its answer.
-func (c *Client) open(ctx context.Context, method, path string, body fields) (_ io.ReadCloser, err error) {
+func (c *Client) open(ctx context.Context, method, path string, body any) (_ io.ReadCloser, err error) {
 	request := webclient.Request{Method: method, Header: c.header}
 	if request.URL, err = url.Parse(c.Name() + path); err != nil {
 		return nil, err
@@ -78,7 +85,7 @@ func (c *Client) open(ctx context.Context, method, path string, body fields) (_ 
 }
 
 // call sends a request, and decodes its answer into reply unless that is nil.
-func (c *Client) call(ctx context.Context, method, path string, body fields, reply any) error {
+func (c *Client) call(ctx context.Context, method, path string, body any, reply any) error {
 	answer, err := c.open(ctx, method, path, body)
 	if err != nil {
 		return err
@@ -119,18 +126,7 @@ func list[T any](ctx context.Context, c *Client, path, key string) (all []T, _ e
 	}
 }
 
-// A refusal is the server's own account of why it did not do something.
-type refusal struct {
-	status int
-	detail string
-}
-
-func (r refusal) Error() string { return r.detail }
-
-func (r refusal) Is(target error) bool {
-	return target == model.ErrNotFound && r.status == http.StatusNotFound || target == model.ErrConflict && r.status == http.StatusConflict
-}
-
+// explain gives an error the kind that its HTTP status stands for.
 func (c *Client) explain(ctx context.Context, err error) error {
 	status, answered := errors.AsType[*webclient.StatusError](err)
 	switch {
@@ -139,17 +135,21 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case !answered:
 		return fmt.Errorf("cannot reach the server at PINTAIL_URL: %w", err)
 	}
-	refused := refusal{status.Code, detailOf(status)}
-	if refused.detail == "" {
+	detail := detailOf(status)
+	if detail == "" {
 		return fmt.Errorf("PINTAIL_URL does not lead to a working Pintail server: %w", err)
 	}
 	switch status.Code {
 	case http.StatusUnauthorized:
 		return fmt.Errorf("%s refuses PINTAIL_TOKEN, which is wrong, expired or revoked", c.Name())
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
-		return model.Invalid(refused)
+	case http.StatusNotFound:
+		return model.Invalid(model.Errorf(model.ErrNotFound, "%s", detail))
+	case http.StatusConflict:
+		return model.Invalid(model.Errorf(model.ErrConflict, "%s", detail))
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return model.Invalidf("%s", detail)
 	}
-	return refused
+	return errors.New(detail)
 }
 
 // detailOf reads the message in an error's body, if that is the API's.
@@ -160,4 +160,13 @@ func detailOf(status *webclient.StatusError) string {
 		return listed.Detail[0].Msg
 	}
 	return plain.Detail
+}
+
+// asFailure makes a refusal a failed operation, and not invalid input, as a
+// missing setting or bad SQL is on this machine.
+func asFailure(err error) error {
+	if invalid, isInvalid := errors.AsType[model.InvalidError](err); isInvalid {
+		return invalid.Unwrap()
+	}
+	return err
 }

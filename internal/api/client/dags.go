@@ -8,38 +8,34 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
 
-// A DAG is what a list of DAGs says of one.
-type DAG struct {
-	ID       string    `json:"dag_id"`
-	Schedule string    `json:"timetable_summary"`
-	Paused   bool      `json:"is_paused"`
-	NextRun  time.Time `json:"next_dagrun_run_after"`
-	// Zone is known only when the DAG is asked for by its id.
-	Zone *time.Location `json:"-"`
-}
-
 // DAGs lists the DAGs by id, and says why files do not load.
-func (c *Client) DAGs(ctx context.Context) (dags []DAG, problems model.Problems, err error) {
-	if dags, err = list[DAG](ctx, c, "/api/v2/dags", "dags"); err != nil {
+func (c *Client) DAGs(ctx context.Context) (dags []wire.DAG, problems model.Problems, err error) {
+	if dags, err = list[wire.DAG](ctx, c, "/api/v2/dags", "dags"); err != nil {
 		return nil, nil, err
 	}
 	type importError struct {
+		File string `json:"filename"`
 		Text string `json:"stack_trace"`
 	}
 	broken, err := list[importError](ctx, c, "/api/v2/importErrors", "import_errors")
 	for _, file := range broken {
-		problems = append(problems, problemOf(file.Text))
+		problem := &model.Problem{Message: file.Text}
+		// Airflow's API has only the text, which starts with the position if that is in the file itself.
+		if position, message, _ := strings.Cut(file.Text, ": "); strings.HasPrefix(position, file.File+":") {
+			problem.At.File, problem.Message = position, message
+		}
+		problems = append(problems, problem)
 	}
 	return dags, problems, err
 }
 
 type details struct {
-	DAG
+	wire.DAG
 	Timezone string
 	Params   map[string]any
 }
@@ -50,7 +46,7 @@ func (c *Client) details(ctx context.Context, id string) (d details, err error) 
 }
 
 // DAG returns one DAG.
-func (c *Client) DAG(ctx context.Context, id string) (DAG, error) {
+func (c *Client) DAG(ctx context.Context, id string) (wire.DAG, error) {
 	d, err := c.details(ctx, id)
 	if err == nil {
 		d.Zone, err = time.LoadLocation(d.Timezone)
@@ -63,8 +59,8 @@ func (c *Client) SetPaused(ctx context.Context, dagID string, paused bool) error
 	return c.call(ctx, http.MethodPatch, path("/api/v2/dags/%s", dagID), fields{"is_paused": paused}, nil)
 }
 
-// Trigger queues a run. Of the request, DagID, RunID, Params and LogicalDate count.
-func (c *Client) Trigger(ctx context.Context, request scheduler.Trigger) (*model.Run, error) {
+// Trigger queues a run.
+func (c *Client) Trigger(ctx context.Context, request wire.Trigger) (*model.Run, error) {
 	conf, err := c.conf(ctx, request.DagID, request.Params)
 	if err != nil {
 		return nil, err
@@ -76,9 +72,13 @@ func (c *Client) Trigger(ctx context.Context, request scheduler.Trigger) (*model
 	if request.RunID != "" {
 		body["dag_run_id"] = request.RunID
 	}
-	var made runRecord
+	var made struct {
+		wire.RunSummary
+		ID string `json:"dag_run_id"`
+	}
 	err = c.call(ctx, http.MethodPost, path("/api/v2/dags/%s/dagRuns", request.DagID), body, &made)
-	return made.run(), err
+	made.RunID = made.ID
+	return made.Model(), err
 }
 
 // conf turns name=value texts into a run's conf, which the server reads by each

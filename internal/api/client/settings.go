@@ -7,13 +7,9 @@ import (
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/app/workspace"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 )
-
-// Source is where every connection, variable and pool is said to be defined, as
-// the API tells no more.
-const Source = "server"
 
 // A record is a connection or a variable, with the server's secrets masked.
 type record struct {
@@ -43,33 +39,28 @@ func (c *Client) Entries(ctx context.Context, kind connection.Kind) ([]connectio
 		if kind == connection.Connections {
 			r.Key, r.Value = r.ID, r.connection().JSON()
 		}
-		entries[i] = connection.Entry{Key: r.Key, Source: Source, Text: r.Value}
+		entries[i] = connection.Entry{Key: r.Key, Source: wire.ServerSource, Text: r.Value}
 	}
 	return entries, err
 }
 
-func (c *Client) record(ctx context.Context, kind connection.Kind, key string) (r record, err error) {
+func (c *Client) record(ctx context.Context, kind connection.Kind, key string, reveal bool) (r record, err error) {
+	if reveal {
+		return r, Unsupported("--show-secrets")
+	}
 	err = c.get(ctx, path("/api/v2/%ss/%s", kind, key), &r)
 	return r, asFailure(err)
 }
 
-// asFailure takes the blame off the asker: a missing setting or bad SQL is a failure.
-func asFailure(err error) error {
-	if refused, isRefusal := errors.AsType[refusal](err); isRefusal {
-		return refused
-	}
-	return err
-}
-
 // Connection returns a connection, without its secrets.
-func (c *Client) Connection(ctx context.Context, id string) (connection.Connection, error) {
-	r, err := c.record(ctx, connection.Connections, id)
+func (c *Client) Connection(ctx context.Context, id string, reveal bool) (connection.Connection, error) {
+	r, err := c.record(ctx, connection.Connections, id, reveal)
 	return r.connection(), err
 }
 
 // Variable returns a variable's text, without its secrets.
-func (c *Client) Variable(ctx context.Context, key string) (string, error) {
-	r, err := c.record(ctx, connection.Variables, key)
+func (c *Client) Variable(ctx context.Context, key string, reveal bool) (string, error) {
+	r, err := c.record(ctx, connection.Variables, key, reveal)
 	return r.Value, err
 }
 
@@ -108,9 +99,8 @@ func connectionBody(c connection.Connection) fields {
 }
 
 // Import stores all that one of Airflow's export files holds, or nothing.
-func (c *Client) Import(ctx context.Context, kind connection.Kind, file workspace.Export) (done workspace.Imported, err error) {
-	body := fields{"name": file.Name, "text": file.Text, "overwrite": file.Overwrite}
-	err = c.call(ctx, http.MethodPost, path("/api/pintail/%ss/import", kind), body, &done)
+func (c *Client) Import(ctx context.Context, kind connection.Kind, file wire.Export) (done wire.Imported, err error) {
+	err = c.call(ctx, http.MethodPost, path("/api/pintail/%ss/import", kind), file, &done)
 	return done, err
 }
 
@@ -124,8 +114,8 @@ func (c *Client) TestConnection(ctx context.Context, id, onPath string) error {
 	return asFailure(c.call(ctx, http.MethodPost, path("/api/pintail/connections/%s/test", id), fields{"path": onPath}, nil))
 }
 
-// ListPools lists the pools by name.
-func (c *Client) ListPools(ctx context.Context) (pools []workspace.Pool, err error) {
+// Pools lists the pools by name.
+func (c *Client) Pools(ctx context.Context) (pools []wire.Pool, err error) {
 	type pool struct {
 		Name    string
 		Slots   int
@@ -133,7 +123,7 @@ func (c *Client) ListPools(ctx context.Context) (pools []workspace.Pool, err err
 	}
 	listed, err := list[pool](ctx, c, "/api/v2/pools?order_by=name", "pools")
 	for _, p := range listed {
-		pools = append(pools, workspace.Pool{Name: p.Name, Slots: p.Slots, InUse: p.Running, Source: Source})
+		pools = append(pools, wire.Pool{Name: p.Name, Slots: p.Slots, InUse: p.Running, Source: wire.ServerSource})
 	}
 	return pools, err
 }

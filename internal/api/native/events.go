@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/run/events"
 )
 
@@ -54,18 +54,6 @@ func (s *eventStream) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 func (s *eventStream) frame(event events.Event) []byte {
-	data := new(dag.Object).Set("kind", event.Kind)
-	if event.DagID != "" {
-		data.Set("dag_id", event.DagID)
-	}
-	if event.RunID != "" {
-		data.Set("run_id", event.RunID).Set("state", textOrNull(string(event.State)))
-	}
-	if task := event.Task; task != nil {
-		data.Set("task_id", task.TaskID).Set("map_index", int64(task.MapIndex))
-		for key, value := range s.describe(task).All() {
-			data.Set(key, value)
-		}
-	}
-	return fmt.Appendf(nil, "event: %s\ndata: %s\n\n", event.Kind, dag.AppendJSON(nil, data))
+	data, _ := wire.Marshal(s.service.DescribeEvent(event)) // It holds only texts, numbers and times.
+	return fmt.Appendf(nil, "event: %s\ndata: %s\n\n", event.Kind, data)
 }

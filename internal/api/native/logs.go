@@ -11,29 +11,13 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/run/tasklog"
 )
 
-// TryPath names one try at a task.
-type TryPath struct {
-	TaskPath
-	Try int `path:"try_number" minimum:"0"`
-}
-
-func (x *server) openTry(ctx context.Context, path TryPath) (*openedTask, tasklog.Log, error) {
-	t, err := x.openTask(ctx, path.TaskPath)
-	if err != nil {
-		return nil, tasklog.Log{}, err
-	}
-	if path.Try > t.TryNumber {
-		return nil, tasklog.Log{}, route.Errorf(http.StatusNotFound, "%s has no try %d; it has had %d", t.Name(), path.Try, t.TryNumber)
-	}
-	return t, x.workspace.Log(t.run, t.Instance, path.Try), nil
-}
-
 // fromLog replies with what look finds in a masked log.
-func fromLog[T any](ctx context.Context, x *server, path TryPath, look func(tasklog.Reader) (T, error)) (*route.Reply[T], error) {
-	_, log, err := x.openTry(ctx, path)
+func fromLog[T any](ctx context.Context, x *server, path wire.TryPath, look func(tasklog.Reader) (T, error)) (*route.Reply[T], error) {
+	_, log, err := x.service.OpenTry(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +25,12 @@ func fromLog[T any](ctx context.Context, x *server, path TryPath, look func(task
 	if err != nil {
 		return nil, err
 	}
-	found, err := look(reader.Masked(x.workspace.Masker))
+	found, err := look(reader.Masked(x.masker))
 	return &route.Reply[T]{Body: found}, errors.Join(err, reader.Close())
 }
 
 func (x *server) readLog(ctx context.Context, in *struct {
-	TryPath
+	wire.TryPath
 	From   int64 `query:"from" default:"-1" minimum:"-1" doc:"Gives the lines from this byte on."`
 	Before int64 `query:"before" default:"-1" minimum:"-1" doc:"Gives the lines up to this byte. The default is the log's end."`
 }) (*route.Reply[tasklog.Window], error) {
@@ -65,7 +49,7 @@ func (x *server) readLog(ctx context.Context, in *struct {
 }
 
 func (x *server) searchLog(ctx context.Context, in *struct {
-	TryPath
+	wire.TryPath
 	Text string `query:"text" required:"true" minLength:"1" maxLength:"500"`
 	From int64  `query:"from" minimum:"0"`
 }) (*route.Reply[tasklog.Matches], error) {
@@ -74,17 +58,17 @@ func (x *server) searchLog(ctx context.Context, in *struct {
 	})
 }
 
-func (x *server) downloadLog(ctx context.Context, in *TryPath) (*huma.StreamResponse, error) {
-	t, log, err := x.openTry(ctx, *in)
+func (x *server) downloadLog(ctx context.Context, in *wire.TryPath) (*huma.StreamResponse, error) {
+	t, log, err := x.service.OpenTry(ctx, *in)
 	if err != nil {
 		return nil, err
 	}
-	name := fmt.Sprintf("%s.%s.try%d.log", t.run.DagID, t.Name(), in.Try)
+	name := fmt.Sprintf("%s.%s.try%d.log", in.DagID, t.Name(), in.Try)
 	return &huma.StreamResponse{Body: func(exchange huma.Context) {
 		_, w := humago.Unwrap(exchange)
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-		masked := x.workspace.Masker.Writer(pusher{w})
+		masked := x.masker.Writer(pusher{w})
 		if log.CopyTo(exchange.Context(), masked) != nil || masked.Close() != nil {
 			panic(http.ErrAbortHandler) // Half a log must not pass for a whole one.
 		}

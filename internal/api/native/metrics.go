@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/events"
 )
@@ -100,15 +101,15 @@ func (m *meter) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 // writeGauges writes nothing if it fails.
 func (m *meter) writeGauges(ctx context.Context, w io.Writer) error {
-	open, err := m.scheduler.Store.OpenRunsByState(ctx)
+	open, err := m.service.Records().OpenRunsByState(ctx)
 	if err != nil {
 		return err
 	}
-	pools, err := m.workspace.ListPools(ctx)
+	pools, err := m.service.Pools(ctx)
 	if err != nil {
 		return err
 	}
-	fleet, err := m.workspace.Fleet(ctx)
+	fleet, err := m.service.Workers(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (m *meter) writeGauges(ctx context.Context, w io.Writer) error {
 	for _, pool := range pools {
 		gauge(labelled("pintail_pool_slots_used", "pool", pool.Name), pool.InUse)
 	}
-	if m.workspace.IsClustered() {
+	if fleet.Clustered {
 		m.writeFleet(fleet, gauge)
 	}
 	return nil
@@ -138,3 +139,27 @@ func labelled(metric, label, value string) string {
 }
 
 var labelEscapes = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`) })
+
+// writeFleet writes the gauges of a cluster.
+func (m *meter) writeFleet(fleet *wire.FleetResponse, gauge func(name string, value int)) {
+	var leads, workers, slots, running int
+	if m.scheduler.Leads() {
+		leads = 1
+	}
+	for _, worker := range fleet.Workers {
+		if running += worker.Running; !worker.Draining {
+			workers, slots = workers+1, slots+worker.Concurrency
+		}
+	}
+	gauge("pintail_leader", leads)
+	gauge("pintail_servers", len(fleet.Servers))
+	gauge("pintail_workers", workers)
+	gauge("pintail_worker_slots", slots)
+	gauge("pintail_tasks_running", running)
+	for _, queue := range fleet.Queues {
+		gauge(labelled("pintail_queue_tasks", "queue", queue.Name), queue.Queued)
+	}
+	for _, queue := range fleet.Queues {
+		gauge(labelled("pintail_queue_workers", "queue", queue.Name), queue.Workers)
+	}
+}

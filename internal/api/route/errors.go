@@ -95,7 +95,6 @@ func classify(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
-	_, invalid := errors.AsType[model.InvalidError](err)
 	_, large := errors.AsType[*http.MaxBytesError](err)
 	status := http.StatusInternalServerError
 	switch {
@@ -107,7 +106,7 @@ func classify(err error) *failure {
 		status = http.StatusConflict
 	case errors.Is(err, parampolicy.ErrRefused):
 		status = http.StatusForbidden
-	case invalid:
+	case model.IsInvalid(err):
 		status = http.StatusBadRequest
 	}
 	return &failure{status, err.Error()}

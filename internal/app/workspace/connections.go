@@ -10,15 +10,6 @@ import (
 	"github.com/pintail-data/pintail/storage"
 )
 
-// TestConnection tries the connection with the given id.
-func (w *Workspace) TestConnection(ctx context.Context, id, path string) error {
-	conn, err := w.Connections.Get(ctx, id)
-	if err != nil {
-		return err
-	}
-	return w.TryConnection(ctx, conn, path)
-}
-
 // TryConnection opens a connection, which need not be defined. Its secrets are
 // hidden in the error, and then forgotten.
 func (w *Workspace) TryConnection(ctx context.Context, conn connection.Connection, path string) error {

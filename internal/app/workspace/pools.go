@@ -5,27 +5,20 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// A Pool limits how many tasks run at once, across all runs.
-type Pool struct {
-	Name         string
-	Slots, InUse int
-	// Source says where it is defined.
-	Source string
-}
-
 // ListPools lists the pools by name. Those in pintail.yaml hide stored ones.
-func (w *Workspace) ListPools(ctx context.Context) ([]Pool, error) {
+func (w *Workspace) ListPools(ctx context.Context) ([]wire.Pool, error) {
 	slots, err := w.poolSlots(ctx)
 	if err != nil {
 		return nil, err
 	}
 	inUse, err := reading(ctx, w, func(s *store.Store) (map[string]int, error) { return s.SlotsInUse(ctx) })
-	var pools []Pool
+	var pools []wire.Pool
 	for _, name := range slices.Sorted(maps.Keys(slots)) {
-		pool := Pool{name, slots[name], inUse[name], StoreSource}
+		pool := wire.Pool{Name: name, Slots: slots[name], InUse: inUse[name], Source: StoreSource}
 		if _, configured := w.Settings().Pools[name]; configured {
 			pool.Source = w.Source().Name()
 		}

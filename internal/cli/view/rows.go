@@ -19,11 +19,10 @@ type RowPrinter interface {
 }
 
 // JSONRows prints rows as a JSON list of objects.
-func (s *Screen) JSONRows(mask func(any) any) RowPrinter { return &jsonRows{screen: s, mask: mask} }
+func (s *Screen) JSONRows() RowPrinter { return &jsonRows{screen: s} }
 
 type jsonRows struct {
 	screen  *Screen
-	mask    func(any) any
 	keys    [][]byte
 	started bool
 	line    []byte
@@ -45,7 +44,7 @@ func (j *jsonRows) Row(values []any) error {
 		if i > 0 {
 			j.line = append(j.line, ',')
 		}
-		j.line = dag.AppendJSON(append(j.line, j.keys[i]...), j.mask(value))
+		j.line = dag.AppendJSON(append(j.line, j.keys[i]...), value)
 	}
 	_, err := j.screen.Write(append(j.line, '}'))
 	return err
@@ -62,13 +61,13 @@ func (j *jsonRows) End() {
 // Fail closes a list that has begun, with an item that shows it is not whole.
 func (j *jsonRows) Fail(err error) {
 	if j.started {
-		j.screen.Line(",\n%s]", dag.AppendJSON(nil, j.mask(new(dag.Object).Set("error", err.Error()))))
+		j.screen.Line(",\n%s]", dag.AppendJSON(nil, new(dag.Object).Set("error", err.Error())))
 	}
 }
 
 // Grid prints rows as aligned columns, and counts them on a terminal.
-func (s *Screen) Grid(mask func(any) any) RowPrinter {
-	return &grid{screen: s, mask: mask, counted: s.terminal}
+func (s *Screen) Grid() RowPrinter {
+	return &grid{screen: s, counted: s.terminal}
 }
 
 // Listing prints records as aligned columns.
@@ -94,7 +93,6 @@ const rowsMeasured = 1000
 
 type grid struct {
 	screen  *Screen
-	mask    func(any) any
 	indent  string
 	counted bool
 	// cellLimit and lineLimit, if set, cut what is wider.
@@ -128,9 +126,6 @@ func (g *grid) Row(values []any) error {
 	g.rows++
 	cells := make([]string, len(values))
 	for i, value := range values {
-		if g.mask != nil {
-			value = g.mask(value)
-		}
 		if cells[i] = cellText(value); g.cellLimit > 0 {
 			cells[i] = clip(cells[i], g.cellLimit)
 		}

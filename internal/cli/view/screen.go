@@ -104,14 +104,14 @@ func (s *Screen) Note(format string, args ...any) {
 }
 
 // Problems prints errors, each with the line that it points at.
-func (s *Screen) Problems(problems model.Problems, mask func(string) string) {
+func (s *Screen) Problems(problems model.Problems) {
 	for _, problem := range problems {
 		place := s.paint(bad, "error:")
 		if problem.At.File != "" {
 			place = s.paint(strong, problem.At.String()+":") + " " + place
 		}
-		s.Line("%s %s", place, printableLines(mask(problem.Message)))
-		s.pointer(&model.Problem{At: problem.At, Excerpt: mask(problem.Excerpt)}, "")
+		s.Line("%s %s", place, printableLines(problem.Message))
+		s.pointer(problem, "")
 	}
 	if len(problems) > 1 {
 		s.Line("%s", Count(len(problems), "error"))

@@ -26,8 +26,6 @@ type Summary struct {
 	// Instances are in file order, each task followed by its items.
 	Instances []*model.Instance
 	LogTail   LogTail
-	// Mask hides the secrets in a result, and MaskCell those in a table's cell.
-	Mask, MaskCell func(any) any
 	// Command spells a pintail command for the user to type.
 	Command func(args ...string) string
 	Shorten func(path string) string
@@ -54,7 +52,7 @@ func (s *Screen) Summary(summary Summary) {
 			mark = padRight(stateName(task.State), len(dag.UpstreamFailed)+1)
 		}
 		s.Line("%s", s.fit(s.taskRow(mark, task, nameWidth, s.outcome(summary, task))))
-		for _, change := range schemaChanges(summary.Mask(task.Result)) {
+		for _, change := range schemaChanges(task.Result) {
 			s.Line("      columns: %s", printable(change))
 		}
 	}
@@ -126,7 +124,7 @@ func (s *Screen) outcome(summary Summary, task *model.Instance) string {
 
 func (s *Screen) result(summary Summary, task *model.Instance) string {
 	const longestValue = 200
-	switch result := summary.Mask(task.Result).(type) {
+	switch result := task.Result.(type) {
 	case nil:
 		return ""
 	case dag.Table:
@@ -137,7 +135,7 @@ func (s *Screen) result(summary Summary, task *model.Instance) string {
 		if result.Temporary {
 			return rows + s.paint(faint, " (temporary)")
 		}
-		return rows + " → " + printable(result.Name) + s.paint(faint, " in "+printable(summary.Locate(task.Result.(dag.Table))))
+		return rows + " → " + printable(result.Name) + s.paint(faint, " in "+printable(summary.Locate(result)))
 	case dag.Path:
 		return "→ " + printable(summary.Shorten(result.URL))
 	case *dag.Rows:
@@ -177,7 +175,7 @@ func (s *Screen) previews(summary Summary, tasks []*model.Instance) {
 			shown = append(shown, func() {
 				width, _ := s.size()
 				s.Line("\n  %s", s.paint(faint, task.TaskID))
-				(&grid{screen: s, mask: summary.Mask, indent: "  ", cellLimit: 48, lineLimit: width - 1}).print(rows)
+				(&grid{screen: s, indent: "  ", cellLimit: 48, lineLimit: width - 1}).print(rows)
 			})
 		}
 	}

@@ -26,7 +26,7 @@ func shown(t *testing.T, task model.Instance) string {
 	progress.Changed([]model.Instance{task})
 	screen.Summary(Summary{
 		Run: run, Instances: []*model.Instance{&task},
-		Mask: func(value any) any { return value }, Locate: func(dag.Table) string { return "shop.duckdb" },
+		Locate: func(dag.Table) string { return "shop.duckdb" },
 	})
 	if err := screen.Flush(); err != nil {
 		t.Fatal(err)

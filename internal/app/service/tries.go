@@ -1,7 +1,7 @@
-package native
+package service
 
 import (
-	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -18,17 +18,12 @@ func groupTries(tries []store.Try) earlierTries {
 	return grouped
 }
 
-// addTo adds earlier_tries to an instance's fields, if it has any.
-func (e earlierTries) addTo(fields *dag.Object, instance *model.Instance) *dag.Object {
-	var described []any
+// of lists the tries before an instance's latest.
+func (e earlierTries) of(instance *model.Instance) (tries []wire.Try) {
 	for _, try := range e[instance.Name()] {
 		if !try.Started.Equal(instance.Started) {
-			described = append(described, new(dag.Object).Set("state", string(try.State)).Set("try_number", int64(try.Number)).
-				Set("start_date", timeOrNull(try.Started)).Set("end_date", timeOrNull(try.Ended)))
+			tries = append(tries, wire.NewTry(try.State, try.Number, try.Started, try.Ended))
 		}
 	}
-	if described != nil {
-		fields.Set("earlier_tries", described)
-	}
-	return fields
+	return tries
 }

@@ -3,63 +3,16 @@ package native
 import (
 	"context"
 	"errors"
-	"strings"
-	"time"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
-	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/connectors/tabular"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
-
-// addWorkbench adds what the query page needs besides running SQL.
-func (x *server) addWorkbench(r *route.Router, root string) {
-	route.Add(r, route.Spec{Method: "GET", Path: root + "/query/tables", Summary: "List a connection's tables", Role: route.Admin}, x.listTables)
-	route.Add(r, route.Spec{Method: "POST", Path: root + "/query/csv", Summary: "Turn rows into CSV for a spreadsheet", Role: route.Admin}, x.toCSV)
-}
-
-type listedColumn struct {
-	Name string `json:"name"`
-	SQL  string `json:"sql" doc:"The name, quoted."`
-	Type string `json:"type"`
-}
-
-type listedTable struct {
-	Name    string         `json:"name"`
-	SQL     string         `json:"sql" doc:"The name, quoted."`
-	Columns []listedColumn `json:"columns"`
-}
-
-type tableList struct {
-	Tables    []listedTable `json:"tables"`
-	Truncated bool          `json:"truncated"`
-}
-
-func (x *server) listTables(ctx context.Context, in *struct {
-	ConnID string `query:"conn_id" doc:"The default is duckdb_default."`
-	Limit  int    `query:"limit" default:"2000" minimum:"1" maximum:"10000"`
-}) (*route.Reply[tableList], error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	x.workspace.LearnSecrets(ctx)
-	tables, more, err := x.workspace.Databases.Catalog(ctx, in.ConnID, in.Limit)
-	if err != nil {
-		return nil, refusal(err)
-	}
-	mask, list := x.workspace.Masker.Mask, tableList{make([]listedTable, len(tables)), more}
-	for i, table := range tables {
-		columns := make([]listedColumn, len(table.Columns))
-		for j, c := range table.Columns {
-			columns[j] = listedColumn{mask(c.Name), mask(sqltext.QuoteName(c.Name)), mask(c.Type)}
-		}
-		list.Tables[i] = listedTable{mask(strings.Join(table.Name, ".")), mask(table.Name.String()), columns}
-	}
-	return &route.Reply[tableList]{Body: list}, nil
-}
 
 type csvColumn struct {
 	Name string `json:"name" minLength:"1"`
@@ -93,7 +46,7 @@ func (x *server) toCSV(ctx context.Context, in *struct{ Body csvBody }) (*route.
 			}
 		}
 	}
-	session, err := x.workspace.Databases.Open(ctx, db.Request{
+	session, err := x.databases.Open(ctx, db.Request{
 		Connection: &connection.Connection{Type: "duckdb"}, HookParams: new(dag.Object).Set("database", database.InMemory),
 	})
 	if err != nil {
@@ -104,7 +57,7 @@ func (x *server) toCSV(ctx context.Context, in *struct{ Body csvBody }) (*route.
 		return err
 	})
 	if err = errors.Join(err, session.Close()); err != nil {
-		return nil, refusal(err)
+		return nil, service.UserError(err)
 	}
 	return &route.Reply[csvText]{Body: csvText{string(text)}}, nil
 }

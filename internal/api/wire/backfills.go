@@ -1,0 +1,59 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/pintail-data/pintail/dag"
+)
+
+// BackfillDate is one run that a backfill would have.
+type BackfillDate struct {
+	LogicalDate time.Time `json:"logical_date"`
+	Day         dag.Date  `json:"ds" doc:"What the run's templates get as ds."`
+	RunID       string    `json:"dag_run_id,omitempty" doc:"The failed run that goes on, if one does."`
+	Resumes     bool      `json:"resumes"`
+}
+
+// BackfillDates is what a backfill would do.
+type BackfillDates struct {
+	Backfills     []BackfillDate   `json:"backfills"`
+	TotalEntries  int              `json:"total_entries"`
+	MaxActiveRuns int              `json:"max_active_runs"`
+	Repeats       []RepeatedAppend `json:"repeated_appends"`
+}
+
+// BackfillProgress is a backfill, with its runs counted by state.
+type BackfillProgress struct {
+	ID          int64             `json:"id"`
+	DagID       string            `json:"dag_id"`
+	State       dag.State         `json:"state" enum:"running,success,failed,cancelled"`
+	FromDate    time.Time         `json:"from_date"`
+	ToDate      time.Time         `json:"to_date"`
+	CreatedAt   time.Time         `json:"created_at"`
+	CompletedAt *time.Time        `json:"completed_at"`
+	Runs        map[dag.State]int `json:"runs"`
+	CanCancel   bool              `json:"can_cancel"`
+	CanResume   bool              `json:"can_resume"`
+}
+
+// A RepeatedAppend is an append that a run has committed, and that is to be made again.
+type RepeatedAppend struct {
+	RunID       string    `json:"dag_run_id"`
+	LogicalDate time.Time `json:"logical_date"`
+	TaskID      string    `json:"task_id"`
+	MapIndex    int       `json:"map_index"`
+	Table       string    `json:"table"`
+}
+
+// A Backfill asks for the runs of a range of logical dates, both ends included.
+type Backfill struct {
+	DagID string    `json:"dag_id"`
+	From  time.Time `json:"from_date"`
+	To    time.Time `json:"to_date"`
+	// Redo says which dates that have a run are run again: none, failed or completed.
+	Redo          string `json:"reprocess_behavior,omitempty"`
+	MaxActiveRuns int    `json:"max_active_runs,omitempty"`
+	Backwards     bool   `json:"run_backwards"`
+	// Params are name=value texts.
+	Params []string `json:"-"`
+}
