@@ -52,7 +52,7 @@ func runTicks(t *testing.T, tasks string) *pintailtest.Run {
 
 func TestEffectsGiveAnOperatorItsTablesLock(t *testing.T) {
 	run := runTicks(t, `
-  count: {tick: "{{ (high_water('n') or 0) + 1 }}", into: ticks, expand: [a, b, c, d, e, f]}
+  count: {tick: "{{ high_water('n', 0) + 1 }}", into: ticks, expand: [a, b, c, d, e, f]}
   read: {sql: SELECT n FROM ticks ORDER BY n, depends_on: count}`)
 	type row struct{ N int }
 	expectSame(t, pintailtest.Result[[]row](t, run, "read"), []row{{1}, {2}, {3}, {4}, {5}, {6}})

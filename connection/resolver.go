@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
@@ -117,8 +118,12 @@ func (r *Resolver) MaskAll(ctx context.Context) error {
 
 // Mask tells the masker the secrets in a named value.
 func (r *Resolver) Mask(name string, value any) {
-	r.masker.Add(SecretsOf(name, value)...)
+	r.masker.Add(redact.SecretsOf(name, value)...)
 }
+
+// Masked returns text with its secrets hidden. Call it before text is shortened,
+// since part of a secret would not be recognised later.
+func (r *Resolver) Masked(text string) string { return r.masker.Mask(text) }
 
 // MaskRow hides the secrets in a row of users' data, and lists the columns that had one.
 func (r *Resolver) MaskRow(cells []any) (masked []any, columns []int) { return r.scope.Row(cells) }
@@ -167,7 +172,7 @@ func (d definition) secrets(text string) []string {
 	if d.kind == Connections {
 		return secretsOfDefinition(d.key, text)
 	}
-	return SecretsOf(d.key, text)
+	return redact.SecretsOf(d.key, text)
 }
 
 func (r *Resolver) keys(ctx context.Context, kind Kind) ([]string, error) {

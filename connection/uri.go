@@ -1,13 +1,13 @@
 package connection
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/netip"
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 )
 
 // readURI follows Airflow rather than net/url, which refuses much that Airflow
@@ -30,7 +30,7 @@ func (c *Connection) readURI(uri string) error {
 		protocol, rest = strings.ToLower(before)+"://", after
 	}
 	authority, path, _ := strings.Cut(rest, "/")
-	c.Schema = unescape(path)
+	c.Schema = redact.Unescape(path)
 	if err := c.readAddress(protocol, c.readUser(authority)); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (c *Connection) readUser(authority string) string {
 	at := strings.LastIndexByte(authority, '@')
 	if at >= 0 {
 		login, password, _ := strings.Cut(authority[:at], ":")
-		c.Login, c.Password = unescape(login), unescape(password)
+		c.Login, c.Password = redact.Unescape(login), redact.Unescape(password)
 		c.given = append(c.given, "login")
 	}
 	return authority[at+1:]
@@ -71,14 +71,14 @@ func (c *Connection) readAddress(protocol, address string) error {
 	if protocol != "" && strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
-	if strings.Contains(unescape(host), "://") {
+	if strings.Contains(redact.Unescape(host), "://") {
 		protocol = ""
 	}
-	c.Host = protocol + unescape(host)
-	if !strings.Contains(unescape(host), "/") {
+	c.Host = protocol + redact.Unescape(host)
+	if !strings.Contains(redact.Unescape(host), "/") {
 		// Python takes whatever follows a % for an IPv6 zone, and keeps its case.
 		name, _, _ := strings.Cut(host, "%")
-		c.foldedHost = protocol + unescape(strings.ToLower(name)+host[len(name):])
+		c.foldedHost = protocol + redact.Unescape(strings.ToLower(name)+host[len(name):])
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ func (c *Connection) readQuery(query string) error {
 	texts := &dag.Object{}
 	for pair := range strings.SplitSeq(strings.ReplaceAll(query, "+", " "), "&") {
 		if key, text, _ := strings.Cut(pair, "="); pair != "" {
-			texts.Set(unescape(key), unescape(text))
+			texts.Set(redact.Unescape(key), redact.Unescape(text))
 		}
 	}
 	if whole, found := texts.Get("__extra__"); found {
@@ -122,26 +122,11 @@ func (c *Connection) queryValue(key, text string) any {
 		return value
 	}
 	switch {
-	case isSensitive(key):
+	case redact.IsSensitive(key):
 		return text
 	case textOf(value) != text:
 		c.numeric = append(c.numeric, key)
 		return text
 	}
 	return value
-}
-
-// unescape decodes percent escapes, and leaves a stray % as it is.
-func unescape(text string) string {
-	out := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if text[i] == '%' && i+2 < len(text) {
-			if decoded, err := hex.AppendDecode(out, []byte(text[i+1:i+3])); err == nil {
-				out, i = decoded, i+2
-				continue
-			}
-		}
-		out = append(out, text[i])
-	}
-	return string([]rune(string(out))) // Each invalid byte becomes U+FFFD.
 }

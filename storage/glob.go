@@ -78,7 +78,7 @@ func (l location) globBucket(ctx context.Context) ([]object.Info, error) {
 			case !matched:
 			case depth < len(names) && !onlyFiles:
 				matches = append(matches, object.Info{Key: strings.Join(names[:depth], "/") + "/"})
-			case depth == len(names) && !l.isFolder(listed) && !l.spellsFolder():
+			case depth == len(names) && !l.isFolder(listed) && !l.namesFolder():
 				matches = append(matches, listed)
 			}
 		}

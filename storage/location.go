@@ -95,8 +95,8 @@ func (l location) isFolder(entry object.Info) bool {
 	return !l.IsWeb() && entry.Key == folderKey(entry.Key)
 }
 
-// spellsFolder reports whether the path can only be a folder's.
-func (l location) spellsFolder() bool { return l.isFolder(object.Info{Key: l.Key}) }
+// namesFolder reports whether the path can only be a folder's.
+func (l location) namesFolder() bool { return l.isFolder(object.Info{Key: l.Key}) }
 
 func (l location) info(entry object.Info) Info {
 	if l.isFolder(entry) {
@@ -109,7 +109,7 @@ func (l location) info(entry object.Info) Info {
 // bucket has a folder wherever it has a key below it.
 func (l location) stat(ctx context.Context) (object.Info, error) {
 	hasListings := !l.IsLocal() && !l.IsWeb()
-	if !hasListings || !l.spellsFolder() {
+	if !hasListings || !l.namesFolder() {
 		found, err := l.store.Stat(ctx, l.Bucket, l.Key)
 		if !hasListings || !errors.Is(err, fs.ErrNotExist) {
 			return found, err

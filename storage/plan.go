@@ -63,7 +63,7 @@ func (t *transfer) planFile(ctx context.Context, file object.Info) error {
 
 // fileDestination returns where a lone file goes.
 func (t *transfer) fileDestination(ctx context.Context) (location, error) {
-	if !t.to.spellsFolder() {
+	if !t.to.namesFolder() {
 		// Credentials that may only write cannot look, and need not.
 		there, err := t.to.stat(ctx)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || err == nil && !t.to.isFolder(there) {
@@ -195,11 +195,11 @@ func (t *transfer) alreadyMoved(ctx context.Context) ([]dag.Path, error) {
 	if wildcard := strings.IndexAny(t.from.Key, wildcards); t.from.hasWildcards() {
 		candidates = append(candidates, t.to.child(t.from.Key[strings.LastIndexByte(t.from.Key[:wildcard], '/')+1:]))
 	}
-	if to, err := t.fileDestination(ctx); err == nil && !t.from.spellsFolder() && (!t.from.hasWildcards() || to.Key == t.to.Key) {
+	if to, err := t.fileDestination(ctx); err == nil && !t.from.namesFolder() && (!t.from.hasWildcards() || to.Key == t.to.Key) {
 		candidates = append(candidates, to)
 	}
 	// Only its name is left to show whether the source was a folder.
-	if suffix := t.from.Path().Suffix(); !t.from.hasWildcards() && (t.from.spellsFolder() || suffix == "" || suffix == t.to.Path().Suffix()) {
+	if suffix := t.from.Path().Suffix(); !t.from.hasWildcards() && (t.from.namesFolder() || suffix == "" || suffix == t.to.Path().Suffix()) {
 		candidates = append(candidates, t.to.at(folderKey(t.to.Key)))
 	}
 	for _, candidate := range candidates {

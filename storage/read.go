@@ -53,7 +53,7 @@ func (l location) read(ctx context.Context, part object.Range) (io.ReadCloser, o
 }
 
 func (l location) readStored(ctx context.Context, part object.Range) (io.ReadCloser, object.Info, error) {
-	if l.spellsFolder() {
+	if l.namesFolder() {
 		return nil, object.Info{}, l.fail("reading", errFolder)
 	}
 	body, whole, err := l.store.Read(ctx, l.Bucket, l.Key, part)

@@ -30,7 +30,7 @@ func (c *Client) WriteFile(ctx context.Context, p dag.Path, content []byte) erro
 }
 
 func (l location) write(ctx context.Context, content io.Reader) error {
-	if l.spellsFolder() {
+	if l.namesFolder() {
 		return l.fail("writing", errFolder)
 	}
 	return l.fail("writing", l.store.Write(ctx, l.Bucket, l.Key, content))

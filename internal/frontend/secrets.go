@@ -1,8 +1,8 @@
 package frontend
 
 import (
-	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 )
@@ -13,7 +13,7 @@ func Secrets(d *model.DAG) []string {
 	var secrets []string
 	for _, param := range d.Params {
 		value, _ := param.Schema.Get("default")
-		secrets = append(secrets, connection.SecretsOf(param.Name, value)...)
+		secrets = append(secrets, redact.SecretsOf(param.Name, value)...)
 	}
 	for _, task := range d.Tasks {
 		for _, arg := range task.Args {
@@ -28,7 +28,7 @@ func Secrets(d *model.DAG) []string {
 func literalSecrets(env *dag.Object) (secrets []string) {
 	for name, value := range env.All() {
 		if text, isText := value.(model.Template); isText && !registry.HasMarkup(text) {
-			secrets = append(secrets, connection.SecretsOf(name, text.Source)...)
+			secrets = append(secrets, redact.SecretsOf(name, text.Source)...)
 		}
 	}
 	return secrets

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
 )
@@ -108,7 +108,7 @@ func (s *Store) decodeValue(blob []byte) (any, error) {
 		return value, err
 	}
 	// Nothing can be attached to a number, such as a param that is a PIN.
-	for _, named := range connection.SecretsOf("", value) {
+	for _, named := range redact.SecretsOf("", value) {
 		if _, err := dag.ParseNumber(named); err == nil && slices.Contains(secrets, named) {
 			s.masker.Add(named)
 		}

@@ -80,41 +80,41 @@ func (in *input) describe() *dag.Object {
 }
 
 func (in *input) fetch(ctx context.Context, session *db.Session, relation any) error {
-	workbench, err := session.DuckDBSession(ctx)
+	duck, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return err
 	}
-	rows, err := workbench.Bring(ctx, session, sqlbuild.Format("SELECT * FROM {}", relation))
+	rows, err := duck.Bring(ctx, session, sqlbuild.Format("SELECT * FROM {}", relation))
 	if err != nil {
 		return err
 	}
-	described, err := workbench.Query(ctx, sqlbuild.Format("SELECT * FROM ({}) LIMIT 0", rows))
+	described, err := duck.Query(ctx, sqlbuild.Format("SELECT * FROM ({}) LIMIT 0", rows))
 	if err != nil {
 		return err
 	}
 	columns := make([]database.SQL, len(described.Columns))
 	for i, column := range described.Columns {
-		value, err := in.portable(ctx, workbench, rows, column)
+		value, err := in.portable(ctx, duck, rows, column)
 		if err != nil {
 			return err
 		}
 		columns[i] = sqlbuild.Format("{} AS {}", value, sqlbuild.Column(column.Name))
 	}
-	_, err = workbench.Query(ctx, sqlbuild.Format("COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, COMPRESSION uncompressed)",
+	_, err = duck.Query(ctx, sqlbuild.Format("COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, COMPRESSION uncompressed)",
 		sqlbuild.Join(", ", columns...), rows, in.file))
 	return err
 }
 
 // portable returns a column in a type that comes through Parquet whole, and
 // that every frame library knows.
-func (in *input) portable(ctx context.Context, workbench *db.Session, rows database.SQL, column dag.Column) (database.SQL, error) {
+func (in *input) portable(ctx context.Context, duck *db.Session, rows database.SQL, column dag.Column) (database.SQL, error) {
 	name := sqlbuild.Column(column.Name)
 	switch column.Type {
 	case "INTERVAL":
 		in.durations = append(in.durations, column.Name)
 		return sqlbuild.Format("epoch_us({})", name), nil
 	case "HUGEINT", "UHUGEINT": // Such as any sum of integers.
-		narrowest, err := workbench.Query(ctx, sqlbuild.Format(`SELECT CASE count(n)
+		narrowest, err := duck.Query(ctx, sqlbuild.Format(`SELECT CASE count(n)
 			WHEN count(TRY_CAST(n AS BIGINT)) THEN 'BIGINT' WHEN count(TRY_CAST(n AS DECIMAL(38, 0))) THEN 'DECIMAL(38, 0)'
 			ELSE 'VARCHAR' END FROM (SELECT {} AS n FROM ({}))`, name, rows))
 		if err != nil {

@@ -77,16 +77,16 @@ func (e *Export) from(ctx context.Context, task *operator.Task, session *db.Sess
 	if err != nil {
 		return nil, err
 	}
-	workbench, err := session.DuckDBSession(ctx)
+	duck, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return nil, err
 	}
 	target := e.target()
 	target.Scratch = task.Scratch
-	if target.Files, err = workbench.Files(ctx); err != nil {
+	if target.Files, err = duck.Files(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := e.write(ctx, target, session, workbench)
+	rows, err := e.write(ctx, target, session, duck)
 	if err != nil {
 		return nil, err
 	}
@@ -94,14 +94,14 @@ func (e *Export) from(ctx context.Context, task *operator.Task, session *db.Sess
 	return path, nil
 }
 
-// write has the workbench write the rows that the session gives, and counts them.
-func (e *Export) write(ctx context.Context, target tabular.Target, session, workbench *db.Session) (int64, error) {
+// write has DuckDB write the rows that the session gives, and counts them.
+func (e *Export) write(ctx context.Context, target tabular.Target, session, duck *db.Session) (int64, error) {
 	bring := func(rows database.SQL) (database.SQL, error) {
 		query, err := rows.Query()
 		if err != nil {
 			return query, err
 		}
-		return workbench.Bring(ctx, session, query)
+		return duck.Bring(ctx, session, query)
 	}
 	if target.IsWorkbook() {
 		return tabular.ExportSheets(ctx, target, func(i int, sheet *workbook.SheetWriter) error {
@@ -109,7 +109,7 @@ func (e *Export) write(ctx context.Context, target tabular.Target, session, work
 			if err != nil {
 				return err
 			}
-			return workbench.Stream(ctx, sqlbuild.Script{SQL: query}, sheet)
+			return duck.Stream(ctx, sqlbuild.Script{SQL: query}, sheet)
 		})
 	}
 	query, err := bring(e.Rows)
@@ -117,7 +117,7 @@ func (e *Export) write(ctx context.Context, target tabular.Target, session, work
 		return 0, err
 	}
 	return tabular.Export(ctx, target, func(ctx context.Context, before, after string) (*dag.Rows, error) {
-		return workbench.Query(ctx, sqlbuild.Join("", sqlbuild.Text(before), query, sqlbuild.Text(after)))
+		return duck.Query(ctx, sqlbuild.Join("", sqlbuild.Text(before), query, sqlbuild.Text(after)))
 	})
 }
 

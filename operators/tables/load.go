@@ -65,8 +65,8 @@ func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Sessi
 	if write.Layout != nil {
 		into.Mode, into.TypeFor = cmp.Or(write.IfExists, database.Replace), write.Layout.TypeFor
 	}
-	err = l.read(ctx, task, session, into, func(ctx context.Context, workbench *db.Session, rows database.SQL) (err error) {
-		write.On, write.Query = workbench, rows
+	err = l.read(ctx, task, session, into, func(ctx context.Context, duck *db.Session, rows database.SQL) (err error) {
+		write.On, write.Query = duck, rows
 		table, err = tablewrite.Run(ctx, session, write)
 		return err
 	})
@@ -77,8 +77,8 @@ func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Sessi
 // If there are Columns, the file has only those.
 func (l *Load) Convert(ctx context.Context, task *operator.Task, to dag.Path) (any, error) {
 	return l.inSession(ctx, task, func(session *db.Session) (path any, err error) {
-		err = l.read(ctx, task, session, tabular.Destination{}, func(ctx context.Context, workbench *db.Session, rows database.SQL) (err error) {
-			path, err = (&Export{Rows: l.Declared(sqlbuild.Format("({})", rows)), To: to}).from(ctx, task, workbench)
+		err = l.read(ctx, task, session, tabular.Destination{}, func(ctx context.Context, duck *db.Session, rows database.SQL) (err error) {
+			path, err = (&Export{Rows: l.Declared(sqlbuild.Format("({})", rows)), To: to}).from(ctx, task, duck)
 			return err
 		})
 		return path, err
@@ -101,21 +101,21 @@ func (l *Load) Declared(table any) database.SQL {
 func (l *Load) read(ctx context.Context, task *operator.Task, session *db.Session, into tabular.Destination,
 	store func(context.Context, *db.Session, database.SQL) error,
 ) error {
-	workbench, err := session.DuckDBSession(ctx)
+	duck, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return err
 	}
 	source := l.source()
 	source.Scratch, source.Log, source.Into = task.Scratch, task.Log, into
-	if source.Files, err = workbench.Files(ctx); err != nil {
+	if source.Files, err = duck.Files(ctx); err != nil {
 		return err
 	}
 	query := func(ctx context.Context, sql string) (*dag.Rows, error) {
-		rows, err := workbench.Query(ctx, sqlbuild.Text(sql))
+		rows, err := duck.Query(ctx, sqlbuild.Text(sql))
 		return rows, withoutLine(err)
 	}
 	return tabular.Read(ctx, source, query, func(ctx context.Context, sql string) error {
-		return withoutLine(store(ctx, workbench, sqlbuild.Text(sql)))
+		return withoutLine(store(ctx, duck, sqlbuild.Text(sql)))
 	})
 }
 

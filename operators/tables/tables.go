@@ -24,6 +24,9 @@ type Database struct {
 	HookParams *dag.Object `key:"hook_params" doc:"Values for this task that override the connection's extras."`
 }
 
+// Effects gives the database.
+func (d Database) Effects(*operator.Task) operator.Effects { return d.Reading() }
+
 // Reading returns the effects of running queries on the database.
 func (d Database) Reading(queries ...database.SQL) operator.Effects {
 	return operator.Effects{Databases: []operator.Database{{ConnID: d.ConnID, HookParams: d.HookParams}}, Queries: queries}

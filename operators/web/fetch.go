@@ -234,7 +234,7 @@ func (c *call) writeLine(line *bytes.Buffer, record json.RawMessage) (err error)
 	return err
 }
 
-func (c *call) tidy() {
+func (c *call) removeSpool() {
 	if c.spool != nil {
 		_ = c.spool.Close()
 		_ = os.Remove(c.spool.Name()) // At worst it goes with the run's scratch folder.

@@ -91,7 +91,7 @@ func (h *HTTP) Run(ctx context.Context, task *operator.Task) (any, error) {
 		return nil, err
 	}
 	c := &call{HTTP: h, task: task, client: client, first: request}
-	defer c.tidy()
+	defer c.removeSpool()
 	if err := c.fetch(ctx); err != nil {
 		return nil, err
 	}

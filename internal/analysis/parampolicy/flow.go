@@ -68,7 +68,7 @@ func (r *review) traceResults(tasks []*task) {
 			known := len(r.results[t.ID])
 			for _, s := range t.slots {
 				for _, in := range reworked(t.inputsOf(s.Segments...)) {
-					in.vetted = t.givesPath() || t.givesTable()
+					in.checked = t.givesPath() || t.givesTable()
 					in.inRows = t.givesTable() && s.Key != "output_table" && s.Key != "conn_id" || t.givesPath() && s.Type != reflect.TypeFor[dag.Path]()
 					r.results[t.ID] = union(r.results[t.ID], in)
 				}
@@ -107,7 +107,7 @@ func (t *task) inputsOf(segments ...jinja.Segment) (inputs []input) {
 		for _, read := range segment.Reads {
 			for _, in := range t.read(read) {
 				// A part of a path, such as its name, could start another.
-				in.vetted = in.vetted && segment.Exact && isWhole(read)
+				in.checked = in.checked && segment.Exact && isWhole(read)
 				inputs = union(inputs, in)
 			}
 		}
@@ -170,7 +170,7 @@ func (t *task) result(steps []string) []input {
 }
 
 // items gives the inputs in the task's items. Those of a list of paths stay
-// vetted, but a table's items are its rows.
+// checked, but a table's items are its rows.
 func (t *task) items() []input {
 	outside := *t
 	outside.expand = nil
@@ -182,7 +182,7 @@ func (t *task) items() []input {
 		}
 	}
 	for i := range inputs {
-		inputs[i].vetted, inputs[i].inRows = false, false
+		inputs[i].checked, inputs[i].inRows = false, false
 	}
 	return inputs
 }

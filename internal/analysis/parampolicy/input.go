@@ -18,9 +18,9 @@ type input struct {
 	isNumber, isWord, staysPut bool
 	// isHarmless says that the user gave only harmless words.
 	isHarmless bool
-	// vetted says that it lies within a path or table that has been checked, and
+	// checked says that it lies within a path or table that has been checked, and
 	// inRows that it is only in the contents, and not in the name.
-	vetted, inRows bool
+	checked, inRows bool
 }
 
 func anyInput(input) bool { return true }

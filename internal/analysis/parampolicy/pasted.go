@@ -16,7 +16,7 @@ const (
 	rule = "since a Python DAG may paste it into a command or SQL; " + harmlessRule
 )
 
-// CheckExtra vets the extra of an asset event that a Python DAG could read.
+// CheckExtra checks the extra of an asset event that a Python DAG could read.
 func (g Guard) CheckExtra(extra *dag.Object) error {
 	if !g.mayPaste(nil, extra) {
 		return fmt.Errorf("%w the event's extra to that, %s", ErrRefused, rule)
@@ -24,7 +24,7 @@ func (g Guard) CheckExtra(extra *dag.Object) error {
 	return nil
 }
 
-// checkPasted vets a run of a Python DAG. Airflow pastes values into scripts and
+// checkPasted checks a run of a Python DAG. Airflow pastes values into scripts and
 // SQL as they are, and code cannot be followed, so text must be harmless anywhere.
 func (g Guard) checkPasted(d *model.DAG, params *dag.Object, runID string) error {
 	for name, value := range params.All() {

@@ -13,13 +13,13 @@ import (
 const trusted = "trusted"
 
 // start gives the text that is sure to come before any input, and the inputs
-// that follow it. A vetted path at the very start is as good as the author's.
+// that follow it. A checked path at the very start is as good as the author's.
 func (t *task) start(segments []jinja.Segment) (before string, inputs []input) {
 	forked := false
 	for _, segment := range flatten(segments) {
 		found := t.inputsOf(segment)
 		if before == "" && !forked && len(inputs) == 0 {
-			found = slices.DeleteFunc(found, func(in input) bool { return in.vetted })
+			found = slices.DeleteFunc(found, func(in input) bool { return in.checked })
 		}
 		inputs, forked = union(inputs, found...), forked || segment.Fork
 		if len(inputs) == 0 && !forked {

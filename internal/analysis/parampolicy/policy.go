@@ -18,7 +18,7 @@ import (
 // ErrRefused is in the error for a value that only an admin may give.
 var ErrRefused = errors.New("only an admin may set")
 
-// A Guard vets the runs of one project.
+// A Guard checks the runs of one project.
 type Guard struct {
 	Catalog *registry.Registry
 	// FindDAG finds the DAGs that tasks trigger.

@@ -34,7 +34,7 @@ const params = `params:
   each: {default: [a], items: {enum: [a, /b]}}
 `
 
-// verdict vets a DAG with the given tasks, one on each line, in which @ is
+// verdict checks a DAG with the given tasks, one on each line, in which @ is
 // short for {{ params.x }}. Nothing runs.
 func verdict(t *testing.T, tasks, conf, runID string) error {
 	t.Helper()

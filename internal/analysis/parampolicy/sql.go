@@ -98,7 +98,7 @@ func (t *task) hazardInToken(at clause, token sqltext.Token, content []jinja.Seg
 		return nil // Such a value may only be a word.
 	case at.atTable:
 		isName := len(content) == 1 && content[0].Parts == nil &&
-			!slices.ContainsFunc(t.inputsOf(content...), func(in input) bool { return !in.isWord && !in.vetted })
+			!slices.ContainsFunc(t.inputsOf(content...), func(in input) bool { return !in.isWord && !in.checked })
 		if !isName {
 			return t.hazardInPath(content, false)
 		}

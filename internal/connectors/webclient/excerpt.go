@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/internal/lib/excerpt"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
 
@@ -21,10 +21,10 @@ func (c *Client) Excerpt(request Request, body []byte) string {
 	}
 	var sent secret.Masker
 	sent.Add(c.secrets...)
-	sent.Add(connection.SecretsOf("", request.URL.String())...)
+	sent.Add(redact.SecretsOf("", request.URL.String())...)
 	for _, header := range []http.Header{c.header, request.Header} {
 		for name := range header {
-			sent.Add(connection.SecretsOf(name, header.Get(name))...)
+			sent.Add(redact.SecretsOf(name, header.Get(name))...)
 		}
 	}
 	text = excerpt.Of(sent.Mask(text), shown)

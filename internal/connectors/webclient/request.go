@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pintail-data/pintail/connection"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 )
 
 // A Request is one thing to ask of a server.
@@ -75,7 +75,7 @@ func (r Request) isSafe() bool {
 
 func (r Request) holdsSecret(p pair) bool {
 	name, value := p.decode()
-	return value != "" && (len(connection.SecretsOf(name, "?"+string(p))) > 0 || r.IsSecret != nil && r.IsSecret(value))
+	return value != "" && (len(redact.SecretsOf(name, "?"+string(p))) > 0 || r.IsSecret != nil && r.IsSecret(value))
 }
 
 func (r Request) secretPairs() []pair {

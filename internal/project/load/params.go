@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 	"github.com/pintail-data/pintail/internal/model"
@@ -89,6 +89,6 @@ func paramValue(param model.Param, texts map[string]string, exact *dag.Object) (
 // masked hides a param's value in an error, if the value is a secret.
 func masked(name string, value any, err error) error {
 	var masker secret.Masker
-	masker.Add(connection.SecretsOf(name, value)...)
+	masker.Add(redact.SecretsOf(name, value)...)
 	return masker.Error(err)
 }

@@ -17,9 +17,9 @@ type attemptLog struct {
 	streams   *tasklog.Streams
 	closed    bool
 	recording sync.WaitGroup
-	// heed ends the file's permit if the attempt has been cut off.
-	heed    func()
-	release func()
+	// stopIfCutOff stops writes to the file once this worker has lost its lease.
+	stopIfCutOff func()
+	release      func()
 }
 
 // openLog's log outlasts ctx, so as to say why the task was stopped, unless that
@@ -31,12 +31,12 @@ func (e *Executor) openLog(ctx context.Context, a Attempt) *attemptLog {
 		// A worker that wakes from a freeze takes a moment to learn that it is cut off.
 		IsHeld: e.Processes.HasLapsed,
 	}}
-	log.heed = func() {
+	log.stopIfCutOff = func() {
 		if ctx.Err() != nil && errors.Is(context.Cause(ctx), process.ErrCutOff) {
 			revoke(process.ErrCutOff)
 		}
 	}
-	stop := context.AfterFunc(ctx, log.heed)
+	stop := context.AfterFunc(ctx, log.stopIfCutOff)
 	log.release = func() { stop(); revoke(nil) }
 	log.streams = tasklog.NewStreams(&log.file, e.MaskerOf(a))
 	return log
@@ -65,7 +65,7 @@ func (l *attemptLog) whileOpen(write func()) error {
 	if l.closed {
 		return os.ErrClosed
 	}
-	l.heed()
+	l.stopIfCutOff()
 	write()
 	return nil
 }
@@ -83,7 +83,7 @@ func (l *attemptLog) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
-	l.heed()
+	l.stopIfCutOff()
 	defer l.release()
 	defer l.recording.Wait()
 	return errors.Join(l.streams.Close(), l.file.Close())

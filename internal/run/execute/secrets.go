@@ -3,8 +3,8 @@ package execute
 import (
 	"context"
 
-	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
@@ -21,7 +21,7 @@ type scopedOthers struct {
 func (e *Executor) ScopeSecrets(a *Attempt) (end func()) {
 	masker, end := e.Masker.Scope()
 	masker.Add(secret.Attached([]any{a.Instance.Item, a.Run.Params})...)
-	masker.Add(connection.SecretsOf("", a.Run.Params)...)
+	masker.Add(redact.SecretsOf("", a.Run.Params)...)
 	a.Others = scopedOthers{a.Others, masker}
 	return end
 }
@@ -37,7 +37,7 @@ func (e *Executor) MaskerOf(a Attempt) *secret.Masker {
 // attachSecrets has the secrets in what an attempt hands on, such as its result,
 // encrypted and masked wherever that goes.
 func (e *Executor) attachSecrets(a Attempt, value any) any {
-	return secret.Attach(value, append(e.MaskerOf(a).InValue(value), connection.SecretsOfResult(value)...))
+	return secret.Attach(value, append(e.MaskerOf(a).InValue(value), redact.SecretsOfResult(value)...))
 }
 
 // scopedRuns hands an attempt's secrets on with the params of a run that it starts.

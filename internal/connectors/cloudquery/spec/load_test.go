@@ -11,9 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
@@ -168,7 +168,7 @@ func TestSecretsAreMasked(t *testing.T) {
 	write(t, "key.json", `{"private_key": "from-file"}`)
 	write(t, "s.yml", source+"  spec: {url: 'x/${API_TOKEN}', k: '${file:key.json}', auth: {password: written}, connection_string: a.db}")
 	var secrets []string
-	_, err := spec.Load([]string{"s.yml"}, time.Now(), func(name string, value any) { secrets = append(secrets, connection.SecretsOf(name, value)...) })
+	_, err := spec.Load([]string{"s.yml"}, time.Now(), func(name string, value any) { secrets = append(secrets, redact.SecretsOf(name, value)...) })
 	if slices.Sort(secrets); err != nil || !slices.Equal(slices.Compact(secrets), []string{"from-env", "from-file", "written"}) {
 		t.Errorf("got %q, %v", secrets, err)
 	}

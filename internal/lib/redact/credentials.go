@@ -1,4 +1,4 @@
-package connection
+package redact
 
 import (
 	"slices"
@@ -11,31 +11,31 @@ import (
 // The environment also holds other programs' settings, so a switch, or a name
 // that only describes a secret, is passed over.
 func SecretsOfEnvironment(environ []string) []string {
-	var r redactor
+	var r Redactor
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(strings.TrimSpace(entry), "=")
 		upper := strings.ToUpper(name)
 		isSwitch := slices.Contains([]string{"", "0", "1", "true", "false", "yes", "no", "on", "off"}, strings.ToLower(value))
 		describes := endsWithAny(upper, "_FILE", "_PATH", "_DIR", "_NAME", "_TYPE", "_LIMIT", "_TOKENS", "_TTL", "_TIMEOUT", "_REGION")
-		if !isSwitch && !describes && (isSensitive(name) || endsWithAny(upper, "_PWD", "_PASS", "_STORAGE_KEY")) {
+		if !isSwitch && !describes && (IsSensitive(name) || endsWithAny(upper, "_PWD", "_PASS", "_STORAGE_KEY")) {
 			r.whole(value)
 		} else {
-			r.text(value)
+			r.Text(value)
 		}
 	}
-	return r.secrets()
+	return r.Secrets()
 }
 
 // SecretsOfResult returns the credentials in a task's result, such as an
 // access_token. A result is mostly data, so only text counts, under a key or a
 // column whose name ends as a credential's does.
 func SecretsOfResult(result any) []string {
-	var r redactor
+	var r Redactor
 	r.credentials("", result)
-	return r.secrets()
+	return r.Secrets()
 }
 
-func (r *redactor) credentials(name string, value any) {
+func (r *Redactor) credentials(name string, value any) {
 	switch value := value.(type) {
 	case string:
 		if parts, isNested := nested(value); isNested {
