@@ -31,7 +31,7 @@ type BackfillProgress struct {
 	ToDate      time.Time         `json:"to_date"`
 	CreatedAt   time.Time         `json:"created_at"`
 	CompletedAt *time.Time        `json:"completed_at"`
-	Runs        map[dag.State]int `json:"runs"`
+	Runs        map[dag.State]int `json:"runs" ts:"Record<RunState | \"cancelled\", number>"`
 	CanCancel   bool              `json:"can_cancel"`
 	CanResume   bool              `json:"can_resume"`
 }

@@ -29,7 +29,7 @@ type HistoryRun struct {
 	runSummary
 	Type     string      `json:"run_type"`
 	RunAfter time.Time   `json:"run_after"`
-	States   []dag.State `json:"states" doc:"One for each of tasks, and empty for a task with no state. Those at the end may be left out."`
+	States   []dag.State `json:"states" ts:"(State | \"\")[]" doc:"One for each of tasks, and empty for a task with no state. Those at the end may be left out."`
 	Seconds  []*float64  `json:"seconds" doc:"One for each of states, from the first try to the end of the last, and null for a task that has not both started and ended."`
 }
 
@@ -141,8 +141,8 @@ type Watcher interface {
 	Notice(name, message string)
 }
 
-// An Event says that something has changed.
-type Event struct {
+// A ServerEvent says that something has changed.
+type ServerEvent struct {
 	Kind  string `json:"kind" enum:"run,task,dags,store"`
 	DagID string `json:"dag_id,omitempty"`
 	RunID string `json:"run_id,omitempty"`
@@ -151,7 +151,7 @@ type Event struct {
 	*TaskEvent `ts:"-"`
 }
 
-// A TaskEvent is the part of an Event that names a task.
+// A TaskEvent is the part of a ServerEvent that names a task.
 type TaskEvent struct {
 	TaskID   string `json:"task_id"`
 	MapIndex int    `json:"map_index"`

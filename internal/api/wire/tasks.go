@@ -112,7 +112,7 @@ type TaskRun struct {
 	ID string `json:"-"`
 	Status
 	EarlierTries []Try `json:"earlier_tries,omitempty"`
-	Result       Value `json:"result" doc:"With brief results, it is null unless it is a table or a path."`
+	Result       Value `json:"result" ts:"Reference | null" doc:"With brief results, it is null unless it is a table or a path."`
 	*Item        `ts:"-"`
 	ItemCounts   StateCounts `json:"item_counts,omitempty" doc:"For a task with expand, once it has items."`
 

@@ -130,8 +130,8 @@ func (s *Server) status(instance *model.Instance) wire.Status {
 }
 
 // DescribeEvent gives an event as subscribers get it.
-func (s *Server) DescribeEvent(event events.Event) wire.Event {
-	shown, state := wire.Event{Kind: event.Kind, DagID: event.DagID, RunID: event.RunID}, event.State
+func (s *Server) DescribeEvent(event events.Event) wire.ServerEvent {
+	shown, state := wire.ServerEvent{Kind: event.Kind, DagID: event.DagID, RunID: event.RunID}, event.State
 	if task := event.Task; task != nil {
 		shown.TaskEvent, state = &wire.TaskEvent{TaskID: task.TaskID, MapIndex: task.MapIndex, Status: s.status(task)}, task.State
 	}

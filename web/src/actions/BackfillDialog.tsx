@@ -2,13 +2,14 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
 import { api, parseExact } from "../api/client";
+import type { BackfillDates } from "../api/wire";
 import { Confirm, count, ErrorNote, Field } from "../ui";
 import type { Details } from "./details";
 import { clockTime, dayOf, fromInput, isMoment, momentInput } from "./moments";
 import { useParamFields } from "./ParamFields";
 import { faultsByParam } from "./params";
 import { Check } from "./pieces";
-import { type RepeatedAppend, Repeats } from "./Repeats";
+import { Repeats } from "./Repeats";
 
 const WEEK_MS = 7 * 86_400_000;
 const MOST_LISTED = 200;
@@ -23,11 +24,6 @@ function useSettled(text: string): string {
     return () => clearTimeout(timer);
   }, [text]);
   return settled;
-}
-
-interface Plan {
-  backfills: { logical_date: string; ds: string; resumes: boolean }[];
-  repeated_appends: RepeatedAppend[];
 }
 
 interface Props {
@@ -58,7 +54,7 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
   const asked = useSettled(wanted);
   const preview = useQuery({
     queryKey: ["preview", "backfill", asked],
-    queryFn: ({ signal }) => api<Plan>("/api/pintail/backfills/dry_run", { body: parseExact(asked), signal }),
+    queryFn: ({ signal }) => api<BackfillDates>("/api/pintail/backfills/dry_run", { body: parseExact(asked), signal }),
     enabled: asked !== "",
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -109,7 +105,7 @@ export function BackfillDialog({ dagId, details, onClose }: Props) {
   );
 }
 
-function Dates({ plan: { backfills: dates, repeated_appends }, zone }: { plan: Plan; zone: string }) {
+function Dates({ plan: { backfills: dates, repeated_appends }, zone }: { plan: BackfillDates; zone: string }) {
   const repeating = new Set(repeated_appends.map(({ logical_date }) => logical_date));
   return (
     <div className="actions-preview">

@@ -4,6 +4,7 @@ import { useState } from "react";
 
 import { api, path, withQuery } from "../api/client";
 import type { RunState } from "../api/states";
+import type { BackfillProgress } from "../api/wire";
 import { useCan } from "../session/user";
 import { Button, Confirm, count, Duration, Empty, Loaded, Pager, StateIcon, Time, useParam } from "../ui";
 import { BackfillDialog, redoNames } from "./BackfillDialog";
@@ -21,13 +22,6 @@ interface Backfill {
 }
 
 type BackfillState = RunState | "cancelled";
-
-interface Status {
-  state: BackfillState;
-  runs: Record<BackfillState, number>;
-  can_cancel: boolean;
-  can_resume: boolean;
-}
 
 const PAGE_SIZE = 15;
 const states = ["success", "failed", "running", "queued", "cancelled"] as const;
@@ -94,7 +88,7 @@ function BackfillRow({ backfill, zone }: { backfill: Backfill; zone: string }) {
   const { data: status } = useQuery({
     // One that has ended does not follow the DAG's events.
     queryKey: ended ? ["backfill", id, ended] : ["dag", backfill.dag_id, "backfill", id],
-    queryFn: ({ signal }) => api<Status>(url, { signal }),
+    queryFn: ({ signal }) => api<BackfillProgress>(url, { signal }),
     placeholderData: keepPreviousData,
   });
   const allowed = useCan("operator");
@@ -153,7 +147,7 @@ function Icon({ state, quiet }: { state: BackfillState | undefined; quiet?: bool
   return <Ban className="state-icon" data-state={state} {...(!quiet && { role: "img", "aria-label": "Cancelled" })} />;
 }
 
-function Progress({ id, runs }: { id: number; runs: Status["runs"] }) {
+function Progress({ id, runs }: { id: number; runs: BackfillProgress["runs"] }) {
   const present = states.filter((state) => runs[state]);
   const done = runs.success + runs.failed;
   const total = done + runs.running + runs.queued + runs.cancelled;

@@ -3,10 +3,11 @@ import { type ReactNode, useState } from "react";
 
 import { api } from "../api/client";
 import { isFinished, type State } from "../api/states";
+import type { RepeatedAppend } from "../api/wire";
 import { Confirm, count, ErrorNote, StateBadge } from "../ui";
 import { useDetails } from "./details";
 import { Check } from "./pieces";
-import { type RepeatedAppend, Repeats } from "./Repeats";
+import { Repeats } from "./Repeats";
 
 /** Why a task that was not picked will run. */
 const reasons = {

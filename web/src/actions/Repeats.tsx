@@ -1,10 +1,5 @@
+import type { RepeatedAppend } from "../api/wire";
 import { count } from "../ui";
-
-/** An append that a run has committed, and that would be made again. */
-export interface RepeatedAppend {
-  logical_date: string;
-  table: string;
-}
 
 const list = new Intl.ListFormat("en-GB");
 

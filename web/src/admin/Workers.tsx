@@ -1,7 +1,8 @@
 import { Server } from "lucide-react";
 import type { ReactNode } from "react";
 
-import { type Member, type Queue, useFleet, type Worker } from "../api/workers";
+import type { MemberResponse, QueueResponse, WorkerResponse } from "../api/wire";
+import { useFleet } from "../api/workers";
 import { count, Empty, Loaded, Time } from "../ui";
 import { Meter, NameCell } from "./cells";
 
@@ -73,7 +74,7 @@ function Table({ label, head, children }: { label: string; head: string[]; child
   );
 }
 
-function QueueRow({ queue: { name, queued, workers } }: { queue: Queue }) {
+function QueueRow({ queue: { name, queued, workers } }: { queue: QueueResponse }) {
   return (
     <tr>
       <NameCell name={name} />
@@ -83,7 +84,7 @@ function QueueRow({ queue: { name, queued, workers } }: { queue: Queue }) {
   );
 }
 
-function MemberRow({ member, children }: { member: Member; children: ReactNode }) {
+function MemberRow({ member, children }: { member: MemberResponse; children: ReactNode }) {
   return (
     <tr>
       <NameCell name={member.host} note={`Process ${member.pid} · ${member.version}`} />
@@ -95,7 +96,7 @@ function MemberRow({ member, children }: { member: Member; children: ReactNode }
   );
 }
 
-function WorkerRow({ worker }: { worker: Worker }) {
+function WorkerRow({ worker }: { worker: WorkerResponse }) {
   const { running, concurrency, draining, queues } = worker;
   return (
     <MemberRow member={worker}>

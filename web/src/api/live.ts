@@ -2,12 +2,7 @@ import { hashKey, onlineManager, type QueryKey } from "@tanstack/react-query";
 import { useEffect, useSyncExternalStore } from "react";
 
 import { queries } from "./queries";
-
-export interface ServerEvent {
-  kind: "run" | "task" | "dags" | "store";
-  dag_id?: string;
-  run_id?: string;
-}
+import type { ServerEvent } from "./wire";
 
 const RECONNECT_MS = 1000;
 

@@ -1,13 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, withQuery } from "./client";
-
-export interface DagProblem {
-  dag_id: string;
-  file: string;
-  line: number;
-  text: string;
-}
+import type { DagProblem } from "./wire";
 
 /** What `pintail check` finds in some DAGs. Its key is stale when a file changes, but not when a run does. */
 export function useProblems(dagIds: string[]): DagProblem[] {

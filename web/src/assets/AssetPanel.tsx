@@ -2,17 +2,18 @@ import { SearchX, X, Zap } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link } from "wouter";
 
+import type { AssetLineage, AssetUsers } from "../api/wire";
 import { dagLink } from "../links";
 import { useCan } from "../session/user";
 import { Button, Empty, Loaded } from "../ui";
 import { Events } from "./Events";
-import { type Asset, useLineage, type Users } from "./lineage";
+import { useLineage } from "./lineage";
 import { PostEvent } from "./PostEvent";
 
 interface Props {
   uri: string;
   /** The list's row, which stands in for an asset whose URI is masked and so cannot be looked up. */
-  listed: Asset | undefined;
+  listed: AssetLineage | undefined;
   onClose: () => void;
 }
 
@@ -67,7 +68,7 @@ export function AssetPanel({ uri, listed, onClose }: Props) {
   );
 }
 
-function UserList({ title, users, none }: { title: string; users: Users; none: string }) {
+function UserList({ title, users, none }: { title: string; users: AssetUsers; none: string }) {
   return (
     <section aria-label={title}>
       <h3>{title}</h3>

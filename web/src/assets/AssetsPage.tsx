@@ -4,10 +4,11 @@ import { ChevronLeft, ChevronRight, Database, SearchX, Zap } from "lucide-react"
 import { Link } from "wouter";
 
 import { withQuery } from "../api/client";
+import type { AssetLineage, AssetUsers } from "../api/wire";
 import { dagLink } from "../links";
 import { Button, count, Empty, Loaded, Page, Search, Time, useParam, useSetParams } from "../ui";
 import { AssetPanel } from "./AssetPanel";
-import { type Asset, assetIcons, useLineage, type Users } from "./lineage";
+import { assetIcons, useLineage } from "./lineage";
 
 const PAGE_SIZE = 50;
 
@@ -18,7 +19,7 @@ export function AssetsPage() {
   const [offsetText, setOffset] = useParam("offset");
   const offset = Math.max(parseInt(offsetText) || 0, 0);
   const listing = useLineage({ search, offset, limit: PAGE_SIZE });
-  const linkTo = (asset: Asset) => withQuery("/assets", { search, offset: offsetText, asset: asset.uri });
+  const linkTo = (asset: AssetLineage) => withQuery("/assets", { search, offset: offsetText, asset: asset.uri });
   return (
     <Page title="Assets">
       <div className="row">
@@ -77,9 +78,9 @@ export function AssetsPage() {
 }
 
 interface TableProps {
-  assets: Asset[];
+  assets: AssetLineage[];
   selected: string;
-  linkTo: (asset: Asset) => string;
+  linkTo: (asset: AssetLineage) => string;
 }
 
 function AssetTable({ assets, selected, linkTo }: TableProps) {
@@ -124,7 +125,7 @@ function AssetTable({ assets, selected, linkTo }: TableProps) {
   );
 }
 
-function DagNames({ users: { dags, total } }: { users: Users }) {
+function DagNames({ users: { dags, total } }: { users: AssetUsers }) {
   if (!total) return <span className="muted">–</span>;
   return (
     <div className="row wrap assets-dags">

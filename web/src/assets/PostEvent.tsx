@@ -2,8 +2,8 @@ import { Zap } from "lucide-react";
 import { useState } from "react";
 
 import { api, parseExact } from "../api/client";
+import type { AssetLineage } from "../api/wire";
 import { Button, Confirm, Field } from "../ui";
-import type { Asset } from "./lineage";
 
 function parseExtra(text: string): unknown {
   const advice = 'Extra must be a JSON object, such as {"rows": 10}.';
@@ -17,7 +17,7 @@ function parseExtra(text: string): unknown {
   return extra;
 }
 
-export function PostEvent({ asset }: { asset: Asset }) {
+export function PostEvent({ asset }: { asset: AssetLineage }) {
   const [open, setOpen] = useState(false);
   const waiting = asset.readers.dags.filter((dag) => dag.scheduled).map((dag) => dag.dag_id);
   const post = async (form: FormData) => {

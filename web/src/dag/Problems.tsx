@@ -1,7 +1,7 @@
 import { FileWarning } from "lucide-react";
 import { Link } from "wouter";
 
-import type { DagProblem } from "../api/problems";
+import type { DagProblem } from "../api/wire";
 import { dagLink } from "../links";
 import { count } from "../ui";
 

@@ -3,7 +3,8 @@ import { Fragment, useState } from "react";
 import { useLocation } from "wouter";
 
 import { RunActions } from "../actions/RunActions";
-import { type Run, useRun } from "../api/runs";
+import { useRun } from "../api/runs";
+import type { Run } from "../api/wire";
 import { dagLink, runLink } from "../links";
 import { useCan } from "../session/user";
 import { Button, count, Dialog, Duration, ErrorNote, StateBadge, stateName, Time, useParam } from "../ui";

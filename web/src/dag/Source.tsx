@@ -1,13 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path } from "../api/client";
+import type { DagSource } from "../api/wire";
 import { Loaded, useParam, useSetParams } from "../ui";
 import { Code } from "../ui/Code";
-
-interface Files {
-  file: string;
-  files: Record<string, string>;
-}
 
 const languages = new Map(Object.entries({ yml: "yaml", py: "python", sh: "bash" }));
 
@@ -24,7 +20,7 @@ export function Source({ dagId, runId }: { dagId: string; runId?: string }) {
   const url = path`/api/pintail/dags/${dagId}` + (runId ? path`/runs/${runId}` : "") + "/source";
   const source = useQuery({
     queryKey: ["definition", dagId, runId, "source"],
-    queryFn: ({ signal }) => api<Files>(url, { signal }),
+    queryFn: ({ signal }) => api<DagSource>(url, { signal }),
   });
   return (
     <Loaded query={source}>

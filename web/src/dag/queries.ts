@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 
 import { api, path, withQuery } from "../api/client";
 import type { RunState } from "../api/states";
+import type { HistoryRun } from "../api/wire";
 
 export interface DagStatus {
   description: string | null;
@@ -20,11 +21,7 @@ export function useDagStatus(dagId: string) {
   });
 }
 
-export interface RunSummary {
-  run_id: string;
-  state: RunState;
-  run_after: string;
-}
+export type RunSummary = Pick<HistoryRun, "run_id" | "state" | "run_after">;
 
 /** The last to fall due comes first, so a backfill of old dates does not push last night's run out. */
 export function useRecentRuns(dagId: string) {

@@ -6,18 +6,13 @@ import { Link } from "wouter";
 
 import { api, withQuery } from "../api/client";
 import { useProblems } from "../api/problems";
+import type { DagOverview, DagOverviews } from "../api/wire";
 import { Empty, Loaded, Page, Pager, Search, useParam, useSetParams } from "../ui";
 import { BrokenFiles } from "./BrokenFiles";
-import { DagRow, type ListedDag } from "./DagRow";
+import { DagRow } from "./DagRow";
 
 const PAGE_SIZE = 25;
 const filters = { "": "All", running: "Running", failed: "Failed", paused: "Paused" };
-
-interface Listing {
-  dags: ListedDag[];
-  tags: string[];
-  total_entries: number;
-}
 
 export function DagList() {
   const setParams = useSetParams();
@@ -28,7 +23,7 @@ export function DagList() {
   const url = withQuery("/api/pintail/dags", { search, tag, only, offset, limit: PAGE_SIZE });
   const listing = useQuery({
     queryKey: ["dags", url],
-    queryFn: ({ signal }) => api<Listing>(url, { signal }),
+    queryFn: ({ signal }) => api<DagOverviews>(url, { signal }),
     placeholderData: keepPreviousData,
   });
   const setTag = (tag: string) => setParams({ tag, offset: "" });
@@ -78,7 +73,7 @@ export function DagList() {
   );
 }
 
-function DagTable({ dags, onTag }: { dags: ListedDag[]; onTag: (tag: string) => void }) {
+function DagTable({ dags, onTag }: { dags: DagOverview[]; onTag: (tag: string) => void }) {
   const problems = useProblems(dags.flatMap((dag) => (dag.broken ? [] : dag.dag_id)));
   return (
     <table className="list dags">

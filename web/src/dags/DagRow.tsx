@@ -3,31 +3,12 @@ import { Link } from "wouter";
 
 import { TriggerButton } from "../actions/TriggerButton";
 import type { RunState } from "../api/states";
+import type { DagOverview } from "../api/wire";
 import { dagLink, runLink } from "../links";
 import { count, StateIcon, stateName, Time, useFormatTime } from "../ui";
 import { PauseSwitch } from "./PauseSwitch";
 
-interface RecentRun {
-  run_id: string;
-  state: RunState;
-  logical_date: string;
-  start_date?: string;
-}
-
-export interface ListedDag {
-  dag_id: string;
-  description: string;
-  tags: string[];
-  schedule: string;
-  is_paused: boolean;
-  /** Its file does not load. */
-  broken: boolean;
-  next_run?: string;
-  /** The last to fall due comes first. */
-  runs: RecentRun[];
-}
-
-export function DagRow({ dag, mistakes, onTag }: { dag: ListedDag; mistakes: number; onTag: (tag: string) => void }) {
+export function DagRow({ dag, mistakes, onTag }: { dag: DagOverview; mistakes: number; onTag: (tag: string) => void }) {
   const { dag_id: id, runs } = dag;
   const format = useFormatTime();
   const last = runs[0];

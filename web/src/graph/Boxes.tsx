@@ -1,9 +1,9 @@
 import { ChevronDown, ChevronRight, Layers } from "lucide-react";
 import { memo } from "react";
 
-import type { TaskDefinition } from "../api/definition";
-import { type StateCounts, type TaskRun, timesOf } from "../api/runs";
+import { type StateCounts, timesOf } from "../api/runs";
 import type { State } from "../api/states";
+import type { TaskDefinition, TaskRun } from "../api/wire";
 import { count, Duration, StateIcon, stateName } from "../ui";
 import { Name } from "../ui/Name";
 import { byUrgency } from "./progress";

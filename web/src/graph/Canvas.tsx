@@ -11,8 +11,7 @@ import {
   useState,
 } from "react";
 
-import type { TaskDefinition } from "../api/definition";
-import type { Run } from "../api/runs";
+import type { Run, TaskDefinition } from "../api/wire";
 import { FoldedBox, OpenGroup, TaskBox } from "./Boxes";
 import { useCamera, useSight } from "./camera";
 import { Links, Overview } from "./Drawing";

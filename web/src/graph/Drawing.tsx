@@ -2,8 +2,8 @@
 import { ViewportPortal } from "@xyflow/react";
 import { type CSSProperties, memo, useMemo } from "react";
 
-import type { Run } from "../api/runs";
 import type { State } from "../api/states";
+import type { Run } from "../api/wire";
 import { byUrgency, stateOf } from "./progress";
 import { append, type Box } from "./shape";
 import type { Stroke } from "./strokes";

@@ -5,8 +5,9 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { useMemo } from "react";
 import { useLocation } from "wouter";
 
-import { type TaskDefinition, useDefinition } from "../api/definition";
+import { useDefinition } from "../api/definition";
 import { useRun } from "../api/runs";
+import type { TaskDefinition } from "../api/wire";
 import { dagLink, runLink } from "../links";
 import { Loaded, useParam } from "../ui";
 import { Canvas } from "./Canvas";

@@ -1,8 +1,7 @@
 import { ChevronsDownUp, ChevronsUpDown, Maximize, Minus, Plus } from "lucide-react";
 import { useState } from "react";
 
-import type { TaskDefinition } from "../api/definition";
-import type { Run } from "../api/runs";
+import type { Run, TaskDefinition } from "../api/wire";
 import { Button, count, Search, StateIcon, stateName } from "../ui";
 import { byUrgency, countStates, stateOfTask } from "./progress";
 

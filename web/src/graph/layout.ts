@@ -1,5 +1,6 @@
 import dagre from "@dagrejs/dagre";
-import type { TaskDefinition } from "../api/definition";
+
+import type { TaskDefinition } from "../api/wire";
 import { placeInColumns } from "./columns";
 import {
   type Area,

@@ -1,6 +1,6 @@
-import type { TaskDefinition } from "../api/definition";
-import type { Run, StateCounts } from "../api/runs";
+import type { StateCounts } from "../api/runs";
 import type { State } from "../api/states";
+import type { Run, TaskDefinition } from "../api/wire";
 
 /** What most needs a look comes first. */
 export const urgency = [

@@ -1,5 +1,6 @@
 // What a graph shows once its groups are folded, before anything has a place.
-import { stepsTo, type TaskDefinition } from "../api/definition";
+import { stepsTo } from "../api/definition";
+import type { TaskDefinition } from "../api/wire";
 import { splitNames } from "../ui/Name";
 
 export const BOX_WIDTH = 208;

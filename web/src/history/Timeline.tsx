@@ -3,8 +3,9 @@ import "./history.css";
 import { Clock } from "lucide-react";
 import { type CSSProperties, useMemo } from "react";
 
-import { type Definition, useDefinition } from "../api/definition";
-import { type Run, type TaskRun, useRun } from "../api/runs";
+import { useDefinition } from "../api/definition";
+import { useRun } from "../api/runs";
+import type { DagDefinition, Run, TaskRun } from "../api/wire";
 import { count, Empty, formatDuration, Loaded, useFormatTime, useNow, useParam, useSetParams } from "../ui";
 import { type Line, useOutline } from "./outline";
 import { durationTicks, useSize } from "./scales";
@@ -22,7 +23,7 @@ export function Timeline({ dagId, runId }: { dagId: string; runId: string }) {
 
 const itemsOf = (task: TaskRun) => Object.values(task.item_counts ?? {}).reduce((sum, total) => sum + total, 0);
 
-function Gantt({ run, definition }: { run: Run; definition?: Definition }) {
+function Gantt({ run, definition }: { run: Run; definition?: DagDefinition }) {
   const format = useFormatTime();
   const setParams = useSetParams();
   const [task] = useParam("task");

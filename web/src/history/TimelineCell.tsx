@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path, withQuery } from "../api/client";
-import type { Run, Timed } from "../api/runs";
+import type { Timed } from "../api/runs";
+import type { Run } from "../api/wire";
 import { count, formatDuration, StateIcon, stateName, useFormatTime } from "../ui";
 import { type Line, nameOf } from "./outline";
 import { overallState } from "./states";

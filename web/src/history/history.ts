@@ -2,37 +2,24 @@ import { useQueries, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 
 import { api, path, type QueryParams, withQuery } from "../api/client";
-import type { RunState, State } from "../api/states";
+import type { State } from "../api/states";
+import type * as wire from "../api/wire";
 
 export interface Outcome {
   state: State;
   seconds: number | null;
 }
 
-export interface PastRun {
-  run_id: string;
-  run_type: string;
-  state: RunState;
-  run_after: string;
-  start_date?: string;
-  end_date?: string;
+export interface PastRun extends Omit<wire.HistoryRun, "states" | "seconds"> {
   tasks: Map<string, Outcome>;
 }
 
-export interface History {
-  tasks: string[];
+export interface History extends Omit<wire.History, "runs"> {
   /** The oldest comes first, as views show them. */
   runs: PastRun[];
-  /** The values of `before` for the pages on either side. */
-  older?: string;
-  newer?: string;
 }
 
-interface Answer extends Omit<History, "runs"> {
-  runs: (Omit<PastRun, "tasks"> & { states: (State | "")[]; seconds: (number | null)[] })[];
-}
-
-function unpack({ tasks, runs, ...pages }: Answer): History {
+function unpack({ tasks, runs, ...pages }: wire.History): History {
   const unpacked = runs.map(({ states, seconds, ...run }) => ({
     ...run,
     tasks: new Map(states.map((state, i) => [tasks[i]!, { state: state || null, seconds: seconds[i] ?? null }])),
@@ -41,7 +28,7 @@ function unpack({ tasks, runs, ...pages }: Answer): History {
 }
 
 function fetchHistory(dagId: string, params: QueryParams, signal: AbortSignal) {
-  return api<Answer>(withQuery(path`/api/pintail/dags/${dagId}/history`, params), { signal });
+  return api<wire.History>(withQuery(path`/api/pintail/dags/${dagId}/history`, params), { signal });
 }
 
 /** A page of runs. Under "dags", it is fetched again when a run changes, but not for each task. */
@@ -54,7 +41,7 @@ export function useHistory(dagId: string, params: QueryParams) {
   });
 }
 
-const allData = (results: { data?: Answer }[]) => results.map(({ data }) => data);
+const allData = (results: { data?: wire.History }[]) => results.map(({ data }) => data);
 
 /** Follows each task of the runs that are under way. */
 export function useLiveRuns(dagId: string, runs: PastRun[]): PastRun[] {

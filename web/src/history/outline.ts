@@ -1,6 +1,7 @@
 import { useMemo, useState } from "react";
 
-import { type Definition, stepsTo } from "../api/definition";
+import { stepsTo } from "../api/definition";
+import type { DagDefinition } from "../api/wire";
 import { useParam } from "../ui";
 import { splitNames } from "../ui/Name";
 
@@ -28,7 +29,7 @@ interface Branch extends Line {
   children: Branch[];
 }
 
-function branchesOf(taskIds: string[], definition?: Definition): Branch[] {
+function branchesOf(taskIds: string[], definition?: DagDefinition): Branch[] {
   const groupsOf = new Map(definition?.tasks.map((task) => [task.task_id, task.groups]));
   const roots: Branch[] = [];
   const branches = new Map<string, Branch>();
@@ -53,7 +54,7 @@ function branchesOf(taskIds: string[], definition?: Definition): Branch[] {
 }
 
 /** Lists the tasks that the URL's `find` picks, under their groups and above their items. */
-export function useOutline(taskIds: string[], definition?: Definition, itemCounts?: Map<string, number>) {
+export function useOutline(taskIds: string[], definition?: DagDefinition, itemCounts?: Map<string, number>) {
   const [find] = useParam("find");
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
   const lines = useMemo(() => {

@@ -2,16 +2,16 @@ import { Compartment } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 
+import type { ListedTable } from "../api/wire";
 import { languageOf } from "./completion";
 import { errorMark, extensions } from "./extensions";
-import type { Table } from "./Tables";
 
 const language = new Compartment();
 
 interface Props {
   viewRef: RefObject<EditorView | null>;
   text: string;
-  tables: Table[] | undefined;
+  tables: ListedTable[] | undefined;
   /** Where in the text the last run failed. */
   errorAt: number | undefined;
   onChange: (text: string) => void;

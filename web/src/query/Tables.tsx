@@ -3,17 +3,8 @@ import { ChevronDown, ChevronRight, RefreshCw } from "lucide-react";
 import { useState } from "react";
 
 import { api, withQuery } from "../api/client";
+import type { ListedTable } from "../api/wire";
 import { Button, count, ErrorNote, Loaded, Search } from "../ui";
-
-interface Named {
-  name: string;
-  /** The name, quoted. */
-  sql: string;
-}
-
-export interface Table extends Named {
-  columns: (Named & { type: string })[];
-}
 
 const MOST_SHOWN = 300;
 
@@ -24,7 +15,7 @@ export function useTables(connId: string) {
   return useQuery({
     queryKey: ["data", "tables", connId],
     queryFn: ({ signal }) =>
-      api<{ tables: Table[]; truncated: boolean }>(withQuery("/api/pintail/query/tables", { conn_id: connId }), {
+      api<{ tables: ListedTable[]; truncated: boolean }>(withQuery("/api/pintail/query/tables", { conn_id: connId }), {
         signal,
       }),
     refetchInterval: ({ state }) => !!state.error && RETRY_MS,
@@ -67,9 +58,9 @@ export function Tables({ list, onPick }: { list: ReturnType<typeof useTables>; o
   );
 }
 
-function TableItem({ table, onPick }: { table: Table; onPick: (sql: string) => void }) {
+function TableItem({ table, onPick }: { table: ListedTable; onPick: (sql: string) => void }) {
   const [open, setOpen] = useState(false);
-  const pick = ({ name, sql }: Named, type?: string) => (
+  const pick = ({ name, sql }: Pick<ListedTable, "name" | "sql">, type?: string) => (
     <button className="query-name" title={`Insert ${sql}`} onClick={() => onPick(sql)}>
       <span className="clip">{name}</span>
       {type && <span className="clip muted">{type}</span>}

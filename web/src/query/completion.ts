@@ -1,9 +1,9 @@
 import { type Completion, type CompletionSource, ifNotIn } from "@codemirror/autocomplete";
 import { PostgreSQL, sql } from "@codemirror/lang-sql";
 
-import type { Table } from "./Tables";
+import type { ListedTable } from "../api/wire";
 
-function columnsOf({ columns }: Table): Completion[] {
+function columnsOf({ columns }: ListedTable): Completion[] {
   return columns.map(({ name, sql, type }) => ({
     label: name,
     detail: type,
@@ -13,7 +13,7 @@ function columnsOf({ columns }: Table): Completion[] {
 }
 
 /** The SQL package completes a column only after its table and a dot. This does so for every table that the text names. */
-function bareColumns(tables: Table[]): CompletionSource {
+function bareColumns(tables: ListedTable[]): CompletionSource {
   return (context) => {
     const word = context.matchBefore(/[.\p{L}\p{N}_]*/u)!;
     if (word.text.includes(".") || (!word.text && !context.explicit)) return null;
@@ -25,7 +25,7 @@ function bareColumns(tables: Table[]): CompletionSource {
 }
 
 /** SQL, with these tables and their columns to complete. DuckDB's grammar comes from PostgreSQL's. */
-export function languageOf(tables: Table[]) {
+export function languageOf(tables: ListedTable[]) {
   const schema = Object.fromEntries(tables.map((table) => [table.name, columnsOf(table)]));
   const autocomplete = ifNotIn(["String", "QuotedIdentifier", "LineComment", "BlockComment"], bareColumns(tables));
   return [sql({ dialect: PostgreSQL, schema, upperCaseKeywords: true }), PostgreSQL.language.data.of({ autocomplete })];

@@ -5,16 +5,11 @@ import { Link, useSearchParams } from "wouter";
 import { api, type QueryParams, withQuery } from "../api/client";
 import { type Timed, timesOf } from "../api/runs";
 import { isFinished, type State } from "../api/states";
+import type { ItemPage } from "../api/wire";
 import { count, Duration, Empty, Loaded, Pager, StateIcon, stateName, useSetParams } from "../ui";
 import { type Instance, POLL_MS, type TaskKey, taskUrl } from "./queries";
 
 const PAGE_SIZE = 50;
-
-interface ItemPage {
-  items: (Timed & Pick<Instance, "map_index" | "item"> & { error: string | null })[];
-  total_entries: number;
-  states: Record<string, number>;
-}
 
 /** `state` is the task's own, a change in which makes its items stale. */
 export function useItems(task: TaskKey, state: State, params: QueryParams) {

@@ -2,7 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 
 import { api } from "../api/client";
-import { type Queue, useClustered } from "../api/workers";
+import type { QueueResponse } from "../api/wire";
+import { useClustered } from "../api/workers";
 import { count } from "../ui";
 import { POLL_MS, type TaskKey, taskUrl } from "./queries";
 
@@ -11,7 +12,7 @@ export function Waiting({ task }: { task: TaskKey }) {
   const url = taskUrl(task, "/queues");
   const { data } = useQuery({
     queryKey: ["awaited", url],
-    queryFn: ({ signal }) => api<{ queues: Queue[] }>(url, { signal }),
+    queryFn: ({ signal }) => api<{ queues: QueueResponse[] }>(url, { signal }),
     enabled: useClustered() === true,
     refetchInterval: POLL_MS,
     gcTime: 0,

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path, type QueryParams, withQuery } from "../api/client";
-import type { Timed, Try } from "../api/runs";
 import { isFinished } from "../api/states";
+import type * as wire from "../api/wire";
 import type { Rows } from "../ui/DataTable";
 
 /** Names a task of a run, or with a mapIndex from 0, one of its items. */
@@ -18,15 +18,11 @@ export interface FailedCheck extends Rows {
   message: string;
 }
 
-export interface Problem {
-  message: string;
-  file: string | null;
-  line: number;
-  excerpt: string | null;
+export interface Problem extends wire.Problem {
   checks: FailedCheck[] | null;
 }
 
-export interface Attempt extends Try {
+export interface Attempt extends wire.Attempt {
   problem: Problem | null;
 }
 
@@ -36,11 +32,8 @@ export type TaskResult =
   | { kind: "rows"; rows: number }
   | { kind: "value"; value: unknown };
 
-export interface Instance extends Attempt, Timed {
-  operator: string;
-  mapped: boolean;
-  map_index: number;
-  item: unknown;
+export interface Instance extends wire.Task {
+  problem: Problem | null;
   tries: Attempt[];
   result: TaskResult | null;
 }
