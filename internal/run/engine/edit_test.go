@@ -30,7 +30,7 @@ func (r *run) wantSteps(change engine.Change, want string) {
 }
 
 func TestALateReportDoesNotUndoAMark(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("a", ignoreStop(after(time.Second, succeed(nil))))
 		r := h.serve(newDAG("d", newTask("a"), newTask("b", "a")))
 		r.edit(marking(dag.Failed, "a"))
@@ -41,7 +41,7 @@ func TestALateReportDoesNotUndoAMark(t *testing.T) {
 }
 
 func TestAClearedTaskStartsAgainOnlyOnceItsAttemptHasStopped(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("a", ignoreStop(after(time.Second, succeed("stale"))), succeed("fresh"))
 		r := h.serve(newDAG("d", newTask("a"), newTask("b", "a")))
 		r.wantSteps(clearing("a"), "a=selected")
@@ -55,7 +55,7 @@ func TestAClearedTaskStartsAgainOnlyOnceItsAttemptHasStopped(t *testing.T) {
 }
 
 func TestAClearEndsTheWaitToRetryAndRestoresTheRetries(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("a", fail("boom"), succeed(nil))
 		r := h.serve(newDAG("d", retried(newTask("a"), 1, time.Hour)))
 		r.edit(clearing("a"))
@@ -65,7 +65,7 @@ func TestAClearEndsTheWaitToRetryAndRestoresTheRetries(t *testing.T) {
 }
 
 func TestClearedItemsAreListedAfresh(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("list", succeed([]any{"x", "y", "z"}), succeed([]any{"w"}))
 		stubborn := ignoreStop(after(time.Second, succeed(nil)))
 		h.On("each", stubborn, stubborn, stubborn, succeed(nil))
@@ -79,7 +79,7 @@ func TestClearedItemsAreListedAfresh(t *testing.T) {
 }
 
 func TestClearedItemsGoWhenABranchPassesOverTheirTask(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("pick", follow("each"), follow())
 		r := h.serve(newDAG("d", newTask("pick"), mapped(newTask("each", "pick"), []any{"x"})))
 		r.wantEnd("success: each=success each[0]=success pick=success")
@@ -89,7 +89,7 @@ func TestClearedItemsGoWhenABranchPassesOverTheirTask(t *testing.T) {
 }
 
 func TestAClearBringsInSetupsTeardownsAndLostInputs(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("stage", succeed(dag.Table{Name: "_tmp_stage", Temporary: true}))
 		setup := with(newTask("setup"), func(task *model.Task) { task.IsSetup = true })
 		teardown := with(newTask("teardown", "work"), func(task *model.Task) { task.IsTeardown, task.TriggerRule = true, dag.AllDone })
@@ -112,7 +112,7 @@ func TestAClearBringsInSetupsTeardownsAndLostInputs(t *testing.T) {
 }
 
 func TestOnlyAClearOfFinishedWorkStartsANewGeneration(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("a", fail("boom"), succeed(nil))
 		r := h.serve(newDAG("d", newTask("a")))
 		for generation, change := range []engine.Change{engine.Retry(), clearing("a")} {
@@ -127,7 +127,7 @@ func TestOnlyAClearOfFinishedWorkStartsANewGeneration(t *testing.T) {
 }
 
 func TestARunOfAnotherProcessCannotBeEdited(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("a", hang())
 		r := h.start(newDAG("d", newTask("a")))
 		other := engine.New(enginetest.OpenStore(h, h.address), h.Executor)
@@ -139,7 +139,7 @@ func TestARunOfAnotherProcessCannotBeEdited(t *testing.T) {
 }
 
 func TestAClearJustBeforeADrainIsNotLost(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("stubborn", ignoreStop(after(time.Second, succeed(nil))))
 		r := h.serve(newDAG("d", newTask("a"), newTask("stubborn")))
 		r.edit(marking(dag.Success, "stubborn"))
@@ -154,7 +154,7 @@ func TestAClearJustBeforeADrainIsNotLost(t *testing.T) {
 }
 
 func TestAnItemClearedJustBeforeADrainKeepsItsTaskOpen(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("each[1]", after(time.Second, succeed(nil)))
 		r := h.serve(newDAG("d", mapped(newTask("each"), []any{"x", "y"})))
 		h.watch(func([]model.Instance) { h.watch(nil); h.engine.Drain() })
@@ -179,7 +179,7 @@ func clearWhileAnItemWaits(h *host, again enginetest.Step) *run {
 }
 
 func TestAnItemDoesNotFinishItsTaskAheadOfTheUpstream(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		r := clearWhileAnItemWaits(h, after(2*time.Minute, succeed(nil)))
 		h.sleep(90 * time.Second)
 		if state := r.instance("last").State; state != dag.None {
@@ -190,14 +190,14 @@ func TestAnItemDoesNotFinishItsTaskAheadOfTheUpstream(t *testing.T) {
 }
 
 func TestNoItemIsLeftWaitingWhenItsTaskIsRuledOut(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		r := clearWhileAnItemWaits(h, after(time.Second, fail("boom")))
 		r.wantEnd("failed: each=upstream_failed last=upstream_failed slow=failed")
 	})
 }
 
 func TestItemsAreNotListedAgainWhileTheirAttemptsStop(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("pick", follow("each"), follow(), follow("each"))
 		h.On("each", ignoreStop(after(time.Second, succeed(nil))))
 		r := h.serve(newDAG("d", newTask("pick"), mapped(newTask("each", "pick"), []any{"x"})))
@@ -210,7 +210,7 @@ func TestItemsAreNotListedAgainWhileTheirAttemptsStop(t *testing.T) {
 }
 
 func TestARetryUnderANewDefinitionAddsAndDropsTasks(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.On("each[1]", fail("boom"), succeed(nil))
 		r := h.serve(newDAG("d", newTask("old"), mapped(newTask("each"), []any{"x", "y", "z"})))
 		h.must(r.wait())

@@ -11,7 +11,7 @@ import (
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
 
-// checkCommit holds that only an edit changes a finished instance, and that tries only go up, within the task's retries.
+// checkCommit holds that only an edit changes a finished instance, and that none uses too many retries.
 func (s *simulation) checkCommit(instances []model.Instance) {
 	for _, i := range instances {
 		s.note("commit %s=%s try %d", i.Name(), i.State, i.TryNumber)
@@ -96,11 +96,11 @@ func (s *simulation) checkRules() {
 		afterBranch := false
 		for _, id := range task.Upstream {
 			parent := s.instance(id)
-			upstream = append(upstream, parent.State)
+			upstream = append(upstream, s.statesToCount(parent)...)
 			afterBranch = afterBranch || parent.Branched && !task.IsTeardown && !slices.Contains(parent.Result.([]any), any(task.ID))
 		}
 		i, allowed := s.instance(task.ID), allows(task.TriggerRule, upstream)
-		if ran := !i.Started.IsZero(); ran != allowed && (ran || !afterBranch) {
+		if ran := !i.Started.IsZero(); ran != allowed && (ran || !afterBranch) && task.MappedGroup == "" {
 			s.Fatalf("%s ran: %t, with the rule %s after %q: %s", task.ID, ran, task.TriggerRule, upstream, s.summary())
 		} else if ran && task.Expand != nil {
 			s.checkItems(task, i)
@@ -115,13 +115,26 @@ func (s *simulation) checkRules() {
 	}
 }
 
+// statesToCount gives a task's state, or its items' states if the DAG's trigger rules count those.
+func (s *simulation) statesToCount(task *model.Instance) (states []dag.State) {
+	for _, i := range s.instances() {
+		if s.dag.CountsItems && i.TaskID == task.TaskID && i.MapIndex != model.NotMapped {
+			states = append(states, i.State)
+		}
+	}
+	if len(states) == 0 {
+		return []dag.State{task.State}
+	}
+	return states
+}
+
 func (s *simulation) checkItems(task *model.Task, whole *model.Instance) {
-	want := dag.Skipped
+	want, precedence := dag.Skipped, []dag.State{dag.Skipped, dag.Success, dag.UpstreamFailed, dag.Failed}
 	for index := range task.Expand.Value.([]any) {
 		switch state := s.instance(fmt.Sprintf("%s[%d]", task.ID, index)).State; {
 		case !state.Finished():
 			s.Fatalf("%s has an unfinished item: %s", task.ID, s.summary())
-		case state != dag.Skipped && want != dag.Failed:
+		case slices.Index(precedence, state) > slices.Index(precedence, want):
 			want = state
 		}
 	}

@@ -15,7 +15,7 @@ func urgent(task *model.Task) *model.Task {
 }
 
 func TestMaxActiveTasksGoesByPriorityAndThenByFileOrder(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		d := newDAG("d", newTask("b"), newTask("a"), urgent(newTask("c")))
 		d.MaxActiveTasks = 1
 		h.must(h.start(d).wait())
@@ -24,7 +24,7 @@ func TestMaxActiveTasksGoesByPriorityAndThenByFileOrder(t *testing.T) {
 }
 
 func TestNothingOvertakesATaskThatNeedsManySlots(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.setPool("p", 2)
 		h.Default = after(time.Second, succeed(nil))
 		h.start(newDAG("d", pooled(newTask("a"), 1), pooled(newTask("big"), 2), pooled(newTask("c"), 1), newTask("free")))
@@ -37,23 +37,26 @@ func TestNothingOvertakesATaskThatNeedsManySlots(t *testing.T) {
 }
 
 func TestRunsTakeTurnsAtAPool(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.setPool("p", 1)
 		h.Default = after(time.Second, succeed(nil))
-		first := h.serve(newDAG("a", pooled(newTask("a1"), 1), pooled(newTask("a2"), 1)))
-		h.serve(newDAG("b", pooled(newTask("b1"), 1)))
-		last := h.serve(newDAG("c", urgent(pooled(newTask("c1"), 1))))
+		first := h.serve(newDAG("hog", mapped(pooled(newTask("hog"), 1), []any{"x", "y", "z"})))
+		h.serve(newDAG("early", mapped(pooled(newTask("early"), 1), []any{"x", "y"})))
+		h.serve(newDAG("late", pooled(newTask("late"), 1)))
+		quitter := h.serve(newDAG("quitter", urgent(pooled(newTask("quitter"), 1))))
+		next := h.serve(newDAG("urgent", urgent(pooled(newTask("urgent"), 1))))
 		h.wantNotice("waiting for a slot in pool p")
-		h.sleep(4 * time.Second)
-		h.wantStarted("a1 c1 a2 b1")
-		if gap := last.instance("c1").Started.Sub(first.instance("a1").Ended); gap != 0 {
+		quitter.cancel(errors.New("interrupted"))
+		h.sleep(7 * time.Second)
+		h.wantStarted("hog[0] urgent hog[1] early[0] late hog[2] early[1]")
+		if gap := next.instance("urgent").Started.Sub(first.instance("hog[0]").Ended); gap != 0 {
 			h.Fatalf("the slot stood free for %s", gap)
 		}
 	})
 }
 
 func TestARunHearsThatItsPoolHasChanged(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.setPool("p", 0)
 		h.Default = hang()
 		h.serve(newDAG("d", pooled(newTask("a"), 1), pooled(newTask("b"), 1)))
@@ -70,21 +73,21 @@ func TestARunHearsThatItsPoolHasChanged(t *testing.T) {
 }
 
 func TestAMarkedTaskKeepsItsPoolSlotUntilItHasStopped(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.setPool("p", 1)
-		h.On("stubborn", ignoreStop(after(time.Minute, succeed(nil))))
+		h.On("stubborn", ignoreStop(after(3*time.Second, succeed(nil))))
 		first, second := h.serve(newDAG("a", pooled(newTask("stubborn"), 1))), h.serve(newDAG("b", pooled(newTask("next"), 1)))
 		first.edit(marking(dag.Failed, "stubborn"))
 		first.wantEnd("failed: stubborn=failed")
 		second.wantEnd("success: next=success")
-		if wait := second.instance("next").Started.Sub(first.record().Started); wait != time.Minute {
+		if wait := second.instance("next").Started.Sub(first.record().Started); wait != 3*time.Second {
 			h.Fatalf("the slot was given away after %s", wait)
 		}
 	})
 }
 
 func TestParallelismHoldsAcrossRuns(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.limit(2)
 		h.Default = hang()
 		first := h.serve(newDAG("a", newTask("a1"), newTask("a2")))
@@ -96,7 +99,7 @@ func TestParallelismHoldsAcrossRuns(t *testing.T) {
 }
 
 func TestARunCancelledWhileAMarkedTaskStopsGivesBackItsSlot(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.limit(1)
 		h.On("stubborn", ignoreStop(after(time.Second, succeed(nil))))
 		r := h.serve(newDAG("a", newTask("stubborn")))
@@ -108,7 +111,7 @@ func TestARunCancelledWhileAMarkedTaskStopsGivesBackItsSlot(t *testing.T) {
 }
 
 func TestMaxActiveRunsStartsRunsInOrder(t *testing.T) {
-	onSQLite(t, func(h *host) {
+	onEachStore(t, func(h *host) {
 		h.Default = after(time.Second, succeed(nil))
 		d := newDAG("d", newTask("a"))
 		d.MaxActiveRuns = 1

@@ -58,17 +58,22 @@ type host struct {
 // onSQLite runs a test on a fake clock.
 func onSQLite(t *testing.T, test func(*host)) { inBubble(t, store.Address{Home: t.TempDir()}, test) }
 
+// onEachStore is onSQLite, and has the test repeated on PostgreSQL.
+func onEachStore(t *testing.T, test func(*host)) {
+	inBubble(t, store.Address{Home: t.TempDir(), URL: storetest.URL(t)}, test)
+}
+
 // onPostgreSQL is onSQLite for leases and workers, which need a shared store.
 func onPostgreSQL(t *testing.T, test func(*host)) {
 	storetest.OnlyOnPostgreSQL(t)
-	inBubble(t, store.Address{Home: t.TempDir(), URL: storetest.URL(t)}, test)
+	onEachStore(t, test)
 }
 
 func inBubble(t *testing.T, address store.Address, test func(*host)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{T: t, Executor: &enginetest.Executor{}, address: address, pools: map[string]int{}}
 		h.boot()
-		defer time.Sleep(time.Minute) // After a failure, attempts that ignore being stopped may be left.
+		defer time.Sleep(5 * time.Second) // After a failure, attempts that ignore being stopped may be left.
 		defer h.stopDrives()
 		test(h)
 	})

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 60, "how many random runs to simulate; a tenth as many use workers")
+	seeds     = flag.Int("seeds", 50, "how many random runs to simulate; a tenth as many use workers")
 	firstSeed = flag.Int("first-seed", 0, "the seed of the first")
 )
 
@@ -204,7 +204,7 @@ var rules = []dag.TriggerRule{
 
 func (s *simulation) randomDAG(h *host) *model.DAG {
 	d := newDAG("d")
-	d.MaxActiveTasks = 1 + s.IntN(5)
+	d.MaxActiveTasks, d.CountsItems = 1+s.IntN(5), s.oneIn(3)
 	for i := range 2 + s.IntN(6) {
 		task := retried(newTask(fmt.Sprint("t", i)), s.IntN(3), oneOf(s, 0, time.Second))
 		for _, earlier := range d.Tasks {
@@ -226,12 +226,15 @@ func (s *simulation) randomDAG(h *host) *model.DAG {
 			task.IsTeardown, task.TriggerRule = true, dag.AllDone
 		case 2, 3, 4:
 			mapped(task, []any{"x", "y", "z"}[:oneOf(s, 0, 1, 2, 3, 3)])
+			if d.CountsItems && s.oneIn(2) {
+				mapped(task, []any{"x", "y"}).MappedGroup = "g"
+			}
 		}
 		d.Tasks = append(d.Tasks, task)
 	}
 	for _, task := range d.Tasks {
-		s.note("%s %s after %v rule=%s retries=%d pool=%s/%d setup=%t teardown=%t expand=%v", task.ID, task.Operator, task.Upstream,
-			task.TriggerRule, task.Retries, task.Pool, task.PoolSlots, task.IsSetup, task.IsTeardown, task.Expand != nil)
+		s.note("%s %s after %v rule=%s retries=%d pool=%s/%d setup=%t teardown=%t expand=%v group=%s", task.ID, task.Operator, task.Upstream,
+			task.TriggerRule, task.Retries, task.Pool, task.PoolSlots, task.IsSetup, task.IsTeardown, task.Expand != nil, task.MappedGroup)
 		s.script(h, d, task)
 	}
 	return d

@@ -27,9 +27,9 @@ type attemptLog struct {
 func (e *Executor) openLog(ctx context.Context, a Attempt) *attemptLog {
 	permit, revoke := context.WithCancelCause(context.Background())
 	log := &attemptLog{file: tasklog.Writer{
-		Log: tasklog.Of(e.Shared, a.Run, &a.Instance, a.Instance.TryNumber), Permit: permit,
+		Log: tasklog.Of(e.Shared, a.Run, &a.Instance, a.Instance.TryNumber), Context: permit,
 		// A worker that wakes from a freeze takes a moment to learn that it is cut off.
-		IsHeld: e.Processes.HasLapsed,
+		IsPaused: e.Processes.HasLapsed,
 	}}
 	log.stopIfCutOff = func() {
 		if ctx.Err() != nil && errors.Is(context.Cause(ctx), process.ErrCutOff) {
@@ -73,7 +73,7 @@ func (l *attemptLog) whileOpen(write func()) error {
 // record keeps text beside the log, unless the try did so before it was rescheduled.
 func (l *attemptLog) record(text string) {
 	_ = l.whileOpen(func() {
-		record := tasklog.Writer{Log: l.file.Log.Rendered(), Permit: l.file.Permit, IsHeld: l.file.IsHeld, IfAbsent: true}
+		record := tasklog.Writer{Log: l.file.Log.Rendered(), Context: l.file.Context, IsPaused: l.file.IsPaused, IfAbsent: true}
 		_, _ = record.Write([]byte(text))
 		l.recording.Go(func() { _ = record.Close() }) // The task can do without it.
 	})

@@ -18,12 +18,12 @@ type Reader struct {
 	io.Closer
 }
 
-// Open is the one way in which a log is read. One that has no file is empty.
+// Open opens a log for reading. One that has no file is empty.
 func (l Log) Open(ctx context.Context) (Reader, error) {
-	if !l.at.IsLocal() {
+	if !l.path.IsLocal() {
 		return l.openSegments(ctx)
 	}
-	file, err := os.Open(l.at.URL)
+	file, err := os.Open(l.path.URL)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Reader{io.NewSectionReader(strings.NewReader(""), 0, 0), io.NopCloser(nil)}, nil
 	} else if err != nil {
@@ -39,22 +39,22 @@ func (l Log) Open(ctx context.Context) (Reader, error) {
 	return Reader{io.NewSectionReader(file, 0, info.Size()), file}, nil
 }
 
-// Masked gives the log with its secrets blotted out, wherever a read starts or
-// ends. Those known at the time were masked as it was written; this is for the
-// rest. Offsets stay as they are, and Text makes what is read fit to show.
+// Masked gives the log with each byte of a secret replaced by secret.Blot, so that
+// offsets do not move. It is for secrets that were not known when the log was
+// written. Pass what is read through Text before showing it.
 func (r Reader) Masked(masker *secret.Masker) Reader {
-	return Reader{io.NewSectionReader(blotter{r, masker}, 0, r.Size()), r.Closer}
+	return Reader{io.NewSectionReader(maskedReader{r, masker}, 0, r.Size()), r.Closer}
 }
 
-type blotter struct {
+type maskedReader struct {
 	log    Reader
 	masker *secret.Masker
 }
 
-func (b blotter) ReadAt(part []byte, offset int64) (int, error) {
+func (b maskedReader) ReadAt(part []byte, offset int64) (int, error) {
 	reach := int64(b.masker.Reach())
 	start := max(offset-reach, 0)
-	text, err := b.log.between(start, offset+int64(len(part))+reach)
+	text, err := b.log.readRange(start, offset+int64(len(part))+reach)
 	if err != nil {
 		return 0, err
 	}
@@ -62,8 +62,8 @@ func (b blotter) ReadAt(part []byte, offset int64) (int, error) {
 	return copy(part, text[offset-start:]), nil
 }
 
-// between reads from start up to end, or to the end of the log.
-func (r Reader) between(start, end int64) ([]byte, error) {
+// readRange reads from start up to end, or to the end of the log.
+func (r Reader) readRange(start, end int64) ([]byte, error) {
 	text := make([]byte, max(min(end, r.Size())-start, 0))
 	if read, err := r.ReadAt(text, start); read < len(text) {
 		return nil, err
@@ -71,13 +71,13 @@ func (r Reader) between(start, end int64) ([]byte, error) {
 	return text, nil
 }
 
-// Text spells a line of a masked log as UTF-8, without its line break.
+// Text gives a line of a masked log as valid UTF-8, without its line break.
 func Text(line []byte) string {
 	var text strings.Builder
 	for line = bytes.TrimRight(line, "\r\n"); ; {
-		plain, rest, blotted := bytes.Cut(line, []byte{secret.Blot})
+		plain, rest, masked := bytes.Cut(line, []byte{secret.Blot})
 		text.WriteString(strings.ToValidUTF8(string(plain), "\uFFFD"))
-		if !blotted {
+		if !masked {
 			return text.String()
 		}
 		text.WriteString(secret.Hidden)

@@ -9,8 +9,8 @@ import (
 
 const (
 	searchBytes = 1 << 20
-	// mostMatches bounds one answer, so that a common word is found at once too.
-	mostMatches = 1000
+	// maxMatches bounds one answer, so that a search for a common word is quick too.
+	maxMatches = 1000
 )
 
 // Matches are the lines that have some text.
@@ -21,15 +21,15 @@ type Matches struct {
 
 // Search finds the lines from an offset on that have the text, in any case.
 func (r Reader) Search(ctx context.Context, wanted string, from int64) (Matches, error) {
-	const lead = longestLine / 2
-	needle := fold(bytes.ToValidUTF8([]byte(wanted), []byte("\uFFFD"))) // So that it cannot match a blot.
+	const lead = maxLineBytes / 2
+	needle := fold(bytes.ToValidUTF8([]byte(wanted), []byte("\uFFFD"))) // So that it cannot match secret.Blot.
 	found := Matches{Offsets: []int64{}}
 	for from < r.Size() && len(needle) > 0 {
 		if ctx.Err() != nil {
 			return found, context.Cause(ctx)
 		}
 		start := max(from-lead, 0)
-		text, err := r.between(start, from+searchBytes+int64(len(needle)+lead))
+		text, err := r.readRange(start, from+searchBytes+int64(len(needle)+lead))
 		if err != nil {
 			return found, err
 		}
@@ -41,7 +41,7 @@ func (r Reader) Search(ctx context.Context, wanted string, from int64) (Matches,
 				at = end
 				break
 			}
-			if at += next; len(found.Offsets) == mostMatches {
+			if at += next; len(found.Offsets) == maxMatches {
 				found.Next = start + int64(at)
 				return found, nil
 			}
@@ -56,7 +56,7 @@ func (r Reader) Search(ctx context.Context, wanted string, from int64) (Matches,
 	return found, nil
 }
 
-// fold lowers the case of text in place, wherever that moves no offset.
+// fold lowers the case of text in place, except for letters whose length would change.
 func fold(text []byte) []byte {
 	for at := 0; at < len(text); at++ {
 		if b := text[at]; b >= utf8.RuneSelf {

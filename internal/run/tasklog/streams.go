@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// Errors wait for a line's end for up to lineTimeout, or until there are maxWaiting bytes.
-	lineTimeout = 250 * time.Millisecond
-	maxWaiting  = 64 << 10
+	// Errors wait for a line's end for up to lineTimeout, or until there are maxPendingErrors bytes.
+	lineTimeout      = 250 * time.Millisecond
+	maxPendingErrors = 64 << 10
 )
 
 // Streams joins a task's output and its errors into one log. Each is masked
-// apart, so that neither can cut a secret in the other, and they never share a
+// separately, so that neither can cut a secret in the other, and they never share a
 // line. Output is written at once. It is safe for concurrent use.
 type Streams struct {
 	mu             sync.Mutex
@@ -25,17 +25,17 @@ type Streams struct {
 	output, errors io.WriteCloser
 	// outputMidLine is true of the output as it was before masking, which may hold some back.
 	outputMidLine bool
-	// waiting has masked errors that are not yet in the log.
-	waiting bytes.Buffer
-	timer   *time.Timer
-	// midLine says that the log's last line has no end, and inErrors whose line it is.
+	// pendingErrors has masked errors that are not yet in the log.
+	pendingErrors bytes.Buffer
+	timer         *time.Timer
+	// midLine says that the log's last line has no end, and inErrors that it is a line of errors.
 	midLine, inErrors bool
 }
 
 // NewStreams returns streams that write to log, whose own Close must report its failures.
 func NewStreams(log io.Writer, masker *secret.Masker) *Streams {
 	s := &Streams{log: log}
-	s.output, s.errors = masker.Writer(maskedOutput{s}), masker.Writer(&s.waiting)
+	s.output, s.errors = masker.Writer(maskedOutput{s}), masker.Writer(&s.pendingErrors)
 	return s
 }
 
@@ -50,10 +50,10 @@ func (o maskedOutput) Write(text []byte) (int, error) {
 func (s *Streams) WriteOutput(text []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.waiting.Len() > 0 {
+	if s.pendingErrors.Len() > 0 {
 		end := bytes.IndexByte(text, '\n') + 1
 		s.writeOutput(text[:end])
-		s.releaseLines()
+		s.flushErrorLines()
 		text = text[end:]
 	}
 	s.writeOutput(text)
@@ -63,8 +63,8 @@ func (s *Streams) WriteOutput(text []byte) {
 func (s *Streams) WriteErrors(text []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, _ = s.errors.Write(text) // A buffer takes all.
-	s.releaseLines()
+	_, _ = s.errors.Write(text) // It writes to a buffer, which cannot fail.
+	s.flushErrorLines()
 }
 
 // WriteLine logs a line of its own, after all else.
@@ -75,7 +75,7 @@ func (s *Streams) WriteLine(text string) {
 		s.writeOutput([]byte("\n"))
 	}
 	_ = s.errors.Close()
-	s.release(s.waiting.Len())
+	s.flushErrors(s.pendingErrors.Len())
 	s.writeOutput([]byte(text + "\n"))
 }
 
@@ -84,39 +84,39 @@ func (s *Streams) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	err := errors.Join(s.output.Close(), s.errors.Close())
-	s.release(s.waiting.Len())
+	s.flushErrors(s.pendingErrors.Len())
 	return err
 }
 
 func (s *Streams) writeOutput(text []byte) {
 	if len(text) > 0 {
 		s.outputMidLine = text[len(text)-1] != '\n'
-		_, _ = s.output.Write(text) // maskedOutput takes all.
+		_, _ = s.output.Write(text) // maskedOutput cannot fail.
 	}
 }
 
-// releaseLines writes the errors that can go in without cutting a line.
-func (s *Streams) releaseLines() {
+// flushErrorLines writes the errors that can go in without cutting a line.
+func (s *Streams) flushErrorLines() {
 	switch {
-	case s.waiting.Len() > maxWaiting:
-		s.release(s.waiting.Len())
+	case s.pendingErrors.Len() > maxPendingErrors:
+		s.flushErrors(s.pendingErrors.Len())
 	case !s.outputMidLine:
-		s.release(bytes.LastIndexByte(s.waiting.Bytes(), '\n') + 1)
+		s.flushErrors(bytes.LastIndexByte(s.pendingErrors.Bytes(), '\n') + 1)
 	}
-	if s.waiting.Len() > 0 && s.timer == nil {
+	if s.pendingErrors.Len() > 0 && s.timer == nil {
 		s.timer = time.AfterFunc(lineTimeout, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.release(s.waiting.Len())
+			s.flushErrors(s.pendingErrors.Len())
 		})
 	}
 }
 
-func (s *Streams) release(length int) {
+func (s *Streams) flushErrors(length int) {
 	if length == 0 {
 		return
 	}
-	s.append(s.waiting.Next(length), true)
+	s.append(s.pendingErrors.Next(length), true)
 	if s.timer != nil {
 		s.timer.Stop()
 		s.timer = nil

@@ -15,13 +15,12 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// A Log is one attempt's log. An attempt that writes nothing has
-// no file.
-type Log struct{ at shared.Path }
+// A Log is one attempt's log. An attempt that writes nothing has no file.
+type Log struct{ path shared.Path }
 
 // Of returns the log of one try at an instance.
 func Of(root shared.Path, run *model.Run, instance *model.Instance, try int) Log {
-	// The checksum parts ids that differ only in case, or past the cut.
+	// The checksum tells apart ids that differ only in case, or after 50 characters.
 	name := fmt.Sprintf("%.50s-%08x", instance.TaskID, crc32.ChecksumIEEE([]byte(instance.TaskID)))
 	if instance.MapIndex != model.NotMapped {
 		name += fmt.Sprintf(".item%d", instance.MapIndex)
@@ -47,7 +46,7 @@ func (l Log) CopyTo(ctx context.Context, w io.Writer) error {
 
 // Rendered is where the attempt keeps the SQL or script that it ran, if that was a template.
 func (l Log) Rendered() Log {
-	l.at.URL = strings.TrimSuffix(l.at.URL, ".log") + ".rendered"
+	l.path.URL = strings.TrimSuffix(l.path.URL, ".log") + ".rendered"
 	return l
 }
 
@@ -63,7 +62,7 @@ func (l Log) Tail(ctx context.Context, n int) []string {
 		return nil
 	}
 	defer func() { _ = log.Close() }()
-	end, _ := log.between(max(log.Size()-window, 0), log.Size())
+	end, _ := log.readRange(max(log.Size()-window, 0), log.Size())
 	if mark := bytes.LastIndex(end, []byte(FailureMark)); mark >= 0 {
 		end = end[:mark]
 	}

@@ -12,46 +12,46 @@ import (
 )
 
 const (
-	// refresh is how often the last segment is rewritten while it grows.
-	refresh = 500 * time.Millisecond
-	// mostPending bounds what waits for the bucket. Beyond it, the task waits too.
-	mostPending  = 4 * segmentBytes
-	requestLimit = 20 * time.Second
+	// flushInterval is how often the last segment is rewritten while it grows.
+	flushInterval = 500 * time.Millisecond
+	// maxPending bounds what waits for the bucket. Beyond it, Write blocks.
+	maxPending     = 4 * segmentBytes
+	requestTimeout = 20 * time.Second
 )
 
-var errHeld = errors.New("this process has lost touch with the store")
+var errPaused = errors.New("this process has lost touch with the store")
 
 // An upload sends a log to a bucket, from a goroutine of its own.
 type upload struct {
 	to Writer
-	// urged has the goroutine send now, and done is closed when it has ended.
-	urged, done chan struct{}
+	// flushNow tells the goroutine to send at once, and done is closed when it has ended.
+	flushNow, done chan struct{}
 
 	mu      sync.Mutex
-	room    sync.Cond
+	hasRoom sync.Cond
 	pending []byte
 	closing bool
 	err     error
 
-	// The rest is the goroutine's. It has the first sent bytes of segment index
-	// in the bucket, and all that it knows of that segment in last.
+	// Only the goroutine uses the rest. The segment being written has the number
+	// index and the content segment, of which the bucket has the first sent bytes.
 	resumed bool
 	index   int64
-	last    []byte
+	segment []byte
 	sent    int
 }
 
 func startUpload(to Writer) *upload {
-	u := &upload{to: to, urged: make(chan struct{}, 1), done: make(chan struct{})}
-	u.room.L = &u.mu
-	u.urge()
+	u := &upload{to: to, flushNow: make(chan struct{}, 1), done: make(chan struct{})}
+	u.hasRoom.L = &u.mu
+	u.flush()
 	go func() {
 		defer close(u.done)
 		err := u.run()
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		u.err, u.pending = err, nil
-		u.room.Broadcast()
+		u.hasRoom.Broadcast()
 	}()
 	return u
 }
@@ -60,14 +60,14 @@ func (u *upload) Write(data []byte) (done int, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for done < len(data) && u.err == nil {
-		fits := min(len(data)-done, mostPending-len(u.pending))
+		fits := min(len(data)-done, maxPending-len(u.pending))
 		if fits <= 0 {
-			u.room.Wait()
+			u.hasRoom.Wait()
 			continue
 		}
 		u.pending, done = append(u.pending, data[done:done+fits]...), done+fits
 		if len(u.pending) >= segmentBytes {
-			u.urge()
+			u.flush()
 		}
 	}
 	return done, u.err
@@ -77,39 +77,40 @@ func (u *upload) Close() error {
 	u.mu.Lock()
 	u.closing = true
 	u.mu.Unlock()
-	u.urge()
+	u.flush()
 	<-u.done
 	return u.err
 }
 
-func (u *upload) urge() {
+func (u *upload) flush() {
 	select {
-	case u.urged <- struct{}{}:
+	case u.flushNow <- struct{}{}:
 	default:
 	}
 }
 
-// run gives up on the bucket only when an outage is long and the task is kept waiting.
+// run sends until the log is closed. It retries failures, and gives up only if the task
+// is waiting for it and the bucket has refused, or has been down for long.
 func (u *upload) run() error {
 	var failingSince time.Time
-	for urged := u.urged; ; {
+	for flushNow := u.flushNow; ; {
 		select {
-		case <-u.to.Permit.Done():
-			return context.Cause(u.to.Permit)
-		case <-urged:
-		case <-time.After(refresh):
+		case <-u.to.Context.Done():
+			return context.Cause(u.to.Context)
+		case <-flushNow:
+		case <-time.After(flushInterval):
 		}
 		u.mu.Lock()
-		closing, full := u.closing, len(u.pending) >= mostPending
+		closing, full := u.closing, len(u.pending) >= maxPending
 		u.mu.Unlock()
 		err := u.send()
 		if err == nil && closing || errors.Is(err, fs.ErrExist) {
 			return err
 		} else if err == nil {
-			urged, failingSince = u.urged, time.Time{}
+			flushNow, failingSince = u.flushNow, time.Time{}
 			continue
 		}
-		if urged = nil; failingSince.IsZero() {
+		if flushNow = nil; failingSince.IsZero() {
 			failingSince = time.Now()
 		}
 		if (closing || full) && (shared.IsRefusal(err) || time.Since(failingSince) > shared.OutageTimeout) {
@@ -128,32 +129,32 @@ func (u *upload) send() error {
 	}
 	for {
 		u.mu.Lock()
-		taken := min(len(u.pending), segmentBytes-len(u.last))
-		u.last = append(u.last, u.pending[:taken]...)
+		taken := min(len(u.pending), segmentBytes-len(u.segment))
+		u.segment = append(u.segment, u.pending[:taken]...)
 		u.pending = u.pending[:copy(u.pending, u.pending[taken:])]
-		u.room.Broadcast()
+		u.hasRoom.Broadcast()
 		u.mu.Unlock()
-		if len(u.last) == u.sent {
+		if len(u.segment) == u.sent {
 			return nil
 		}
 		err := u.request(func(ctx context.Context) error {
-			return u.to.Log.at.Files.WriteFile(ctx, u.to.Log.segment(u.index), u.last)
+			return u.to.Log.path.Files.WriteFile(ctx, u.to.Log.segment(u.index), u.segment)
 		})
 		if err != nil {
 			return err
 		}
-		if u.sent = len(u.last); u.sent < segmentBytes {
+		if u.sent = len(u.segment); u.sent < segmentBytes {
 			return nil
 		}
-		u.index, u.last, u.sent = u.index+1, u.last[:0], 0
+		u.index, u.segment, u.sent = u.index+1, u.segment[:0], 0
 	}
 }
 
 func (u *upload) request(do func(context.Context) error) error {
-	if u.to.IsHeld != nil && u.to.IsHeld() {
-		return errHeld
+	if u.to.IsPaused != nil && u.to.IsPaused() {
+		return errPaused
 	}
-	ctx, cancel := context.WithTimeout(u.to.Permit, requestLimit)
+	ctx, cancel := context.WithTimeout(u.to.Context, requestTimeout)
 	defer cancel()
 	return do(ctx)
 }
@@ -161,24 +162,24 @@ func (u *upload) request(do func(context.Context) error) error {
 // resume finds the end of what the try wrote before it was rescheduled.
 func (u *upload) resume(ctx context.Context) error {
 	log := u.to.Log
-	size, whole, err := log.measure(ctx)
+	size, isSingle, err := log.stat(ctx)
 	switch {
 	case err != nil:
 		return err
 	case size > 0 && u.to.IfAbsent:
 		return fs.ErrExist
-	case whole:
-		return u.takeOver(ctx)
+	case isSingle:
+		return u.convertToSegments(ctx)
 	}
 	u.index, u.sent = size/segmentBytes, int(size%segmentBytes)
-	u.last = make([]byte, u.sent)
-	_, err = io.ReadFull(io.NewSectionReader(segments{ctx: ctx, log: log}, u.index*segmentBytes, segmentBytes), u.last)
+	u.segment = make([]byte, u.sent)
+	_, err = io.ReadFull(io.NewSectionReader(segments{ctx: ctx, log: log}, u.index*segmentBytes, segmentBytes), u.segment)
 	return err
 }
 
-// takeOver has a log that is one object written again as segments.
-func (u *upload) takeOver(ctx context.Context) error {
-	at := u.to.Log.at
+// convertToSegments deletes a log that is one object, and queues its text to be sent as segments.
+func (u *upload) convertToSegments(ctx context.Context) error {
+	at := u.to.Log.path
 	earlier, err := at.Files.ReadFile(ctx, at.Path)
 	if err == nil {
 		_, err = at.Files.Delete(ctx, at.Path, false)

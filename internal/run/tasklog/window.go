@@ -9,7 +9,7 @@ const (
 	windowBytes = 64 << 10
 	windowLines = 1000
 	// A longer line is given in pieces.
-	longestLine = 8 << 10
+	maxLineBytes = 8 << 10
 )
 
 // A Line is a line of a log, or a piece of a long one.
@@ -29,14 +29,14 @@ type Window struct {
 // From gives the lines that follow an offset.
 func (r Reader) From(start int64) (Window, error) {
 	start = min(start, r.Size())
-	text, err := r.between(start, start+windowBytes)
+	text, err := r.readRange(start, start+windowBytes)
 	w := r.split(start, text)
-	kept := min(len(w.Lines), windowLines)
-	if kept == len(w.Lines) && w.End < w.Size && kept > 0 {
-		kept-- // The window's edge may have cut it.
+	count := min(len(w.Lines), windowLines)
+	if count == len(w.Lines) && w.End < w.Size && count > 0 {
+		count-- // The window's edge may have cut it.
 	}
-	if kept < len(w.Lines) {
-		w.End, w.Lines = w.Lines[kept].Offset, w.Lines[:kept]
+	if count < len(w.Lines) {
+		w.End, w.Lines = w.Lines[count].Offset, w.Lines[:count]
 	}
 	return w, err
 }
@@ -45,7 +45,7 @@ func (r Reader) From(start int64) (Window, error) {
 func (r Reader) Before(end int64) (Window, error) {
 	end = min(end, r.Size())
 	start := max(end-windowBytes, 0)
-	text, err := r.between(start, end)
+	text, err := r.readRange(start, end)
 	w := r.split(start, text)
 	dropped := max(len(w.Lines)-windowLines, 0)
 	if start > 0 && len(w.Lines) > 0 {
@@ -60,7 +60,7 @@ func (r Reader) Before(end int64) (Window, error) {
 func (r Reader) split(start int64, text []byte) Window {
 	w := Window{Start: start, End: start, Size: r.Size(), Lines: []Line{}}
 	for len(text) > 0 {
-		length := LineLength(text, longestLine)
+		length := LineLength(text, maxLineBytes)
 		if length == 0 {
 			length = len(text)
 		}
@@ -80,7 +80,7 @@ func LineLength(text []byte, limit int) int {
 	return length
 }
 
-// characterStart gives the place where the character that has the byte at starts.
+// characterStart gives the offset of the first byte of the character that text[at] is part of.
 func characterStart(text []byte, at int) int {
 	for least := max(at-utf8.UTFMax+1, 0); at > least && !utf8.RuneStart(text[at]); {
 		at--

@@ -10,13 +10,13 @@ import (
 	"syscall"
 )
 
-// A Writer appends to a log, and touches nothing before the first write.
+// A Writer appends to a log, and creates nothing before the first write.
 type Writer struct {
 	Log Log
-	// Permit ends when nothing more may be written.
-	Permit context.Context
-	// IsHeld, if set, reports whether uploads must wait, since Permit is in doubt.
-	IsHeld func() bool
+	// Context ends when nothing more may be written.
+	Context context.Context
+	// IsPaused, if set, reports whether uploads must wait, as they must while this process's lease is in doubt.
+	IsPaused func() bool
 	// IfAbsent leaves alone a log that has something in it.
 	IfAbsent bool
 
@@ -27,7 +27,7 @@ type Writer struct {
 // Write never fails, so that a full disk cannot leave a task stuck on its
 // output. Close reports the first error.
 func (w *Writer) Write(data []byte) (int, error) {
-	if len(data) == 0 || w.Permit.Err() != nil {
+	if len(data) == 0 || w.Context.Err() != nil {
 		return len(data), nil
 	}
 	if w.out == nil && w.err == nil {
@@ -40,10 +40,10 @@ func (w *Writer) Write(data []byte) (int, error) {
 }
 
 func (w *Writer) open() (io.WriteCloser, error) {
-	if !w.Log.at.IsLocal() {
+	if !w.Log.path.IsLocal() {
 		return startUpload(*w), nil
 	}
-	path, flags := w.Log.at.URL, os.O_WRONLY|os.O_CREATE|os.O_APPEND
+	path, flags := w.Log.path.URL, os.O_WRONLY|os.O_CREATE|os.O_APPEND
 	if w.IfAbsent {
 		flags |= os.O_EXCL
 	}
@@ -59,7 +59,7 @@ func (w *Writer) open() (io.WriteCloser, error) {
 	return file, nil
 }
 
-// Close returns once the log is whole.
+// Close returns once all of the log is written.
 func (w *Writer) Close() error {
 	if w.out != nil {
 		if err := w.out.Close(); w.err == nil {

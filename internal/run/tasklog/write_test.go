@@ -30,7 +30,7 @@ func logIn(root shared.Path, task string) tasklog.Log {
 
 func write(t testing.TB, log tasklog.Log, text string) {
 	t.Helper()
-	w := tasklog.Writer{Log: log, Permit: t.Context()}
+	w := tasklog.Writer{Log: log, Context: t.Context()}
 	must(w.Write([]byte(text)))
 	objecttest.Check(t, w.Close())
 }
@@ -124,7 +124,7 @@ func TestLogsInABucket(t *testing.T) {
 		t.Log("opened in", time.Since(start))
 	})
 	t.Run("it is live, and outlasts an outage", func(t *testing.T) {
-		w := tasklog.Writer{Log: logIn(b.Path, "live"), Permit: t.Context()}
+		w := tasklog.Writer{Log: logIn(b.Path, "live"), Context: t.Context()}
 		must(w.Write([]byte("first\n")))
 		eventually(t, func() bool { return textOf(t, w.Log) == "first\n" })
 		b.down.Store(true)
@@ -141,8 +141,8 @@ func TestLogsInABucket(t *testing.T) {
 	t.Run("one that is cut off leaves its successor's alone", func(t *testing.T) {
 		var held atomic.Bool
 		var asked atomic.Int64
-		permit, revoke := context.WithCancel(t.Context())
-		w := tasklog.Writer{Log: logIn(b.Path, "cut"), Permit: permit, IsHeld: func() bool { asked.Add(1); return held.Load() }}
+		ctx, revoke := context.WithCancel(t.Context())
+		w := tasklog.Writer{Log: logIn(b.Path, "cut"), Context: ctx, IsPaused: func() bool { asked.Add(1); return held.Load() }}
 		must(w.Write([]byte("old\n")))
 		eventually(t, func() bool { return textOf(t, w.Log) == "old\n" })
 		held.Store(true)
@@ -158,7 +158,7 @@ func TestLogsInABucket(t *testing.T) {
 	t.Run("a record is written once", func(t *testing.T) {
 		for _, root := range []shared.Path{b.Path, {Path: dag.Path{URL: t.TempDir()}}} {
 			for _, text := range []string{"first", "second"} {
-				w := tasklog.Writer{Log: logIn(root, "once").Rendered(), Permit: t.Context(), IfAbsent: true}
+				w := tasklog.Writer{Log: logIn(root, "once").Rendered(), Context: t.Context(), IfAbsent: true}
 				must(w.Write([]byte(text)))
 				objecttest.Check(t, w.Close())
 				expect(t, w.Log, "first")
