@@ -22,6 +22,7 @@ const (
 
 // routeCases are the calls that change something, or need more than sampleValues.
 var routeCases = []string{
+	"GET /api/pintail/problems?dag_id=d0",
 	"GET /api/pintail/runs?limit=20", "GET /api/v2/dags/d0/dagRuns?order_by=-start_date", "GET /api/v2/dags/~/dagRuns?state=failed", "GET /api/v2/dags?last_dag_run_state=success",
 	allTasks, allTasks + "?task_id=t3", allTasks + "?state=success", allTasks + "?state=failed", allTasks + "?state=running", allTasks + "?state=skipped",
 	allTasks + "?order_by=-start_date", allTasks + "?order_by=-logical_date", allTasks + "?order_by=-duration",

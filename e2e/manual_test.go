@@ -32,7 +32,7 @@ func filesIn(t *testing.T, dir, pattern string) (paths []string) {
 }
 
 func manualPages(t *testing.T) []string {
-	return slices.Concat([]string{"../README.md", "../CHANGELOG.md"}, filesIn(t, "../docs", `\.md$`), filesIn(t, "../examples", `\.md$`))
+	return slices.Concat([]string{"../README.md", "../CHANGELOG.md", "../CONTRIBUTING.md"}, filesIn(t, "../docs", `\.md$`), filesIn(t, "../examples", `\.md$`))
 }
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
