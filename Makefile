@@ -1,11 +1,12 @@
 # CONTRIBUTING.md says what each target is for. .ci/run installs the programs that they need.
 .PHONY: test-fast test lint generate
 
-# These drive whole programs, or move a lot of data.
-SLOW := /(e2e|bench|examples)(/|$$)
+# From loading a DAG to recording its run. The drivers, connectors and HTTP API would take minutes more.
+CORE := ./dag ./connection ./database/... ./internal/db/sqlparse ./internal/frontend/yaml \
+	$(patsubst %,./internal/%/...,model lib project template analysis run store app cli)
 
 test-fast:
-	go test -short $$(go list ./... | grep -Ev '$(SLOW)')
+	go test -short $(CORE)
 
 test:
 	go test $(TESTFLAGS) ./...
