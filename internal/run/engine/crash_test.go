@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/store/storetest"
 )
 
 func TestACrashAfterAnyCommitRepeatsNothingThatWasRecorded(t *testing.T) {
@@ -98,5 +99,36 @@ func TestATaskThatMayHaveCrashedTheProcessIsIsolatedUntilItSucceeds(t *testing.T
 		h.wantStarted("a b")
 		h.must(h.serve(d).wait())
 		h.wantStarted("a b a b")
+	})
+}
+
+func TestAServerWaitsOutAFullDiskAndRecordsEverythingOnce(t *testing.T) {
+	onSQLite(t, func(h *host) {
+		h.limit(1)
+		h.On("a", after(time.Second, succeed(nil)))
+		writer := with(newTask("a"), func(task *model.Task) { task.Outlets = []string{"orders"} })
+		r := h.serve(newDAG("d", writer, newTask("b", "a")))
+		db := storetest.Connect(h, h.address)
+		defer func() { _ = db.Close() }()
+		// SQLite says that the disk is full when a table has run out of ids.
+		_, err := db.ExecContext(h.Context(), `
+			CREATE TABLE no_ids (id INTEGER PRIMARY KEY AUTOINCREMENT);
+			INSERT INTO no_ids VALUES (9223372036854775807);
+			CREATE TRIGGER full_disk AFTER UPDATE ON task_instances WHEN new.state = 'running' BEGIN INSERT INTO no_ids VALUES (NULL); END`)
+		h.must(err)
+		h.sleep(2 * time.Second)
+		h.wantNotice("is full")
+		h.wantStarted("a")
+		r.want("running: a=success b=none")
+
+		_, err = db.ExecContext(h.Context(), "DROP TRIGGER full_disk")
+		h.must(err)
+		r.wantEnd("success: a=success b=success")
+		r.wantTries("b", 1, 0)
+		var events int
+		h.must(db.QueryRowContext(h.Context(), "SELECT count(*) FROM asset_events").Scan(&events))
+		if events != 1 {
+			h.Fatalf("the asset has %d events", events)
+		}
 	})
 }
