@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -169,29 +170,22 @@ func (r *runner) pick(selection plan.Selection) (picked []*taskInstance) {
 // stopPooled stops the picked local attempts that hold pool slots, and waits for them, since
 // their new states will free those slots. The store counts remote attempts until they end.
 func (r *runner) stopPooled(ctx context.Context, picked []*taskInstance) {
-	var stopping []*taskInstance
-	for _, ti := range picked {
-		if ti.stop != nil && ti.Pool != "" && r.Workers == nil {
-			ti.discardAttempt()
-			stopping = append(stopping, ti)
-		}
+	pooled := slices.DeleteFunc(slices.Clone(picked), func(ti *taskInstance) bool { return ti.stop == nil || ti.Pool == "" || r.Workers != nil })
+	for _, ti := range pooled {
+		r.interrupt(ti)
 	}
-	for _, ti := range stopping {
+	for _, ti := range pooled {
 		for ti.stop != nil {
 			r.handle(ctx, <-r.events)
 		}
 	}
 }
 
-func (ti *taskInstance) discardAttempt() {
-	ti.staleAttempt = true
-	ti.stop(errChangedByHand)
-}
-
 // interrupt stops an instance's attempt, or its wait for the next.
 func (r *runner) interrupt(ti *taskInstance) {
 	if ti.stop != nil {
-		ti.discardAttempt()
+		ti.staleAttempt = true
+		ti.stop(errChangedByHand)
 	}
 	r.stopTimer(ti)
 }

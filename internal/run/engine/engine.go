@@ -34,7 +34,7 @@ type Engine struct {
 
 // New returns an engine with no limit on its tasks.
 func New(s *store.Store, executor Executor) *Engine {
-	return &Engine{Store: s, Executor: executor, draining: make(chan struct{})}
+	return &Engine{Store: s, Executor: executor, draining: make(chan struct{}), waitlists: waitlists{byPool: map[string][]waiter{}}}
 }
 
 // Drain has each of the server's runs start no more tasks, and return

@@ -97,7 +97,7 @@ func (r *runner) tallyOf(n *node) plan.Tally {
 
 // verdict gives what plan.Decide does. In a mapped group, Queued may only mean that itemVerdict can now be asked.
 func (r *runner) verdict(n *node) dag.State {
-	// Airflow has the rules that need only one task look at every item of the group.
+	// As in Airflow, one_success, one_failed and one_done count all items, even within the group.
 	if n.task.MappedGroup != "" && !slices.Contains([]dag.TriggerRule{dag.OneSuccess, dag.OneFailed, dag.OneDone}, n.task.TriggerRule) {
 		siblings := slices.DeleteFunc(r.parents(n), func(parent *node) bool { return parent.task.MappedGroup != n.task.MappedGroup })
 		if len(siblings) > 0 && (!n.inputs.Upstream.Done() || !n.inputs.Setups.Done()) {

@@ -48,7 +48,7 @@ func (e *Engine) newRunner(job Job) *runner {
 	r := &runner{
 		Engine: e, Job: job, graph: plan.NewGraph(job.DAG),
 		events: make(chan event, 64), edits: make(chan editRequest), exited: make(chan struct{}), poolFreed: make(chan struct{}, 1),
-		ready: readyQueues{}, slotsHeld: map[string]int{},
+		ready: readyQueues{}, slotsHeld: map[string]int{}, waitState: waitState{noticed: map[string]bool{}},
 	}
 	r.others = others{e.Store, job.Run, r.graph, func(id string) (any, error) {
 		result, _ := r.results.Load(id)

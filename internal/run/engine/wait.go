@@ -74,9 +74,6 @@ func (r *runner) wait(ctx context.Context) error {
 // blockedBy has the next wait poll, and tells the watcher why, once.
 func (r *runner) blockedBy(name, message string) {
 	r.blocked = true
-	if r.noticed == nil {
-		r.noticed = map[string]bool{}
-	}
 	if !r.noticed[name+message] {
 		r.noticed[name+message] = true
 		r.Watcher.Notice(name, message)

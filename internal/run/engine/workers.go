@@ -83,8 +83,8 @@ func (r *runner) attachRemote(ctx context.Context) error {
 		r.forceSlot()
 		r.slotsHeld[a.Pool] += a.PoolSlots
 		r.track(ti, a)
-		if ti.staleAttempt = ti.TryNumber != a.TryNumber || ti.State != dag.Queued && ti.State != dag.Running; ti.staleAttempt {
-			ti.stop(errChangedByHand)
+		if ti.TryNumber != a.TryNumber || ti.State != dag.Queued && ti.State != dag.Running {
+			r.interrupt(ti) // It was cleared or marked while no runner had the run.
 		}
 	}
 	return err
