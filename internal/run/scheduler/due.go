@@ -179,10 +179,11 @@ func (s *Scheduler) CreateDueRuns(ctx context.Context, open map[store.Concurrenc
 			}
 			return err
 		})
-		s.Wake() // A slot that was passed over leaves room for another.
 	}
 	if err != nil {
 		s.forgetProgress() // Memory has got ahead of the store.
+	} else if len(steps) > 0 {
+		s.Wake() // A slot that was passed over leaves room for another.
 	}
 	return next, err
 }
