@@ -19,16 +19,16 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// announceAfter spares a run the news that a task has started, if it is about to hear that it has ended.
+// announceAfter delays the notice that a task has started, so that a quick task needs none.
 const announceAfter = 30 * time.Millisecond
 
 // take runs a job's attempt, if it is still wanted and the worker has room. It
 // returns early if the task waits for a database, so that River brings another.
-func (s *shift) take(_ context.Context, j *river.Job[job]) error {
+func (s *session) take(_ context.Context, j *river.Job[job]) error {
 	// River fills each queue's share on its own, so a job may find the worker full.
 	select {
 	case s.limit.Taken <- struct{}{}:
-	case <-time.After(handOver / 10):
+	case <-time.After(claimTimeout / 10):
 		return river.JobSnooze(0)
 	}
 	s.mu.Lock()
@@ -57,7 +57,7 @@ func (s *shift) take(_ context.Context, j *river.Job[job]) error {
 }
 
 // attempt claims an attempt, runs it, and has its end reported.
-func (s *shift) attempt(ctx context.Context, id int64) {
+func (s *session) attempt(ctx context.Context, id int64) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.stops.Store(id, stop)
@@ -73,10 +73,10 @@ func (s *shift) attempt(ctx context.Context, id int64) {
 		defer time.AfterFunc(announceAfter, func() { _ = s.Store.Publish(ctx, store.AttemptsTopic, claimed[id].RunKey) }).Stop()
 		ending = s.run(ctx, claimed[id])
 	}
-	go s.report(&store.Attempt{ID: id, Instance: model.Instance{Ended: model.Now()}, Outcome: valueOf(ending)})
+	go s.report(&store.Attempt{ID: id, Instance: model.Instance{Ended: model.Now()}, Outcome: encodeEnding(ending)})
 }
 
-func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.Ending) {
+func (s *session) run(ctx context.Context, claimed *store.Attempt) (ending engine.Ending) {
 	a, err := s.runs.load(s.tasks, &s.Worker, claimed.Sender, claimed.TaskID)
 	a.Instance = claimed.Instance
 	belongs := true
@@ -110,7 +110,7 @@ func (s *shift) run(ctx context.Context, claimed *store.Attempt) (ending engine.
 }
 
 // report waits out any outage, so that a task which has finished does not run again.
-func (s *shift) report(ended *store.Attempt) {
+func (s *session) report(ended *store.Attempt) {
 	defer s.unreported.Done()
 	for {
 		_, err := s.reports.do(ended)

@@ -34,18 +34,18 @@ type job struct{}
 
 func (job) Kind() string { return "pintail_attempt" }
 
-// riverQueue spells a queue's name, which is any text, in the few characters that River takes.
+// riverQueue encodes a queue's name, which is any text, in the few characters that River takes.
 func riverQueue(name string) string { return fmt.Sprintf("q%.12x", sha256.Sum256([]byte(name))) }
 
-// valueOf spells an ending as a value, so that the store keeps its result's types and guards its secrets.
-func valueOf(ending engine.Ending) any {
+// encodeEnding encodes an ending as a value, so that the store keeps its result's types and guards its secrets.
+func encodeEnding(ending engine.Ending) any {
 	result := ending.Result
 	ending.Result = nil
 	rest, _ := json.Marshal(ending) // It has only texts and numbers.
 	return []any{string(rest), result}
 }
 
-func endingOf(a *store.Attempt) (ending engine.Ending) {
+func decodeEnding(a *store.Attempt) (ending engine.Ending) {
 	parts, _ := a.Outcome.([]any)
 	if len(parts) == 2 && json.Unmarshal(fmt.Append(nil, parts[0]), &ending) == nil {
 		ending.Result = parts[1]
@@ -80,9 +80,9 @@ func migrate(ctx context.Context, s *store.Store) error {
 	return nil
 }
 
-// stay keeps this process a member until ctx ends. It calls work once for each
+// keepMembership keeps this process a member until ctx ends. It calls work once for each
 // membership, and joins afresh whenever one has been cut off.
-func stay(ctx context.Context, s *store.Store, log *slog.Logger, join func() (*store.Membership, error), work func(*store.Membership) error) error {
+func keepMembership(ctx context.Context, s *store.Store, log *slog.Logger, join func() (*store.Membership, error), work func(*store.Membership) error) error {
 	if err := migrate(ctx, s); err != nil {
 		return err
 	}
@@ -103,8 +103,8 @@ func stay(ctx context.Context, s *store.Store, log *slog.Logger, join func() (*s
 	return nil
 }
 
-// within gives a context that also ends with a membership.
-func within(ctx context.Context, membership *store.Membership) (context.Context, context.CancelFunc) {
+// withMembership gives a context that also ends with a membership.
+func withMembership(ctx context.Context, membership *store.Membership) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	forget := context.AfterFunc(membership.Context(), cancel)
 	return ctx, func() { forget(); cancel() }

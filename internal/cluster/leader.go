@@ -41,8 +41,8 @@ func (s Server) Run(ctx context.Context) error {
 	join := func() (*store.Membership, error) {
 		return s.Store.Join(ctx, store.Member{Role: store.ServerRole, Version: s.Version}, nil)
 	}
-	return stay(ctx, s.Store, s.Log, join, func(membership *store.Membership) error {
-		ctx, cancel := within(ctx, membership)
+	return keepMembership(ctx, s.Store, s.Log, join, func(membership *store.Membership) error {
+		ctx, cancel := withMembership(ctx, membership)
 		defer cancel()
 		for waiting := true; waiting; waiting = retry.Sleep(ctx, store.Heartbeat/2) {
 			if err := s.Store.FailAbandonedRuns(ctx); err != nil {
@@ -77,7 +77,7 @@ func (s Server) serveTerm(ctx context.Context) (err error) {
 	backgroundJobs.Go(func() { s.Store.Listen(ctx, store.AttemptsTopic, t.signal) })
 	backgroundJobs.Go(func() {
 		for retry.Sleep(ctx, store.Heartbeat) {
-			if err := t.tidy(ctx); err != nil && ctx.Err() == nil {
+			if err := t.recoverLostWork(ctx); err != nil && ctx.Err() == nil {
 				s.Log.Warn("looking for lost work", "error", err)
 			}
 		}
@@ -117,7 +117,7 @@ func (t *term) Follow(runKey string) (<-chan struct{}, func()) {
 
 // signal tells a run of news, or with no key, all of them.
 func (t *term) signal(runKey string) {
-	tell := func(_, news any) bool {
+	notify := func(_, news any) bool {
 		select {
 		case news.(chan struct{}) <- struct{}{}:
 		default:
@@ -125,21 +125,21 @@ func (t *term) signal(runKey string) {
 		return true
 	}
 	if runKey == "" {
-		t.followers.Range(tell)
+		t.followers.Range(notify)
 	} else if news, followed := t.followers.Load(runKey); followed {
-		tell(runKey, news)
+		notify(runKey, news)
 	}
 }
 
-func (*term) OutcomeOf(a *store.Attempt) engine.Ending { return endingOf(a) }
+func (*term) OutcomeOf(a *store.Attempt) engine.Ending { return decodeEnding(a) }
 
 func (t *term) Deposed() <-chan struct{} { return t.deposed }
 
-// handOver is how long a worker may have a job before it claims the attempt or gives it back.
-const handOver = 5 * time.Second
+// claimTimeout is how long a worker may have a job before it claims the attempt or gives it back.
+const claimTimeout = 5 * time.Second
 
-// tidy notices dead members, and jobs that went missing between River and a worker.
-func (t *term) tidy(ctx context.Context) error {
+// recoverLostWork notices dead members, and jobs that went missing between River and a worker.
+func (t *term) recoverLostWork(ctx context.Context) error {
 	if err := t.Store.FailAbandonedRuns(ctx); err != nil {
 		return err
 	}
@@ -149,12 +149,12 @@ func (t *term) tidy(ctx context.Context) error {
 	db, _ := t.Store.Postgres()
 	// River would keep for ever the jobs of dead workers, and those cancelled in a queue that has none.
 	rows, err := db.QueryContext(ctx, `
-		WITH moot AS (
+		WITH orphans AS (
 			DELETE FROM river_job j WHERE state IN ('running', 'available') AND created_at < now() - interval '1 minute'
 			AND NOT EXISTS (SELECT 1 FROM attempts WHERE id = j.id))
 		SELECT id FROM attempts a WHERE worker IS NULL AND ended_at IS NULL AND NOT EXISTS (
 			SELECT 1 FROM river_job WHERE id = a.id
-			AND (state IN ('available', 'scheduled') OR state = 'running' AND attempted_at > now() - $1::interval))`, handOver.String())
+			AND (state IN ('available', 'scheduled') OR state = 'running' AND attempted_at > now() - $1::interval))`, claimTimeout.String())
 	if err != nil {
 		return err
 	}

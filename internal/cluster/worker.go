@@ -62,15 +62,15 @@ func (w Worker) Run(ctx context.Context) error {
 		return w.Store.Join(ctx, w.member(w.Queues), w.Executor.Processes.Lease)
 	}
 	defer w.Executor.Processes.Lease(time.Time{})
-	return stay(ctx, w.Store, w.Log, join, func(membership *store.Membership) error { return w.workShift(ctx, membership) })
+	return keepMembership(ctx, w.Store, w.Log, join, func(membership *store.Membership) error { return w.workSession(ctx, membership) })
 }
 
 func (w Worker) member(queues []string) store.Member {
 	return store.Member{Role: store.WorkerRole, Version: w.Version, Queues: queues, Concurrency: w.Concurrency}
 }
 
-// A shift is a worker's time under one membership.
-type shift struct {
+// A session is a worker's time under one membership.
+type session struct {
 	Worker
 	membership *store.Membership
 	river      *river.Client[pgx.Tx]
@@ -90,13 +90,13 @@ type shift struct {
 	queues []string
 }
 
-func (w Worker) workShift(ctx context.Context, membership *store.Membership) error {
+func (w Worker) workSession(ctx context.Context, membership *store.Membership) error {
 	tasks, stopTasks := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopTasks(nil)
 	defer context.AfterFunc(membership.Context(), func() { stopTasks(process.ErrCutOff) })()
-	taking, stopTaking := within(ctx, membership)
+	taking, stopTaking := withMembership(ctx, membership)
 	defer stopTaking()
-	s := &shift{Worker: w, membership: membership, tasks: tasks, taking: taking, limit: slot.NewLimit(w.Concurrency)}
+	s := &session{Worker: w, membership: membership, tasks: tasks, taking: taking, limit: slot.NewLimit(w.Concurrency)}
 	s.claims.send = func(ids []int64) (map[int64]*store.Attempt, error) { return membership.ClaimAttempts(tasks, ids) }
 	s.reports.send = func(ended []*store.Attempt) (struct{}, error) {
 		return struct{}{}, membership.ReportAttempts(context.WithoutCancel(ctx), ended)
@@ -129,22 +129,22 @@ func (w Worker) workShift(ctx context.Context, membership *store.Membership) err
 var errStopping = errors.New("its worker stopped while it ran")
 
 // awaitReports waits through any outage, unless the process is stopping and out of time.
-func (s *shift) awaitReports(ctx context.Context) {
+func (s *session) awaitReports(ctx context.Context) {
 	reported := make(chan struct{})
 	go func() { s.unreported.Wait(); close(reported) }()
-	for patience := 0; patience < 10; {
+	for waited := 0; waited < 10; {
 		select {
 		case <-reported:
 			return
 		case <-time.After(time.Second):
 			if ctx.Err() != nil && s.tasks.Err() != nil {
-				patience++
+				waited++
 			}
 		}
 	}
 }
 
-func (s *shift) startRiver() (stop func(), err error) {
+func (s *session) startRiver() (stop func(), err error) {
 	config, err := pgxpool.ParseConfig("pool_max_conns=3")
 	if err != nil {
 		return nil, err
@@ -185,7 +185,7 @@ func (s *shift) startRiver() (stop func(), err error) {
 }
 
 // takeQueues starts on any queues that are new to the worker, and has its next heartbeat say how it stands.
-func (s *shift) takeQueues() {
+func (s *session) takeQueues() {
 	var more []string
 	if s.MoreQueues != nil && s.taking.Err() == nil {
 		more = s.MoreQueues(s.tasks)
@@ -205,13 +205,13 @@ func (s *shift) takeQueues() {
 	}
 }
 
-func (s *shift) takenQueues() []string {
+func (s *session) takenQueues() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.queues)
 }
 
-func (s *shift) stopAttempts() {
+func (s *session) stopAttempts() {
 	causes, _ := s.membership.AttemptsToStop(s.tasks) // It is asked again after an outage.
 	for id, cause := range causes {
 		if stop, running := s.stops.Load(id); running {

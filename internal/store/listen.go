@@ -75,15 +75,15 @@ func (s *Store) listen(ctx context.Context, topic Topic, onMessage func(string))
 	}
 }
 
-// file is the file that the server of a SQLite store watches.
-func (s *Store) file() string { return filepath.Join(s.home, "bell") }
+// changeFile is the file that the server of a SQLite store watches.
+func (s *Store) changeFile() string { return filepath.Join(s.home, "bell") }
 
 // NotifyChange tells the server, if there is one, to look at the store again. A failure
 // is no loss, since it also looks whenever it starts or reconnects.
 func (s *Store) NotifyChange(ctx context.Context) {
 	if s.IsClustered() {
 		_ = s.Publish(ctx, changesTopic, "")
-	} else if file, err := os.OpenFile(s.file(), os.O_WRONLY, 0); err == nil {
+	} else if file, err := os.OpenFile(s.changeFile(), os.O_WRONLY, 0); err == nil {
 		_, _ = file.Write([]byte{'!'})
 		_ = file.Close()
 	}
@@ -102,10 +102,10 @@ func (s *Store) WatchChanges(ctx context.Context, onChange func()) {
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
 		defer func() { _ = watcher.Close() }()
-		changes, failures, err = watcher.Events, watcher.Errors, os.WriteFile(s.file(), nil, 0o600)
+		changes, failures, err = watcher.Events, watcher.Errors, os.WriteFile(s.changeFile(), nil, 0o600)
 	}
 	if err == nil {
-		err = watcher.Add(s.file())
+		err = watcher.Add(s.changeFile())
 	}
 	if err != nil {
 		slog.Warn("cannot watch the store, so will poll it", "error", err)

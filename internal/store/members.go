@@ -95,8 +95,8 @@ func (m *Membership) Context() context.Context { return m.ctx }
 func (m *Membership) sendHeartbeats(asked time.Time, renewed func(time.Time)) {
 	expiry := time.AfterFunc(time.Until(asked.Add(ownLease)), func() { m.cancel(process.ErrCutOff) })
 	defer expiry.Stop()
-	for kept := true; ; {
-		if kept && renewed != nil {
+	for renewedNow := true; ; {
+		if renewedNow && renewed != nil {
 			renewed(asked.Add(lease - Heartbeat))
 		}
 		select {
@@ -107,9 +107,9 @@ func (m *Membership) sendHeartbeats(asked time.Time, renewed func(time.Time)) {
 		restart.Ping() // To freeze the process that the user started is to freeze the member.
 		asked = time.Now()
 		err := m.store.db.QueryRowContext(m.ctx, "UPDATE members SET seen_at = "+databaseNow+", description = $2 WHERE id = $1 RETURNING TRUE",
-			m.ID, *m.description.Load()).Scan(&kept)
-		switch kept = err == nil; {
-		case kept:
+			m.ID, *m.description.Load()).Scan(&renewedNow)
+		switch renewedNow = err == nil; {
+		case renewedNow:
 			expiry.Reset(time.Until(asked.Add(ownLease)))
 		case !m.store.isOutage(err):
 			m.cancel(process.ErrCutOff)

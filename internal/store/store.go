@@ -24,7 +24,7 @@ import (
 var (
 	// ErrNotFound says that the store has no such record.
 	ErrNotFound = model.ErrNotFound
-	// ErrConflict says that a record exists already, or is in another's hands.
+	// ErrConflict says that a record exists already, or is in use elsewhere.
 	ErrConflict = model.ErrConflict
 )
 

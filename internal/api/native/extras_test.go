@@ -20,6 +20,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace/workspacetest"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/project"
+	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 	"github.com/pintail-data/pintail/internal/store"
 	"github.com/pintail-data/pintail/internal/store/storetest"
@@ -253,7 +254,7 @@ func TestEventsEndWithTheirLogin(t *testing.T) {
 		t.Fatal(err)
 	}
 	time.Sleep(1100 * time.Millisecond) // A login is trusted for a second.
-	must(s.scheduler.Trigger(t.Context(), scheduler.Trigger{DagID: "quick"}))
+	must(s.scheduler.Trigger(t.Context(), dispatch.Trigger{DagID: "quick"}))
 	if rest := must(io.ReadAll(stream.Body)); strings.Contains(string(rest), "quick") {
 		t.Errorf("the stream went on: %s", rest)
 	}

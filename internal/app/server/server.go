@@ -21,6 +21,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/restart"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/notify"
 	"github.com/pintail-data/pintail/internal/run/retention"
 )
@@ -113,7 +114,7 @@ func listen(w *workspace.Workspace, address string) (listener net.Listener, url 
 	if settings := w.Settings(); settings.TLSCert != "" || settings.TLSKey != "" {
 		certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
 		if err != nil {
-			return nil, "", workspace.Invalidf("tls needs a cert and a key: %w", err)
+			return nil, "", model.Invalidf("tls needs a cert and a key: %w", err)
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
 	}

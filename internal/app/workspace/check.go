@@ -34,7 +34,7 @@ func (w *Workspace) knownSlots(ctx context.Context) map[string]int {
 // task sees that run's dates, params and results.
 func (w *Workspace) Render(ctx context.Context, d *model.DAG, taskID string, request Request, runID string) (check.Rendering, error) {
 	if d.ExternalTemplates {
-		return check.Rendering{}, Invalidf("%s is a Python DAG, whose templates Airflow renders only as each task runs", d.ID)
+		return check.Rendering{}, model.Invalidf("%s is a Python DAG, whose templates Airflow renders only as each task runs", d.ID)
 	}
 	run, err := w.runToRender(ctx, d, request, runID)
 	if err != nil {
@@ -42,7 +42,7 @@ func (w *Workspace) Render(ctx context.Context, d *model.DAG, taskID string, req
 	}
 	w.learnSecretsOf(ctx, run)
 	rendering, err := check.Render(ctx, w.executor, w.history, d, run, taskID)
-	return rendering, Invalid(err)
+	return rendering, model.Invalid(err)
 }
 
 // history gives the store, or nil where there is none yet.
@@ -58,7 +58,7 @@ func (w *Workspace) runToRender(ctx context.Context, d *model.DAG, request Reque
 		}
 		if len(recorded) > 0 {
 			if len(request.Params) > 0 || request.LogicalDate != "" {
-				return nil, Invalidf("run %s has its own params and logical date", runID)
+				return nil, model.Invalidf("run %s has its own params and logical date", runID)
 			}
 			_, err := w.Definition(ctx, recorded[0])
 			if err == nil {

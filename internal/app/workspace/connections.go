@@ -7,6 +7,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -29,7 +30,7 @@ func (w *Workspace) reach(ctx context.Context, conn connection.Connection, path 
 		return err
 	}
 	if slices.Contains([]string{"aws", "google_cloud_platform", "wasb", "adls", "http", "https"}, conn.Type) {
-		return Invalidf("connection %s needs something to reach; give it a bucket or a URL to try", conn.ID)
+		return model.Invalidf("connection %s needs something to reach; give it a bucket or a URL to try", conn.ID)
 	}
 	return w.Databases.Test(ctx, conn)
 }

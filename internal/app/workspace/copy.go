@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/cluster/placement"
 	"github.com/pintail-data/pintail/internal/lib/secret"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
@@ -27,9 +28,9 @@ type Copied struct {
 // scratch tables to the shared path. The workspace must not have opened a store yet.
 func (w *Workspace) CopyStore(ctx context.Context) (copied Copied, err error) {
 	if !w.IsClustered() {
-		return copied, Invalidf("set %s to the PostgreSQL database to copy into", store.URLVariable)
+		return copied, model.Invalidf("set %s to the PostgreSQL database to copy into", store.URLVariable)
 	} else if !store.Exists(w.Home) {
-		return copied, Invalidf("there is no store in %s to copy", w.Home)
+		return copied, model.Invalidf("there is no store in %s to copy", w.Home)
 	}
 	lock := w.ServerLock()
 	defer func() { _ = lock.Close() }()

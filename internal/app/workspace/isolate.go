@@ -21,9 +21,9 @@ import (
 	"github.com/pintail-data/pintail/internal/run/execute"
 )
 
-// An order goes, as JSON, to the process of an isolated attempt. The first names
+// A request goes, as JSON, to the process of an isolated attempt. The first names
 // the attempt, and each later one has Stop or Resumed.
-type order struct {
+type request struct {
 	Dir, RunKey string
 	Instance    model.Instance
 	Item        []byte
@@ -65,7 +65,7 @@ func (w *Workspace) isolator(queues []string) engine.Isolator {
 }
 
 func (w *Workspace) isolate(ctx context.Context, a execute.Attempt, queues []string, output *firstBytes) (outcome execute.Outcome, err error) {
-	first := order{Dir: w.Dir, RunKey: a.Run.Key, Instance: a.Instance, Queues: queues}
+	first := request{Dir: w.Dir, RunKey: a.Run.Key, Instance: a.Instance, Queues: queues}
 	first.Instance.Item, first.Instance.Result = nil, nil
 	if first.Item, err = w.store.EncodeValue(a.Instance.Item); err != nil {
 		return outcome, err
@@ -82,10 +82,10 @@ func (w *Workspace) isolate(ctx context.Context, a execute.Attempt, queues []str
 	talking.Go(func() {
 		_ = json.NewEncoder(program.Ours).Encode(first) // The process's end says more.
 		defer context.AfterFunc(ctx, func() {
-			_ = json.NewEncoder(program.Ours).Encode(order{Stop: context.Cause(ctx).Error()})
+			_ = json.NewEncoder(program.Ours).Encode(request{Stop: context.Cause(ctx).Error()})
 			time.AfterFunc(stopTimeout, kill)
 		})()
-		last = relayReports(ctx, a, json.NewDecoder(program.Ours), func(o order) { _ = json.NewEncoder(program.Ours).Encode(o) })
+		last = relayReports(ctx, a, json.NewDecoder(program.Ours), func(r request) { _ = json.NewEncoder(program.Ours).Encode(r) })
 	})
 	err = w.executor.Processes.Run(life, process.Command{
 		Path: program.Path, Args: program.Args, Dir: program.Dir, Env: append(w.ownVariables(), program.Role),
@@ -115,7 +115,7 @@ func (w *Workspace) ownVariables() (entries []string) {
 }
 
 // relayReports acts for the process until it has gone, and gives its last report.
-func relayReports(ctx context.Context, a execute.Attempt, reports *json.Decoder, send func(order)) (last report) {
+func relayReports(ctx context.Context, a execute.Attempt, reports *json.Decoder, send func(request)) (last report) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	held := slot.Of(ctx)
@@ -133,7 +133,7 @@ func relayReports(ctx context.Context, a execute.Attempt, reports *json.Decoder,
 				if held != nil {
 					held.Resume(ctx)
 				}
-				send(order{Resumed: true})
+				send(request{Resumed: true})
 			}()
 		case next.Outcome != nil:
 			last = next

@@ -19,26 +19,26 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// RunIsolated makes the one attempt that the process at the other end of a socket orders.
+// RunIsolated makes the one attempt that the process at the other end of a socket asks for.
 func RunIsolated(ctx context.Context, socket net.Conn, open func(dir string) (*Workspace, error)) error {
 	// When memory runs out, Linux is to end this process rather than the server.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	orders := json.NewDecoder(socket)
-	var first order
-	if err := orders.Decode(&first); err != nil {
+	requests := json.NewDecoder(socket)
+	var first request
+	if err := requests.Decode(&first); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	p := parent{socket, make(chan struct{})}
-	go func() { stop(p.obey(ctx, orders)) }()
+	go func() { stop(p.readRequests(ctx, requests)) }()
 
 	w, err := open(first.Dir)
 	if err != nil {
 		return p.fail(err)
 	}
 	defer func() { _ = w.Close() }() // The outcome stands.
-	a, err := w.orderedAttempt(context.WithoutCancel(ctx), first)
+	a, err := w.requestedAttempt(context.WithoutCancel(ctx), first)
 	if err != nil {
 		return p.fail(w.Masker.Error(err))
 	}
@@ -52,28 +52,28 @@ func RunIsolated(ctx context.Context, socket net.Conn, open func(dir string) (*W
 	return p.send(report{Outcome: &outcome, Result: result})
 }
 
-func (w *Workspace) orderedAttempt(ctx context.Context, o order) (a execute.Attempt, err error) {
-	runs, err := w.Runs(ctx, store.RunFilter{Key: o.RunKey})
+func (w *Workspace) requestedAttempt(ctx context.Context, r request) (a execute.Attempt, err error) {
+	runs, err := w.Runs(ctx, store.RunFilter{Key: r.RunKey})
 	if len(runs) == 0 {
 		return a, errors.Join(errors.New("its run is gone"), err)
 	}
-	a.Run, a.Instance = runs[0], o.Instance
+	a.Run, a.Instance = runs[0], r.Instance
 	if a.DAG, err = w.Definition(ctx, a.Run); err != nil {
 		return a, err
 	}
 	w.Protect(a.DAG, a.Run.Params)
-	at := slices.IndexFunc(a.DAG.Tasks, func(task *model.Task) bool { return task.ID == o.Instance.TaskID })
+	at := slices.IndexFunc(a.DAG.Tasks, func(task *model.Task) bool { return task.ID == r.Instance.TaskID })
 	if at < 0 {
-		return a, fmt.Errorf("%s no longer has the task %s", a.DAG.ID, o.Instance.TaskID)
+		return a, fmt.Errorf("%s no longer has the task %s", a.DAG.ID, r.Instance.TaskID)
 	}
 	a.Task, a.Others = a.DAG.Tasks[at], engine.StoredOthers(ctx, w.store, a.DAG, a.Run)
-	if a.Instance.Item, err = w.store.DecodeValue(o.Item); err == nil && o.Queues != nil {
-		err = w.Placement.Work(ctx, o.Queues, slog.New(slog.DiscardHandler))
+	if a.Instance.Item, err = w.store.DecodeValue(r.Item); err == nil && r.Queues != nil {
+		err = w.Placement.Work(ctx, r.Queues, slog.New(slog.DiscardHandler))
 	}
 	return a, err
 }
 
-// A parent is the process that ordered the attempt, and has its slot.
+// A parent is the process that asked for the attempt, and has its slot.
 type parent struct {
 	socket  net.Conn
 	resumed chan struct{}
@@ -86,11 +86,11 @@ func (p parent) fail(err error) error {
 	return p.send(report{Outcome: &execute.Outcome{State: dag.Failed, Error: problem}})
 }
 
-// obey takes orders until one is to stop, and gives its cause.
-func (p parent) obey(ctx context.Context, orders *json.Decoder) error {
+// readRequests reads requests until one is to stop, and gives its cause.
+func (p parent) readRequests(ctx context.Context, requests *json.Decoder) error {
 	for {
-		var next order
-		switch err := orders.Decode(&next); {
+		var next request
+		switch err := requests.Decode(&next); {
 		case err != nil, next.Stop == process.ErrCutOff.Error():
 			return process.ErrCutOff
 		case next.Stop != "":

@@ -33,7 +33,7 @@ func (w *Workspace) PrepareRun(ctx context.Context, d *model.DAG, request Reques
 	job := engine.Job{DAG: d, Run: run, KeepTemporary: request.KeepTemporary}
 	if len(request.Tasks) > 0 {
 		if job.Only, err = plan.NewGraph(d).Select(request.Tasks); err != nil {
-			return nil, Invalid(err)
+			return nil, model.Invalid(err)
 		}
 	}
 	dispatcher, err := w.Dispatcher(ctx)

@@ -48,7 +48,7 @@ func (w *Workspace) checkPath(ctx context.Context, s *store.Store) error {
 	if found, err := w.Files.Exists(ctx, w.Shared.Join(mark)); found || err != nil {
 		return err
 	}
-	return Invalidf("this process does not see the same shared path as the rest: %s has no file %s. "+
+	return model.Invalidf("this process does not see the same shared path as the rest: %s has no file %s. "+
 		"The store's shared path is %s. Set PINTAIL_SHARED_PATH, or shared_path in pintail.yaml, to that path as this machine reaches it. "+
 		"If that is a folder that only one machine has, move its logs, scratch and %[2]s to a bucket, and set that everywhere. "+
 		"If it is lost, make an empty file %[2]s in the new one", w.Shared, mark, origin)
@@ -102,10 +102,10 @@ func checkKey(ctx context.Context, s *store.Store, cipher *secret.Cipher) error 
 	if !cipher.HasKey() {
 		fault = "this process lacks the key that the others have"
 	}
-	return Invalidf("%s. Set %s to the text of the store's key, which was first read from %s", fault, secret.KeyVariable, origin)
+	return model.Invalidf("%s. Set %s to the text of the store's key, which was first read from %s", fault, secret.KeyVariable, origin)
 }
 
-func onThisHost(place string) string {
+func onThisHost(location string) string {
 	host, _ := os.Hostname() // It is only for people to read.
-	return place + " on " + host
+	return location + " on " + host
 }

@@ -74,12 +74,6 @@ type Workspace struct {
 	index atomic.Pointer[dagindex.Index]
 }
 
-// InvalidError is model.InvalidError.
-type InvalidError = model.InvalidError
-
-// Invalid and Invalidf are those of package model.
-var Invalid, Invalidf = model.Invalid, model.Invalidf
-
 // Open opens the project in dir, and adds its .env to env. It does not change the
 // working folder, so a caller whose tasks use relative paths must enter dir.
 func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {

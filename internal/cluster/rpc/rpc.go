@@ -14,16 +14,16 @@ import (
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// ErrNoResponse says that no process took an errand, or that the one which did has gone silent.
+// ErrNoResponse says that no process took a request, or that the one which did has gone silent.
 var ErrNoResponse = errors.New("no process answers")
 
-// silenceTimeout is how long an asker waits for a sign of life.
+// silenceTimeout is how long a caller waits for a heartbeat.
 const silenceTimeout = 5 * time.Second
 
-// Handlers do errands, by their kind.
+// Handlers serve requests, by their kind.
 type Handlers map[string]Handler
 
-// A Handler does one kind of errand.
+// A Handler serves one kind of request.
 type Handler func(ctx context.Context, request []byte) (reply any, err error)
 
 // Handle makes a Handler of a function whose request and reply go as JSON.
@@ -37,7 +37,7 @@ func Handle[Request, Reply any](do func(context.Context, Request) (Reply, error)
 	}
 }
 
-// An response is a reply, or an error that still matches the store's own.
+// A response is a reply, or an error that still matches the store's own.
 type response[Reply any] struct {
 	Reply              Reply
 	Failure            string
@@ -50,7 +50,7 @@ func (a response[Reply]) Is(target error) bool {
 	return a.Conflict && target == store.ErrConflict || a.NotFound && target == store.ErrNotFound
 }
 
-// Call has whichever process answers at an address do an errand. Ending ctx stops it there too.
+// Call sends a request to whichever process serves an address. Ending ctx stops it there too.
 func Call[Reply any](ctx context.Context, s *store.Store, address, kind string, request any) (none Reply, _ error) {
 	text, err := json.Marshal(request)
 	if err != nil {
@@ -82,14 +82,14 @@ func Call[Reply any](ctx context.Context, s *store.Store, address, kind string, 
 	return none, context.Cause(ctx)
 }
 
-// Serve does the errands for some addresses until ctx ends.
+// Serve handles the requests for some addresses until ctx ends.
 func Serve(ctx context.Context, s *store.Store, addresses func() []string, handlers Handlers) {
 	var doing sync.WaitGroup
 	defer doing.Wait()
 	s.Listen(ctx, store.RPCTopic, func(address string) {
 		if mine := addresses(); address == "" || slices.Contains(mine, address) {
-			errands, _ := s.TakeRPCs(ctx, mine) // The asker says that nobody answers.
-			for _, request := range errands {
+			requests, _ := s.TakeRPCs(ctx, mine) // The caller then gets ErrNoResponse.
+			for _, request := range requests {
 				doing.Go(func() { handlers.do(ctx, s, request) })
 			}
 		}
@@ -106,7 +106,7 @@ func (h Handlers) do(ctx context.Context, s *store.Store, request store.RPCReque
 		}
 	}()
 	var a response[any]
-	err := fmt.Errorf("the process that was asked has no errand %q; give every machine the same version", request.Kind)
+	err := fmt.Errorf("the process that was asked does not serve the request %q; give every machine the same version", request.Kind)
 	if handler := h[request.Kind]; handler != nil {
 		a.Reply, err = handler(ctx, request.Request)
 	}
@@ -117,5 +117,5 @@ func (h Handlers) do(ctx context.Context, s *store.Store, request store.RPCReque
 	if err != nil {
 		reply, _ = json.Marshal(response[any]{Failure: err.Error(), Conflict: errors.Is(err, store.ErrConflict), NotFound: errors.Is(err, store.ErrNotFound)})
 	}
-	_ = s.ReplyToRPC(context.WithoutCancel(ctx), request.ID, reply) // The asker says that nobody answers.
+	_ = s.ReplyToRPC(context.WithoutCancel(ctx), request.ID, reply) // The caller then gets ErrNoResponse.
 }
