@@ -140,7 +140,7 @@ func backfillsOf(ctx context.Context, at service.Service, dagID string) ([]*wire
 	return backfills, err
 }
 
-// timeIn spells a time: in a time zone for people, and in UTC as JSON.
+// timeIn formats a time: in a time zone for people, and in UTC as JSON.
 func (s *session) timeIn(zone *time.Location, moment time.Time) string {
 	if s.json {
 		zone = time.UTC

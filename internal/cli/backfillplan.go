@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/cli/view"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // planBackfill lists the dates of a dry run, with the runs that go on and the appends that would be repeated.
@@ -19,7 +20,7 @@ func (s *session) planBackfill(ctx context.Context, at service.Service, d wire.D
 	if err != nil {
 		return err
 	}
-	repeats := map[time.Time][]wire.RepeatedAppend{}
+	repeats := map[time.Time][]model.RepeatedAppend{}
 	for _, repeat := range plan.Repeats {
 		repeats[repeat.LogicalDate.UTC()] = append(repeats[repeat.LogicalDate.UTC()], repeat)
 	}

@@ -113,7 +113,7 @@ func namesFile(name string) bool {
 	return load.NamesDAGFile(name) || strings.ContainsAny(name, "/:")
 }
 
-// commandFor spells a command so that it reaches this project from where the
+// commandFor formats a command so that it reaches this project from where the
 // user is.
 func (s *session) commandFor(args ...string) string {
 	words := []string{programName()}

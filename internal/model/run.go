@@ -143,3 +143,15 @@ func ResultsOf(items []*Instance) []any {
 	}
 	return results
 }
+
+// A RepeatedAppend is an append that a run has committed, and that is to be made again.
+type RepeatedAppend struct {
+	RunID       string    `json:"dag_run_id"`
+	LogicalDate time.Time `json:"logical_date"`
+	TaskID      string    `json:"task_id"`
+	MapIndex    int       `json:"map_index"`
+	Table       string    `json:"table"`
+}
+
+// FailureMark starts the line that ends a failed attempt's log.
+const FailureMark = "Task failed: "

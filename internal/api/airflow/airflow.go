@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
@@ -67,7 +68,7 @@ func replyWith[T any](body T, err error) (*route.Reply[T], error) {
 }
 
 // maskedText hides secrets in text, and gives nil for none.
-func (a *dagAPI) maskedText(text string) *string { return orNull(a.workspace.Masker.Mask(text)) }
+func (a *dagAPI) maskedText(text string) *string { return wire.OrNull(a.workspace.Masker.Mask(text)) }
 
 func (a *dagAPI) maskedObject(value *dag.Object) object {
 	masked, _ := a.workspace.Masker.Value(value).(*dag.Object)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -123,7 +124,7 @@ func (res *resources) allAssets(ctx context.Context) ([]assetResponse, error) {
 		all[i] = assetResponse{
 			ID: a.ID, Name: uri, URI: uri, Group: assetGroup, CreatedAt: moment{a.Created}, UpdatedAt: moment{cmp.Or(a.Last.At, a.Created)},
 			ScheduledDAGs: append([]assetReference{}, waiting[a.URI]...), ProducingTasks: producers,
-			LastAssetEvent: lastAssetEventResponse{orNull(a.Last.ID), moment{a.Last.At}},
+			LastAssetEvent: lastAssetEventResponse{wire.OrNull(a.Last.ID), moment{a.Last.At}},
 		}
 	}
 	return all, err
@@ -159,8 +160,8 @@ func (res *resources) listAssets(ctx context.Context, in *struct {
 func (res *resources) showAssetEvent(e *store.AssetEvent, started []dagRunAssetReference) assetEventResponse {
 	uri := res.workspace.Masker.Mask(e.URI)
 	return assetEventResponse{
-		ID: e.ID, AssetID: e.AssetID, URI: uri, Name: uri, Group: assetGroup, Extra: object{res.concealed(e.Extra)},
-		SourceTaskID: orNull(e.TaskID), SourceDagID: orNull(e.DagID), SourceRunID: orNull(e.RunID), SourceMapIndex: e.MapIndex,
+		ID: e.ID, AssetID: e.AssetID, URI: uri, Name: uri, Group: assetGroup, Extra: object{res.redacted(e.Extra)},
+		SourceTaskID: wire.OrNull(e.TaskID), SourceDagID: wire.OrNull(e.DagID), SourceRunID: wire.OrNull(e.RunID), SourceMapIndex: e.MapIndex,
 		CreatedDagRuns: started, Timestamp: moment{e.At},
 	}
 }

@@ -81,7 +81,7 @@ func (res *resources) getBackfill(ctx context.Context, in *backfillPath) (*route
 	}
 	return &route.Reply[backfillResponse]{Body: backfillResponse{
 		ID: b.ID, DagID: b.DagID, DagDisplayName: b.DagID, FromDate: moment{b.From}, ToDate: moment{b.To},
-		DagRunConf: object{res.concealed(b.Params)}, ReprocessBehavior: b.Redo, MaxActiveRuns: b.MaxActiveRuns,
+		DagRunConf: object{res.redacted(b.Params)}, ReprocessBehavior: b.Redo, MaxActiveRuns: b.MaxActiveRuns,
 		CreatedAt: moment{b.Created}, CompletedAt: moment{b.Ended}, UpdatedAt: moment{cmp.Or(b.Ended, b.Created)},
 	}}, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/scheduler"
 )
@@ -66,8 +67,8 @@ func (a *dagAPI) dagOf(status scheduler.Status) DAGResponse {
 		DagID: d.ID, DisplayName: d.ID, IsPaused: status.Paused, LastParsedTime: moment{status.Loaded},
 		BundleName: bundleName, RelativeFileloc: d.Source.File, Fileloc: filepath.Join(a.workspace.Dir, d.Source.File),
 		FileToken: base64.RawURLEncoding.EncodeToString([]byte(d.Source.File)), Description: a.maskedText(d.Description),
-		TimetableSummary: orNull(d.Schedule.Summary()), Tags: []tagResponse{}, Owners: []string{},
-		MaxActiveTasks: d.MaxActiveTasks, MaxActiveRuns: orNull(d.MaxActiveRuns),
+		TimetableSummary: wire.OrNull(d.Schedule.Summary()), Tags: []tagResponse{}, Owners: []string{},
+		MaxActiveTasks: d.MaxActiveTasks, MaxActiveRuns: wire.OrNull(d.MaxActiveRuns),
 	}
 	for _, tag := range d.Tags {
 		view.Tags = append(view.Tags, tagResponse{tag, d.ID, d.ID})
@@ -96,7 +97,7 @@ type dagsInput struct {
 	LastRunState       dag.State `query:"last_dag_run_state" enum:"queued,running,success,failed"`
 }
 
-func (in *dagsInput) admitsTags(tags []string) bool {
+func (in *dagsInput) matchesTags(tags []string) bool {
 	if in.TagsMatchMode == "all" || len(in.Tags) == 0 {
 		return !slices.ContainsFunc(in.Tags, func(tag string) bool { return !slices.Contains(tags, tag) })
 	}
@@ -144,8 +145,8 @@ func (a *dagAPI) filterDAGs(ctx context.Context, in *dagsInput) (kept []listedDA
 	needsLast := in.LastRunState != dag.None || slices.ContainsFunc(in.OrderBy, like("last_run"))
 	for _, status := range statuses {
 		d, listed := status.DAG, listedDAG{Status: status}
-		if !hasID(d.ID) || !hasName(d.ID) || !in.admitsTags(d.Tags) ||
-			!in.Paused.admits(status.Paused) || !in.HasAssetSchedule.admits(len(d.Schedule.Assets) > 0) {
+		if !hasID(d.ID) || !hasName(d.ID) || !in.matchesTags(d.Tags) ||
+			!in.Paused.matches(status.Paused) || !in.HasAssetSchedule.matches(len(d.Schedule.Assets) > 0) {
 			continue
 		}
 		if needsLast {

@@ -28,7 +28,7 @@ func (either) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Examples: []any{"true", "false"}}
 }
 
-func (e either) admits(value bool) bool { return !e.given || e.value == value }
+func (e either) matches(value bool) bool { return !e.given || e.value == value }
 
 // RunDates are the filters on when a run is for.
 type RunDates struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/engine"
 	"github.com/pintail-data/pintail/internal/store"
@@ -105,9 +106,9 @@ func (a *dagAPI) instanceOf(i *store.FoundInstance, task *model.Task) taskInstan
 	view := taskInstanceResponse{
 		ID: uuidOf(run.Key + i.Name()), TaskID: i.TaskID, DagID: run.DagID, RunID: run.ID, MapIndex: i.MapIndex,
 		LogicalDate: moment{run.LogicalDate}, RunAfter: moment{run.RunAfter}, StartDate: moment{i.Started}, EndDate: moment{i.Ended},
-		Duration: secondsBetween(i.Started, i.Ended), State: orNull(i.State), TryNumber: i.TryNumber, MaxTries: task.Retries,
+		Duration: secondsBetween(i.Started, i.Ended), State: wire.OrNull(i.State), TryNumber: i.TryNumber, MaxTries: task.Retries,
 		TaskDisplayName: i.TaskID, DagDisplayName: run.DagID, Pool: poolOfTask(task), PoolSlots: max(task.PoolSlots, 1),
-		Queue: queueOfTask(task), PriorityWeight: task.PriorityWeight, Operator: orNull(task.OperatorName()), OperatorName: orNull(task.OperatorName()),
+		Queue: queueOfTask(task), PriorityWeight: task.PriorityWeight, Operator: wire.OrNull(task.OperatorName()), OperatorName: wire.OrNull(task.OperatorName()),
 		ExecutorConfig: "{}", Note: a.maskedText(i.Note), Version: versionOf(run.DagID, run.Version),
 	}
 	if i.MapIndex != model.NotMapped {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -61,7 +62,7 @@ func (p NotePath) name() string {
 }
 
 func (res *resources) showNote(text string) noteResponse {
-	return noteResponse{orNull(res.workspace.Masker.Mask(text))}
+	return noteResponse{wire.OrNull(res.workspace.Masker.Mask(text))}
 }
 
 func (res *resources) getNote(ctx context.Context, in *NotePath) (*route.Reply[noteResponse], error) {

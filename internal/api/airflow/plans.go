@@ -26,9 +26,9 @@ func (a *dagAPI) edit(ctx context.Context, runs []*store.FoundRun, edit dispatch
 	}
 	confined := edit.Latest && isConfined(ctx)
 	if edit.DryRun || confined || len(runs) > 1 {
-		trial := edit
-		trial.DryRun = true
-		edits, err := a.editEach(ctx, runs, trial)
+		dryRun := edit
+		dryRun.DryRun = true
+		edits, err := a.editEach(ctx, runs, dryRun)
 		for i := 0; confined && i < len(edits) && err == nil; i++ {
 			err = a.scheduler.ConfineToLatest(ctx, &edits[i].run.Run)
 		}
@@ -52,16 +52,16 @@ func (a *dagAPI) editEach(ctx context.Context, runs []*store.FoundRun, edit disp
 
 // A clearPlan lists what a clear runs.
 type clearPlan struct {
-	Instances []taskInstanceResponse    `json:"task_instances"`
-	Total     int                       `json:"total_entries"`
-	Repeats   []dispatch.RepeatedAppend `json:"repeated_appends" doc:"The appends that were committed, and will be made again. Airflow has no such field."`
+	Instances []taskInstanceResponse `json:"task_instances"`
+	Total     int                    `json:"total_entries"`
+	Repeats   []model.RepeatedAppend `json:"repeated_appends" doc:"The appends that were committed, and will be made again. Airflow has no such field."`
 }
 
 // showPlan lists the steps of a clear: as they stand, or once they have been cleared, with no state.
 func (a *dagAPI) showPlan(ctx context.Context, edits []runEdit, edit dispatch.Edit) (shown clearPlan, err error) {
 	var instances []*store.FoundInstance
 	var reasons []engine.Reason
-	shown.Repeats = []dispatch.RepeatedAppend{}
+	shown.Repeats = []model.RepeatedAppend{}
 	for _, e := range edits {
 		if len(e.steps) == 0 {
 			continue

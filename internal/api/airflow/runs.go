@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/store"
@@ -50,7 +51,7 @@ func (a *dagAPI) runOf(r *store.FoundRun) dagRunResponse {
 		RunID: r.ID, DagID: r.DagID, DisplayName: r.DagID, LogicalDate: moment{r.LogicalDate}, QueuedAt: moment{r.Made()},
 		StartDate: moment{r.Started}, EndDate: moment{r.Ended}, Duration: secondsBetween(r.Started, r.Ended),
 		DataIntervalStart: moment{r.DataIntervalStart}, DataIntervalEnd: moment{r.DataIntervalEnd}, RunAfter: moment{r.RunAfter},
-		RunType: r.Type, State: r.State, TriggeredBy: orNull(triggeredBy(&r.Run)), TriggeringUser: orNull(r.By),
+		RunType: r.Type, State: r.State, TriggeredBy: wire.OrNull(triggeredBy(&r.Run)), TriggeringUser: wire.OrNull(r.By),
 		Conf: a.maskedObject(r.Params), Note: a.maskedText(r.Note), Error: a.maskedText(r.Error),
 		Versions: []dagVersionRecord{versionOf(r.DagID, r.Version)},
 	}

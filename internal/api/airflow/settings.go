@@ -71,9 +71,9 @@ func (m FieldMask) among(fields ...string) (func(field string) bool, error) {
 	return func(field string) bool { return len(named) == 0 || slices.Contains(named, field) }, nil
 }
 
-func checkSettingName(place, name string) error {
+func checkSettingName(location, name string) error {
 	if name == "" || strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl) {
-		return route.Unprocessable(place, "a name needs printable characters, with no space at either end")
+		return route.Unprocessable(location, "a name needs printable characters, with no space at either end")
 	}
 	return nil
 }

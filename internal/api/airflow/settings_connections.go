@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 )
 
@@ -79,11 +80,11 @@ func connectionOf(entry connection.Entry) connection.Connection {
 
 func (res *resources) showConnection(entry connection.Entry, revisions map[string]string) connectionResponse {
 	c := connectionOf(entry)
-	shown := res.concealed(objectIn(c.JSON()))
-	text := func(field string) *string { return orNull(textAt(shown, field)) }
+	shown := res.redacted(objectIn(c.JSON()))
+	text := func(field string) *string { return wire.OrNull(textAt(shown, field)) }
 	response := connectionResponse{
 		ConnectionID: c.ID, ConnType: c.Type, Description: text("description"), Host: text("host"),
-		Login: text("login"), Schema: text("schema"), Port: orNull(c.Port), Password: text("password"), Source: entry.Source,
+		Login: text("login"), Schema: text("schema"), Port: wire.OrNull(c.Port), Password: text("password"), Source: entry.Source,
 	}
 	if entry.Source == workspace.StoreSource {
 		response.Revision = revisions[entry.Key]
@@ -92,7 +93,7 @@ func (res *resources) showConnection(entry connection.Entry, revisions map[strin
 		response.Error = res.workspace.Masker.Mask(cmp.Or(entry.Err, err).Error())
 	}
 	if c.Extra.Len() > 0 {
-		response.Extra = new(spelling(valueAt(shown, "extra")))
+		response.Extra = new(asText(valueAt(shown, "extra")))
 	}
 	return response
 }
@@ -221,12 +222,12 @@ func (res *resources) changedConnection(old connection.Connection, body Connecti
 	if err != nil {
 		return none, err
 	}
-	sent, err := connection.Parse(old.ID, spelling(changes))
+	sent, err := connection.Parse(old.ID, asText(changes))
 	if err != nil {
 		return none, route.Unprocessable("body", "%w", err)
 	}
 	fields := objectIn(old.JSON())
-	shown := res.concealed(fields)
+	shown := res.redacted(fields)
 	for name, value := range changes.All() {
 		if value, err = withSecrets("body."+name, value, valueAt(shown, name), valueAt(fields, name)); err != nil {
 			return none, err
@@ -235,7 +236,7 @@ func (res *resources) changedConnection(old connection.Connection, body Connecti
 		}
 		fields.Set(name, value)
 	}
-	c, err := connection.Parse(old.ID, spelling(fields))
+	c, err := connection.Parse(old.ID, asText(fields))
 	if err != nil {
 		return none, route.Unprocessable("body", "%w", err)
 	}

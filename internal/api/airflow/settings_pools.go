@@ -90,7 +90,7 @@ func (res *resources) allPools(ctx context.Context) ([]poolResponse, error) {
 	var all []poolResponse
 	for _, pool := range slices.Insert(pools, 0, first) {
 		response := poolResponse{
-			Name: pool.Name, Slots: pool.Slots, Description: orNull(res.workspace.Masker.Mask(descriptions[pool.Name])),
+			Name: pool.Name, Slots: pool.Slots, Description: wire.OrNull(res.workspace.Masker.Mask(descriptions[pool.Name])),
 			OccupiedSlots: pool.InUse, RunningSlots: pool.InUse, OpenSlots: max(pool.Slots-pool.InUse, 0), Source: pool.Source,
 		}
 		if pool.Slots == mostSlots {

@@ -11,9 +11,9 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// concealed returns an object with *** for whatever its keys, or the masker,
+// redacted returns an object with *** for whatever its keys, or the masker,
 // show to be secret. Keys stay, so that the object can be sent back.
-func (res *resources) concealed(fields *dag.Object) *dag.Object {
+func (res *resources) redacted(fields *dag.Object) *dag.Object {
 	redacted := connection.Connection{Extra: fields}.Redacted().Extra
 	return model.Transform(redacted, res.workspace.Masker.Value).(*dag.Object)
 }
@@ -28,15 +28,15 @@ func textAt(fields *dag.Object, key string) string {
 	return text
 }
 
-// spelling gives a string as it is, and any other value as JSON.
-func spelling(value any) string {
+// asText gives a string as it is, and any other value as JSON.
+func asText(value any) string {
 	if text, isText := value.(string); isText {
 		return text
 	}
 	return string(dag.AppendJSON(nil, value))
 }
 
-// objectIn gives the object that a value is or spells, or nil.
+// objectIn gives the object that a value is or encodes, or nil.
 func objectIn(value any) *dag.Object {
 	if text, isText := value.(string); isText {
 		value, _ = dag.ParseJSON([]byte(text)) // Other text holds no object.
@@ -47,39 +47,39 @@ func objectIn(value any) *dag.Object {
 
 // withSecrets returns what a client sent, with the actual value wherever that
 // is just what the client was shown. It refuses a *** that stands for nothing.
-func withSecrets(place string, sent, shown, actual any) (any, error) {
-	text := spelling(sent)
+func withSecrets(location string, sent, shown, actual any) (any, error) {
+	text := asText(sent)
 	if !strings.Contains(text, secret.Hidden) {
 		return sent, nil
-	} else if text == spelling(shown) {
+	} else if text == asText(shown) {
 		return actual, nil
 	}
 	fields := objectIn(sent)
 	if fields == nil {
-		partlyHidden := shown != secret.Hidden && spelling(shown) != spelling(actual)
+		partlyHidden := shown != secret.Hidden && asText(shown) != asText(actual)
 		typedBeside := shown == secret.Hidden && (strings.HasPrefix(text, secret.Hidden) || strings.HasSuffix(text, secret.Hidden))
 		if text == secret.Hidden || partlyHidden || typedBeside {
-			return nil, route.Unprocessable(place, "*** keeps a secret only in a value that is sent back unchanged; give the secret itself")
+			return nil, route.Unprocessable(location, "*** keeps a secret only in a value that is sent back unchanged; give the secret itself")
 		}
 		return sent, nil
 	}
 	restored, shownFields, actualFields := &dag.Object{}, objectIn(shown), objectIn(actual)
 	for key, item := range fields.All() {
-		value, err := withSecrets(place+"."+key, item, valueAt(shownFields, key), valueAt(actualFields, key))
+		value, err := withSecrets(location+"."+key, item, valueAt(shownFields, key), valueAt(actualFields, key))
 		if err != nil {
 			return nil, err
 		}
 		restored.Set(key, value)
 	}
 	if _, isText := sent.(string); isText {
-		return spelling(restored), nil
+		return asText(restored), nil
 	}
 	return restored, nil
 }
 
 // destination lists whatever decides where a connection sends its secrets.
 func destination(c connection.Connection) []string {
-	parts := []string{c.Type, c.Host, spelling(int64(c.Port))}
+	parts := []string{c.Type, c.Host, asText(int64(c.Port))}
 	switch c.Type {
 	case "http", "https": // The schema is the URL's scheme.
 		parts = append(parts, c.Schema)
@@ -96,7 +96,7 @@ func addressesIn(extra *dag.Object) (addresses []string) {
 	}
 	for key, value := range extra.All() {
 		names := func(word string) bool { return strings.Contains(strings.ToLower(key), word) }
-		if text := spelling(value); slices.ContainsFunc(words, names) || strings.Contains(text, "://") {
+		if text := asText(value); slices.ContainsFunc(words, names) || strings.Contains(text, "://") {
 			addresses = append(addresses, key+"="+text)
 		} else {
 			addresses = append(addresses, addressesIn(objectIn(value))...)

@@ -10,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/route"
+	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 )
@@ -59,10 +60,10 @@ func (res *resources) addVariables(r *route.Router) {
 func (res *resources) showVariable(entry connection.Entry, descriptions, revisions map[string]string) variableResponse {
 	response := variableResponse{Key: entry.Key, Value: secret.Hidden, IsEncrypted: entry.Source == workspace.StoreSource, Source: entry.Source}
 	if entry.Err == nil {
-		response.Value = textAt(res.concealed(new(dag.Object).Set(entry.Key, entry.Text)), entry.Key)
+		response.Value = textAt(res.redacted(new(dag.Object).Set(entry.Key, entry.Text)), entry.Key)
 	}
 	if response.IsEncrypted {
-		response.Description = orNull(res.workspace.Masker.Mask(descriptions[entry.Key]))
+		response.Description = wire.OrNull(res.workspace.Masker.Mask(descriptions[entry.Key]))
 		response.Revision = revisions[entry.Key]
 	}
 	return response
@@ -177,8 +178,8 @@ func (res *resources) setVariable(ctx context.Context, old connection.Entry, sen
 	if old.Err != nil && value == secret.Hidden {
 		return old.Err
 	}
-	if value, err = withSecrets("body.value", spelling(value), res.showVariable(old, nil, nil).Value, old.Text); err != nil {
+	if value, err = withSecrets("body.value", asText(value), res.showVariable(old, nil, nil).Value, old.Text); err != nil {
 		return err
 	}
-	return res.service.SetSecret(ctx, connection.Variables, old.Key, spelling(value))
+	return res.service.SetSecret(ctx, connection.Variables, old.Key, asText(value))
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/run/tasklog"
 )
 
 // readLog gives each line that a try has logged so far.
@@ -45,7 +44,7 @@ func (c *Client) LogTail(ctx context.Context, run *model.Run, instance *model.In
 	var tail, beforeFailure []string
 	failed := false
 	err := c.readLog(ctx, run, instance, instance.TryNumber, func(line string) error {
-		if strings.HasPrefix(line, tasklog.FailureMark) {
+		if strings.HasPrefix(line, model.FailureMark) {
 			failed, beforeFailure = true, slices.Clone(tail)
 		}
 		tail = append(tail[max(len(tail)-lines+1, 0):], line)

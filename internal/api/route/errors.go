@@ -23,8 +23,8 @@ type failure struct {
 func (f *failure) Error() string  { return fmt.Sprint(f.Detail) }
 func (f *failure) GetStatus() int { return f.status }
 
-// A fault is one thing wrong with a request's input, as FastAPI lists it.
-type fault struct {
+// A fieldError is one thing wrong with a request's input, as FastAPI lists it.
+type fieldError struct {
 	Loc  []any  `json:"loc"`
 	Msg  string `json:"msg"`
 	Type string `json:"type"`
@@ -38,15 +38,15 @@ func Errorf(status int, format string, args ...any) error {
 	return &failure{status, fmt.Errorf(format, args...).Error()}
 }
 
-// Unprocessable returns a 422 for the input at a place such as "query.order_by"
+// Unprocessable returns a 422 for the input at a location such as "query.order_by"
 // or "body.conf".
-func Unprocessable(place, format string, args ...any) error {
-	return &failure{http.StatusUnprocessableEntity, []fault{newFault(place, fmt.Errorf(format, args...).Error())}}
+func Unprocessable(location, format string, args ...any) error {
+	return &failure{http.StatusUnprocessableEntity, []fieldError{newFieldError(location, fmt.Errorf(format, args...).Error())}}
 }
 
-func newFault(place, message string) fault {
-	f := fault{Loc: []any{}, Msg: message, Type: "value_error"}
-	for _, step := range strings.FieldsFunc(place, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+func newFieldError(location, message string) fieldError {
+	f := fieldError{Loc: []any{}, Msg: message, Type: "value_error"}
+	for _, step := range strings.FieldsFunc(location, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
 		if index, err := strconv.Atoi(step); err == nil {
 			f.Loc = append(f.Loc, index)
 		} else {
@@ -80,13 +80,13 @@ func (x *exchange) explain(err error) *failure {
 		}
 	}
 	mask := x.router.config.Masker.Mask
-	faults, listed := f.Detail.([]fault)
+	fieldErrors, listed := f.Detail.([]fieldError)
 	if !listed {
 		return &failure{f.status, mask(f.Error())}
 	}
-	masked := make([]fault, len(faults))
-	for i, one := range faults {
-		masked[i] = fault{one.Loc, mask(one.Msg), one.Type}
+	masked := make([]fieldError, len(fieldErrors))
+	for i, one := range fieldErrors {
+		masked[i] = fieldError{one.Loc, mask(one.Msg), one.Type}
 	}
 	return &failure{f.status, masked}
 }
@@ -127,11 +127,11 @@ func reshape(ctx huma.Context, _ string, body any) (any, error) {
 	case len(refusal.Errors) == 0:
 		err = Unprocessable("body", "%s", refusal.Detail)
 	default:
-		var faults []fault
+		var fieldErrors []fieldError
 		for _, detail := range refusal.Errors[:min(len(refusal.Errors), 100)] {
-			faults = append(faults, newFault(detail.Location, detail.Message))
+			fieldErrors = append(fieldErrors, newFieldError(detail.Location, detail.Message))
 		}
-		err = &failure{http.StatusUnprocessableEntity, faults}
+		err = &failure{http.StatusUnprocessableEntity, fieldErrors}
 	}
 	x := exchangeOf(ctx.Context())
 	f := x.explain(err)

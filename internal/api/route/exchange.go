@@ -55,7 +55,7 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	x.request, x.cancel = req, cancel
 	setSafeHeaders(w.Header(), req)
 	defer x.audit()
-	defer x.survive()
+	defer x.recoverPanic()
 
 	if fallback, pattern := r.mux.Handler(req); pattern == "" {
 		refusal := &statusOnly{ResponseWriter: w}
@@ -87,8 +87,8 @@ func setSafeHeaders(header http.Header, req *http.Request) {
 	}
 }
 
-// admit refuses a request that its handler should not see.
-func (x *exchange) admit(req *http.Request) error {
+// checkRequest refuses a request that its handler should not see.
+func (x *exchange) checkRequest(req *http.Request) error {
 	if x.router.origins.Check(req) != nil {
 		return Errorf(http.StatusForbidden, "a page on another site may not change anything here")
 	}
@@ -173,9 +173,9 @@ func (x *exchange) Flush() {
 // Unwrap serves http.ResponseController.
 func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 
-// survive turns a handler's panic into a masked log line and, if there is still
+// recoverPanic turns a handler's panic into a masked log line and, if there is still
 // time, a 500.
-func (x *exchange) survive() {
+func (x *exchange) recoverPanic() {
 	cause := recover()
 	if cause == nil {
 		return

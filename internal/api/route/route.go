@@ -157,7 +157,7 @@ func (r *Router) handle(spec Spec, handler http.HandlerFunc) {
 	r.mux.HandleFunc(spec.Method+" "+spec.Path, func(w http.ResponseWriter, req *http.Request) {
 		x := exchangeOf(req.Context())
 		x.spec = spec
-		if err := x.admit(req); err != nil {
+		if err := x.checkRequest(req); err != nil {
 			Fail(w, req, err)
 			return
 		}

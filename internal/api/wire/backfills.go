@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/model"
 )
 
 // BackfillDate is one run that a backfill would have.
@@ -16,10 +17,10 @@ type BackfillDate struct {
 
 // BackfillDates is what a backfill would do.
 type BackfillDates struct {
-	Backfills     []BackfillDate   `json:"backfills"`
-	TotalEntries  int              `json:"total_entries"`
-	MaxActiveRuns int              `json:"max_active_runs"`
-	Repeats       []RepeatedAppend `json:"repeated_appends"`
+	Backfills     []BackfillDate         `json:"backfills"`
+	TotalEntries  int                    `json:"total_entries"`
+	MaxActiveRuns int                    `json:"max_active_runs"`
+	Repeats       []model.RepeatedAppend `json:"repeated_appends"`
 }
 
 // BackfillProgress is a backfill, with its runs counted by state.
@@ -34,15 +35,6 @@ type BackfillProgress struct {
 	Runs        map[dag.State]int `json:"runs" ts:"Record<RunState | \"cancelled\", number>"`
 	CanCancel   bool              `json:"can_cancel"`
 	CanResume   bool              `json:"can_resume"`
-}
-
-// A RepeatedAppend is an append that a run has committed, and that is to be made again.
-type RepeatedAppend struct {
-	RunID       string    `json:"dag_run_id"`
-	LogicalDate time.Time `json:"logical_date"`
-	TaskID      string    `json:"task_id"`
-	MapIndex    int       `json:"map_index"`
-	Table       string    `json:"table"`
 }
 
 // A Backfill asks for the runs of a range of logical dates, both ends included.

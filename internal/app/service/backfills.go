@@ -5,6 +5,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/dispatch"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -39,7 +40,8 @@ func (l *Local) DescribePlan(ctx context.Context, b *store.Backfill, plan *dispa
 		return nil, err
 	}
 	dates := &wire.BackfillDates{
-		Backfills: []wire.BackfillDate{}, TotalEntries: len(plan.Runs), MaxActiveRuns: b.MaxActiveRuns, Repeats: []wire.RepeatedAppend{},
+		Backfills: []wire.BackfillDate{}, TotalEntries: len(plan.Runs), MaxActiveRuns: b.MaxActiveRuns,
+		Repeats: append([]model.RepeatedAppend{}, plan.Repeats...),
 	}
 	for _, run := range plan.Runs {
 		date := wire.BackfillDate{LogicalDate: run.LogicalDate.UTC(), Day: status.DAG.DayOf(run.Run), Resumes: run.Resumes}
@@ -47,9 +49,6 @@ func (l *Local) DescribePlan(ctx context.Context, b *store.Backfill, plan *dispa
 			date.RunID = run.ID
 		}
 		dates.Backfills = append(dates.Backfills, date)
-	}
-	for _, repeat := range plan.Repeats {
-		dates.Repeats = append(dates.Repeats, wire.RepeatedAppend(repeat))
 	}
 	return dates, nil
 }

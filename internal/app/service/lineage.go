@@ -96,13 +96,13 @@ func (s *Server) describeAsset(index *lineage.Index, a store.Asset, users int) w
 	makers, readers := index.Of(a.URI, lineage.Use{DagID: a.Last.DagID, TaskID: a.Last.TaskID})
 	uri := s.masker.Mask(a.URI)
 	shown := wire.AssetLineage{ID: a.ID, URI: uri, Name: uri, Kind: "path", Changed: a.Last.At, Makers: byDAG(makers, users), Readers: byDAG(readers, users)}
-	switch place := (dag.Path{URL: uri}).Location(); place.Scheme {
+	switch location := (dag.Path{URL: uri}).Location(); location.Scheme {
 	case "":
 		shown.Kind = "other"
 	case "table":
-		shown.Kind, shown.ConnID, shown.Name = "table", place.Bucket, place.Key
+		shown.Kind, shown.ConnID, shown.Name = "table", location.Bucket, location.Key
 	case "file":
-		shown.Name = strings.TrimPrefix(place.Key, s.workspace.Dir+string(filepath.Separator))
+		shown.Name = strings.TrimPrefix(location.Key, s.workspace.Dir+string(filepath.Separator))
 	}
 	return shown
 }

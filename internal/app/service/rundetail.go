@@ -3,11 +3,11 @@ package service
 import (
 	"cmp"
 	"context"
-	"github.com/pintail-data/pintail/internal/run/events"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/run/events"
 )
 
 // Summaries lists runs, newest first.

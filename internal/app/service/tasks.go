@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
+	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"github.com/pintail-data/pintail/internal/store"
 )
 

@@ -26,7 +26,7 @@ type Summary struct {
 	// Instances are in file order, each task followed by its items.
 	Instances []*model.Instance
 	LogTail   LogTail
-	// Command spells a pintail command for the user to type.
+	// Command formats a pintail command for the user to type.
 	Command func(args ...string) string
 	Shorten func(path string) string
 	// Locate gives the database that a table is in.
@@ -200,7 +200,7 @@ func tally(instances []*model.Instance) string {
 	return Tally(counts)
 }
 
-// Tally spells counts by state, as in "3 succeeded, 1 failed".
+// Tally formats counts by state, as in "3 succeeded, 1 failed".
 func Tally(counts map[dag.State]int) string {
 	var parts []string
 	for _, state := range []dag.State{

@@ -22,7 +22,7 @@ func formsOf(secret string) []string {
 	if secret == "" || secret == Hidden {
 		return nil
 	}
-	forms := spellings(secret)
+	forms := encodings(secret)
 	if strings.Contains(secret, "\n") {
 		for line := range strings.Lines(secret) {
 			if line = strings.TrimSpace(line); len(line) >= shortestLine {
@@ -34,7 +34,7 @@ func formsOf(secret string) []string {
 	return slices.Compact(forms)
 }
 
-func spellings(secret string) []string {
+func encodings(secret string) []string {
 	inJSON := unquote(string(dag.AppendJSON(nil, secret)))
 	inHTMLSafeJSON, _ := json.Marshal(secret) // Every string marshals.
 	inQuery := url.QueryEscape(secret)

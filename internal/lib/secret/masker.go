@@ -12,7 +12,7 @@ import (
 const Hidden = "***"
 
 // A Masker hides the secrets that it has been told of, those that are attached
-// to a text, and tokens and passwords that their place gives away. The zero
+// to a text, and tokens and passwords that their context gives away. The zero
 // value is ready, and is safe for concurrent use.
 type Masker struct {
 	// parent is set in a scope, which hides the parent's secrets too.

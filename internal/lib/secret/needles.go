@@ -50,7 +50,7 @@ func (n *needles) add(text string) {
 	}
 }
 
-// find appends each place where a needle stands, overlapping ones included.
+// find appends each offset where a needle stands, overlapping ones included.
 func (n *needles) find(text []byte, spans []span) []span {
 	for _, needle := range n.short {
 		for start := range indexes(text, needle) {
@@ -78,7 +78,7 @@ func (n *needles) find(text []byte, spans []span) []span {
 	return spans
 }
 
-// settled returns the first place from which more text could complete a needle.
+// settled returns the first offset from which more text could complete a needle.
 func (n *needles) settled(text []byte) int {
 	settled := len(text)
 	for _, needle := range n.all {
@@ -97,7 +97,7 @@ func (n *needles) settled(text []byte) int {
 	return settled
 }
 
-// indexes yields each place where needle starts in text.
+// indexes yields each offset where needle starts in text.
 func indexes(text, needle []byte) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
 		for from := 0; ; {

@@ -20,7 +20,7 @@ var motherDuckQuery = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(md|motherduck):\S{0,200}[?&]$`)
 })
 
-// findInStrings finds secrets by their place alone, as in a connection string.
+// findInStrings finds secrets by their context alone, as in a connection string.
 // It also returns where one starts that more text could lengthen or confirm.
 func findInStrings(text []byte) (spans []span, settled int) {
 	settled = len(text)
@@ -95,7 +95,7 @@ func passwordAt(text []byte, user int) (found span, open bool) {
 	return span{start, start + bytes.LastIndexByte(text[start:end], '@')}, end == len(text)
 }
 
-// endOfRun returns the place of the first of stops from start on, going no
+// endOfRun returns the offset of the first of stops from start on, going no
 // further than limit bytes.
 func endOfRun(text []byte, start, limit int, stops string) int {
 	run := text[start:min(start+limit, len(text))]

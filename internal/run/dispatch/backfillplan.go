@@ -15,7 +15,7 @@ import (
 // A BackfillPlan is what a backfill does. A dry run shows it, and a real one saves it.
 type BackfillPlan struct {
 	Runs    []PlannedRun
-	Repeats []RepeatedAppend
+	Repeats []model.RepeatedAppend
 }
 
 // A PlannedRun is the run that a backfill has for one date.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -135,20 +134,13 @@ func (d *Dispatcher) confine(definition *model.DAG, run *model.Run) error {
 	return d.Project.Confine(definition, run.Params, chosenID)
 }
 
-// A RepeatedAppend is an append that a run has committed, and that is to be made again.
-type RepeatedAppend struct {
-	RunID       string    `json:"dag_run_id"`
-	LogicalDate time.Time `json:"logical_date"`
-	TaskID      string    `json:"task_id"`
-	MapIndex    int       `json:"map_index"`
-	Table       string    `json:"table"`
-}
-
 // RepeatedAppends lists the appends that a run's steps will repeat.
-func RepeatedAppends(run *model.Run, steps []engine.Step) (repeats []RepeatedAppend) {
+func RepeatedAppends(run *model.Run, steps []engine.Step) (repeats []model.RepeatedAppend) {
 	for _, step := range steps {
 		for _, table := range step.Repeats {
-			repeats = append(repeats, RepeatedAppend{run.ID, run.LogicalDate.UTC(), step.TaskID, step.MapIndex, table})
+			repeats = append(repeats, model.RepeatedAppend{
+				RunID: run.ID, LogicalDate: run.LogicalDate.UTC(), TaskID: step.TaskID, MapIndex: step.MapIndex, Table: table,
+			})
 		}
 	}
 	return repeats

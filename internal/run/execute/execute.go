@@ -20,7 +20,6 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
-	"github.com/pintail-data/pintail/internal/run/tasklog"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
@@ -160,7 +159,7 @@ func (e *Executor) conclude(a Attempt, log *attemptLog, outcome Outcome, err err
 	}
 	if err != nil {
 		outcome = e.Failure(a, err)
-		log.line(tasklog.FailureMark + outcome.Error.Error())
+		log.line(model.FailureMark + outcome.Error.Error())
 	}
 	logErr := log.Close()
 	if errors.Is(logErr, syscall.ENOSPC) || errors.Is(logErr, syscall.EDQUOT) {

@@ -50,9 +50,6 @@ func (l Log) Rendered() Log {
 	return l
 }
 
-// FailureMark starts the line that ends a failed attempt's log.
-const FailureMark = "Task failed: "
-
 // Tail returns up to n last lines that the task itself wrote, or none if the
 // log cannot be read.
 func (l Log) Tail(ctx context.Context, n int) []string {
@@ -63,7 +60,7 @@ func (l Log) Tail(ctx context.Context, n int) []string {
 	}
 	defer func() { _ = log.Close() }()
 	end, _ := log.readRange(max(log.Size()-window, 0), log.Size())
-	if mark := bytes.LastIndex(end, []byte(FailureMark)); mark >= 0 {
+	if mark := bytes.LastIndex(end, []byte(model.FailureMark)); mark >= 0 {
 		end = end[:mark]
 	}
 	if end = bytes.TrimRight(end, "\r\n"); len(end) == 0 {

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path } from "./client";
-import { isFinished, type RunState, type State } from "./states";
+import { isFinished } from "./states";
 import type { ItemPage, Run, TaskRun, Try } from "./wire";
 
 export type StateCounts = ItemPage["states"];

@@ -2,7 +2,6 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, path, withQuery } from "../api/client";
-import type { RunState } from "../api/states";
 import type { HistoryRun } from "../api/wire";
 
 export interface DagStatus {

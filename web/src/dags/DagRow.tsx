@@ -2,7 +2,6 @@ import { FileWarning } from "lucide-react";
 import { Link } from "wouter";
 
 import { TriggerButton } from "../actions/TriggerButton";
-import type { RunState } from "../api/states";
 import type { DagOverview } from "../api/wire";
 import { dagLink, runLink } from "../links";
 import { count, StateIcon, stateName, Time, useFormatTime } from "../ui";

@@ -7,7 +7,7 @@ import { type Timed, timesOf } from "../api/runs";
 import { isFinished, type State } from "../api/states";
 import type { ItemPage } from "../api/wire";
 import { count, Duration, Empty, Loaded, Pager, StateIcon, stateName, useSetParams } from "../ui";
-import { type Instance, POLL_MS, type TaskKey, taskUrl } from "./queries";
+import { POLL_MS, type TaskKey, taskUrl } from "./queries";
 
 const PAGE_SIZE = 50;
 
