@@ -100,7 +100,9 @@ func TestADrainLetsRunningTasksFinish(t *testing.T) {
 	recorded := got.Tasks["first"].State == "success" && got.Tasks["second"].State == ""
 	if p.DatabaseURL != "" {
 		first, second := got.Tasks["first"], got.Tasks["second"]
-		recorded = first.TryNumber == 1 && (first.State == "success" && (second.State == "" || second.State == "queued") || first.State == "running" && second.State == "")
+		// A worker does not announce the start of a task that ends at once, so that may still be queued.
+		unrecorded := (first.State == "queued" || first.State == "running") && second.State == ""
+		recorded = first.TryNumber == 1 && (first.State == "success" && (second.State == "" || second.State == "queued") || unrecorded)
 	}
 	if got.State != "running" || !recorded || p.Has("second") {
 		t.Errorf("after the drain: %+v", got)
