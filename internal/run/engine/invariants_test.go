@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -160,6 +161,7 @@ func allows(rule dag.TriggerRule, upstream []dag.State) bool {
 
 // checkNoSlotIsLost holds that the whole pool, and exactly the engine's parallelism, are free afterwards.
 func (s *simulation) checkNoSlotIsLost() {
+	s.sleep(3 * time.Second) // The goroutines of a dead worker may still be running.
 	s.watch(nil)
 	s.Default = hang()
 	remote := s.workers
