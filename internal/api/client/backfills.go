@@ -13,8 +13,7 @@ func (c *Client) submitBackfill(ctx context.Context, path string, request wire.B
 	if err != nil {
 		return err
 	}
-	// Once it is made, the caller must hear of it to be able to cancel it.
-	return c.call(context.WithoutCancel(ctx), http.MethodPost, path, struct {
+	return c.call(ctx, http.MethodPost, path, struct {
 		wire.Backfill
 		Conf fields `json:"dag_run_conf"`
 	}{request, conf}, reply)
@@ -30,11 +29,12 @@ type backfillID struct{ ID int64 }
 
 // StartBackfill queues a backfill's runs.
 func (c *Client) StartBackfill(ctx context.Context, request wire.Backfill) (*wire.BackfillProgress, error) {
+	ctx = context.WithoutCancel(ctx) // Once it is made, the caller must learn its id to be able to cancel it.
 	var made backfillID
 	if err := c.submitBackfill(ctx, "/api/v2/backfills", request, &made); err != nil {
 		return nil, err
 	}
-	return c.Backfill(context.WithoutCancel(ctx), made.ID)
+	return c.Backfill(ctx, made.ID)
 }
 
 // Backfill says how far a backfill has got.

@@ -3,7 +3,7 @@ import { Layers } from "lucide-react";
 import { Link, useSearchParams } from "wouter";
 
 import { api, type QueryParams, withQuery } from "../api/client";
-import { type Timed, timesOf } from "../api/runs";
+import { timesOf } from "../api/runs";
 import { isFinished, type State } from "../api/states";
 import type { ItemPage } from "../api/wire";
 import { count, Duration, Empty, Loaded, Pager, StateIcon, stateName, useSetParams } from "../ui";
