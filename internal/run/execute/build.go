@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -43,8 +44,10 @@ func (e *Executor) items(ctx context.Context, a Attempt) ([]any, error) {
 		return nil, err
 	}
 	if table, isTable := value.(dag.Table); isTable {
-		rows := &itemRows{}
-		if value, err = &rows.Rows, e.Databases.Read(ctx, table, rows); err != nil {
+		rows := &db.Collector{}
+		if value, err = &rows.Rows, e.Databases.Read(ctx, table, &db.Limiter{Sink: rows, MaxRows: model.MaxExpandItems}); errors.Is(err, db.ErrEnoughRows) {
+			return nil, model.Problemf(expand.At, "expand: the table has more rows than the limit of 100,000 items")
+		} else if err != nil {
 			return nil, model.Problemf(expand.At, "expand: %v", err)
 		}
 	}
@@ -86,21 +89,6 @@ func (e *Executor) itemsOf(task *model.Task, rows *dag.Rows) []any {
 		items[i] = &dag.Rows{Columns: rows.Columns, Values: rows.Values[i : i+1]}
 	}
 	return items
-}
-
-// itemRows collects the rows of a table that a task expands over.
-type itemRows struct{ dag.Rows }
-
-func (r *itemRows) Columns(columns []dag.Column) error {
-	r.Rows.Columns = columns
-	return nil
-}
-
-func (r *itemRows) Row(values []any) error {
-	if r.Values = append(r.Values, values); len(r.Values) > model.MaxExpandItems {
-		return errors.New("the table has more rows than the limit of 100,000 items")
-	}
-	return nil
 }
 
 func (e *Executor) rendererFor(ctx context.Context, a Attempt) registry.Render {
