@@ -39,6 +39,9 @@ func (c *conn) findOldTable(ctx context.Context, table sqltext.Name) (*oldTable,
 	if isTemporary(table) || c.source.Location() == database.InMemory {
 		return nil, nil
 	}
+	if exists, sure := c.probe(ctx, table); sure && (!exists || !c.mayHaveAttachments(ctx, table)) {
+		return nil, nil
+	}
 	found, err := c.lookUp(ctx, table, "sql, comment, index_count, database_name, schema_name", "duckdb_tables()")
 	if found == nil {
 		return nil, err
@@ -62,7 +65,7 @@ func (c *conn) findOldTable(ctx context.Context, table sqltext.Name) (*oldTable,
 			return nil, err
 		}
 	}
-	if old.afterwards == nil && !slices.ContainsFunc(old.definitions, func(d sqltext.Definition) bool { return len(d.Clauses) > 0 }) {
+	if old.afterwards == nil && !hasClauses(old.definitions) {
 		return nil, nil
 	}
 	old.columns, err = c.Columns(ctx, table)

@@ -27,6 +27,7 @@ type instance struct {
 	sessionSettings []string
 	guard           *guard
 	budget          *budget
+	hints           catalogHints
 }
 
 // headerSize is the least that a database file holds.

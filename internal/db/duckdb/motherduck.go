@@ -74,11 +74,13 @@ func (t target) withoutToken(err error) error {
 	return errors.New(hidden)
 }
 
-// run is link.run, with a token for an ATTACH of MotherDuck and with errors fit to show.
+// run is link.run, with a token for an ATTACH of MotherDuck and with errors that show no secret.
 func (c *conn) run(ctx context.Context, statement string, args []any, sink database.RowSink) error {
 	config := c.source.config
+	tokens := sqltext.Significant(statement)
+	c.lease.instance.hints.observe(tokens, statement)
 	var attached target
-	if before, named, after, found := cutAttachedMotherDuck(statement); found && !c.hasMotherDuckToken(ctx) {
+	if before, named, after, found := cutAttachedMotherDuck(statement, tokens); found && !c.hasMotherDuckToken(ctx) {
 		var err error
 		if attached, err = motherDuckTarget(named, config.token, nil); err != nil {
 			return err
@@ -98,8 +100,7 @@ func (c *conn) hasMotherDuckToken(ctx context.Context) bool {
 }
 
 // cutAttachedMotherDuck cuts an ATTACH around the MotherDuck database that it names.
-func cutAttachedMotherDuck(statement string) (before, named, after string, found bool) {
-	words := sqltext.Significant(statement)
+func cutAttachedMotherDuck(statement string, words sqltext.Tokens) (before, named, after string, found bool) {
 	if !words.At(0).Is("ATTACH") {
 		return "", "", "", false
 	}
