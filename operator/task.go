@@ -26,6 +26,9 @@ type Task struct {
 	// The data interval has no width unless the DAG's timetable is interval.
 	LogicalDate, DataIntervalStart, DataIntervalEnd time.Time
 	Params                                          *dag.Object
+	// FullRefresh asks a task that goes on from where it was to start from
+	// nothing, and replace its table. Other tasks take no notice.
+	FullRefresh bool
 
 	// Timezone is the DAG's. The times here are in UTC.
 	Timezone *time.Location

@@ -84,6 +84,7 @@ func (s *session) triggerCommand() *cobra.Command {
 		}),
 	}
 	addRequestFlags(command, &request)
+	addOptionFlags(command, &request.Options)
 	command.Flags().StringVar(&runID, "run-id", "", "the run's `ID` (default manual__ and the time)")
 	command.Flags().BoolVar(&wait, "wait", false, "follow the run to its end, and fail if it fails")
 	return command
@@ -95,7 +96,7 @@ func (s *session) trigger(ctx context.Context, at service.Service, dagID, runID 
 	if err != nil {
 		return nil, err
 	}
-	trigger := wire.Trigger{DagID: dagID, RunID: runID, Params: request.Params}
+	trigger := wire.Trigger{DagID: dagID, RunID: runID, Params: request.Params, Options: request.Options}
 	if request.LogicalDate != "" {
 		if trigger.LogicalDate, err = parseTimeFlag("logical-date", request.LogicalDate, d); err != nil {
 			return nil, err

@@ -22,6 +22,10 @@ func addRequestFlags(command *cobra.Command, request *workspace.Request) {
 	command.Flags().StringVar(&request.LogicalDate, "logical-date", "", "the run's logical date, as a date or an ISO 8601 `TIME` (default now)")
 }
 
+func addOptionFlags(command *cobra.Command, options *model.RunOptions) {
+	command.Flags().BoolVar(&options.FullRefresh, "full-refresh", false, "have tasks that go on from where they were start from nothing, and replace their tables")
+}
+
 func (s *session) runCommand() *cobra.Command {
 	var request workspace.Request
 	command := &cobra.Command{
@@ -47,6 +51,7 @@ func (s *session) runCommand() *cobra.Command {
 		},
 	}
 	addRequestFlags(command, &request)
+	addOptionFlags(command, &request.Options)
 	command.Flags().StringArrayVar(&request.Tasks, "task", nil, "run only the task or group `ID` and what it needs; may be repeated")
 	command.Flags().BoolVarP(&s.quiet, "quiet", "q", false, "print only failures")
 	s.completeFlag(command, "task", taskIDs)

@@ -29,6 +29,8 @@ type HighWater struct {
 type Watch struct {
 	// Table is the table, without its rows.
 	Table dag.Table
+	// Afresh, for a full refresh, has the table read as missing, and replaced by the write.
+	Afresh bool
 
 	manager  *Manager
 	request  Request
@@ -70,7 +72,7 @@ func (w *Watch) IsStale() bool { return w.stale }
 // HighWater reads a column, once. With no column it says only whether the table exists.
 func (w *Watch) HighWater(ctx context.Context, column string) (HighWater, error) {
 	found, known := w.seen[column]
-	if known {
+	if known || w.Afresh {
 		return found, nil
 	}
 	session, err := w.manager.Open(ctx, w.request)
@@ -137,15 +139,29 @@ func WithWatch(ctx context.Context, current func() *Watch) context.Context {
 	return context.WithValue(ctx, watchKey{}, current)
 }
 
-// CheckWatch fails a write to a table that is not as its task saw it. It runs
-// in the write's transaction, before any change.
-func (c *Conn) CheckWatch(ctx context.Context, table sqltext.Name) error {
+// watchOn returns the watch that a write to a table must keep to, or nil.
+func (s *Session) watchOn(ctx context.Context, table sqltext.Name) *Watch {
 	current, isWatched := ctx.Value(watchKey{}).(func() *Watch)
 	if !isWatched {
 		return nil
 	}
-	w := current()
-	if w == nil || w.location != c.session.source.Location() || !slices.Equal(w.name, table) {
+	if w := current(); w != nil && w.location == s.source.Location() && slices.Equal(w.name, table) {
+		return w
+	}
+	return nil
+}
+
+// StartsAfresh reports whether the task under ctx was shown a table as missing, for a full refresh.
+func (s *Session) StartsAfresh(ctx context.Context, table sqltext.Name) bool {
+	w := s.watchOn(ctx, table)
+	return w != nil && w.Afresh
+}
+
+// CheckWatch fails a write to a table that is not as its task saw it. It runs
+// in the write's transaction, before any change.
+func (c *Conn) CheckWatch(ctx context.Context, table sqltext.Name) error {
+	w := c.session.watchOn(ctx, table)
+	if w == nil {
 		return nil
 	}
 	for column, before := range w.seen {

@@ -23,6 +23,7 @@ type Run struct {
 	// Partial says that the run has only some of its DAG's tasks.
 	Partial bool
 	Params  *dag.Object
+	Options RunOptions
 	// Served says that the run is the server's, which takes it up again after a
 	// crash. Any other run dies with its process.
 	Served bool
@@ -36,6 +37,12 @@ type Run struct {
 
 	// Error says why the run was stopped, if it was.
 	Error string
+}
+
+// RunOptions say how a run is to do its work. They are kept with the run, so
+// they hold for its retries and on every worker.
+type RunOptions struct {
+	FullRefresh bool `json:"full_refresh,omitempty" doc:"Tasks that go on from where they were start from nothing, and replace their table. Airflow has no such field."`
 }
 
 // The run types.

@@ -181,7 +181,7 @@ type FoundInstance struct {
 
 const (
 	foundRunColumns = `r.run_key, r.dag_id, r.run_id, r.run_type, r.state, r.partial, r.served, r.backfill, r.triggered_by,
-		r.logical_date, r.data_interval_start, r.data_interval_end, r.run_after, r.started_at, r.ended_at, r.error,
+		r.logical_date, r.data_interval_start, r.data_interval_end, r.run_after, r.started_at, r.ended_at, r.error, r.options,
 		r.definition, v.number, v.since, n.note`
 	withVersion = " LEFT JOIN dag_versions v ON v.dag_id = r.dag_id AND v.definition = r.definition"
 )
@@ -224,7 +224,7 @@ func (s *Store) scanFound(rows *sql.Rows, r *FoundRun, more ...any) (string, err
 	err := rows.Scan(append([]any{
 		&r.Key, &r.DagID, &r.ID, &r.Type, &r.State, &r.Partial, &r.Served, &r.Backfill, &r.By,
 		(*timestamp)(&r.LogicalDate), (*timestamp)(&r.DataIntervalStart), (*timestamp)(&r.DataIntervalEnd),
-		(*timestamp)(&r.RunAfter), (*timestamp)(&r.Started), (*timestamp)(&r.Ended), &r.Error,
+		(*timestamp)(&r.RunAfter), (*timestamp)(&r.Started), (*timestamp)(&r.Ended), &r.Error, (*runOptions)(&r.Options),
 		&r.Version.Hash, &r.Version.Number, &since.Key, &blob,
 	}, more...)...)
 	if err != nil {

@@ -34,6 +34,16 @@ func (i *timestamp) Scan(stored any) error {
 	return nil
 }
 
+// runOptions scans a run's options from their JSON.
+type runOptions model.RunOptions
+
+func (o *runOptions) Scan(stored any) error {
+	if text, _ := stored.(string); text != "{}" {
+		return json.Unmarshal([]byte(text), o)
+	}
+	return nil
+}
+
 // The first byte of a blob says what follows.
 const (
 	plainBlob  = 'p'

@@ -16,7 +16,7 @@ import (
 )
 
 const runColumns = `run_key, dag_id, run_id, run_type, state, partial, served, backfill, triggered_by,
-	logical_date, data_interval_start, data_interval_end, run_after, started_at, ended_at, error`
+	logical_date, data_interval_start, data_interval_end, run_after, started_at, ended_at, error, options`
 
 // CreateRun records a new run with its definition. It has no owner yet.
 func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
@@ -26,10 +26,10 @@ func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
 	}
 	created, err := tx.exec(`
 		INSERT INTO runs (`+runColumns+`, params, definition)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) ON CONFLICT DO NOTHING`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) ON CONFLICT DO NOTHING`,
 		run.Key, run.DagID, run.ID, run.Type, run.State, run.Partial, run.Served, run.Backfill, run.By,
 		timestamp(run.LogicalDate), timestamp(run.DataIntervalStart), timestamp(run.DataIntervalEnd),
-		timestamp(run.RunAfter), timestamp(run.Started), timestamp(run.Ended), run.Error, params, definition)
+		timestamp(run.RunAfter), timestamp(run.Started), timestamp(run.Ended), run.Error, toJSON(run.Options), params, definition)
 	if err == nil && created == 0 {
 		return conflictf("%s already has a run %s", run.DagID, run.ID)
 	}
@@ -176,7 +176,7 @@ func scanRun(rows *sql.Rows) (*model.Run, error) {
 	r := &model.Run{}
 	return r, rows.Scan(&r.Key, &r.DagID, &r.ID, &r.Type, &r.State, &r.Partial, &r.Served, &r.Backfill, &r.By,
 		(*timestamp)(&r.LogicalDate), (*timestamp)(&r.DataIntervalStart), (*timestamp)(&r.DataIntervalEnd),
-		(*timestamp)(&r.RunAfter), (*timestamp)(&r.Started), (*timestamp)(&r.Ended), &r.Error)
+		(*timestamp)(&r.RunAfter), (*timestamp)(&r.Started), (*timestamp)(&r.Ended), &r.Error, (*runOptions)(&r.Options))
 }
 
 // MarkRun ends, by hand, a run that has no owner. Tasks that were under way fail.

@@ -185,6 +185,7 @@ type triggerInput struct {
 		RunAfter          moment     `json:"run_after" required:"false"`
 		Conf              object     `json:"conf" required:"false"`
 		Note              noteChange `json:"note" required:"false"`
+		model.RunOptions
 	}
 }
 
@@ -199,7 +200,7 @@ func (a *dagAPI) triggerRun(ctx context.Context, in *triggerInput) (*route.Reply
 	run, err := a.scheduler.Trigger(ctx, dispatch.Trigger{
 		DagID: in.DagID, RunID: body.RunID, Conf: body.Conf.value, LogicalDate: body.LogicalDate.Time, RunAfter: body.RunAfter.Time,
 		DataIntervalStart: body.DataIntervalStart.Time, DataIntervalEnd: body.DataIntervalEnd.Time, By: route.User(ctx).Name,
-		Confined: isConfined(ctx),
+		Confined: isConfined(ctx), Options: body.RunOptions,
 	})
 	if err != nil {
 		return nil, err

@@ -65,13 +65,12 @@ func (c *Client) Trigger(ctx context.Context, request wire.Trigger) (*model.Run,
 	if err != nil {
 		return nil, err
 	}
-	body := fields{"conf": conf, "logical_date": nil}
-	if !request.LogicalDate.IsZero() {
-		body["logical_date"] = request.LogicalDate
-	}
-	if request.RunID != "" {
-		body["dag_run_id"] = request.RunID
-	}
+	body := struct {
+		Conf        fields     `json:"conf"`
+		LogicalDate *time.Time `json:"logical_date"`
+		RunID       string     `json:"dag_run_id,omitempty"`
+		model.RunOptions
+	}{conf, wire.OrNull(request.LogicalDate), request.RunID, request.Options}
 	var made struct {
 		wire.RunSummary
 		ID string `json:"dag_run_id"`

@@ -123,6 +123,7 @@ type Trigger struct {
 	// Params are name=value texts.
 	Params      []string
 	LogicalDate time.Time
+	Options     model.RunOptions
 }
 
 // An Execution is a run that is about to start or to go on.

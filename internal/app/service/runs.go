@@ -45,7 +45,7 @@ func (l *Local) Trigger(ctx context.Context, t wire.Trigger) (*model.Run, error)
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.Trigger(ctx, dispatch.Trigger{DagID: t.DagID, RunID: t.RunID, Params: t.Params, LogicalDate: t.LogicalDate})
+	run, err := s.Trigger(ctx, dispatch.Trigger{DagID: t.DagID, RunID: t.RunID, Params: t.Params, LogicalDate: t.LogicalDate, Options: t.Options})
 	return run, badName(err)
 }
 

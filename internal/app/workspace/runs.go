@@ -18,6 +18,7 @@ type Request struct {
 	// Params are name=value texts.
 	Params      []string
 	LogicalDate string
+	Options     model.RunOptions
 	// Tasks, if any, limit the run to themselves and what they need.
 	Tasks []string
 	// KeepTemporary spares the run's temporary tables, for a test to look at.
@@ -44,7 +45,7 @@ func (w *Workspace) PrepareRun(ctx context.Context, d *model.DAG, request Reques
 }
 
 func newRun(d *model.DAG, request Request) (_ *model.Run, err error) {
-	trigger := dispatch.Trigger{Params: request.Params}
+	trigger := dispatch.Trigger{Params: request.Params, Options: request.Options}
 	if request.LogicalDate != "" {
 		if trigger.LogicalDate, err = model.ParseTime(request.LogicalDate, d.Schedule.Location); err != nil {
 			return nil, model.Invalidf("logical date: %w", err)

@@ -44,7 +44,7 @@ type Layout struct {
 // decides its types. The write must be given it, to make sure that it still holds.
 func LayoutOf(ctx context.Context, session *db.Session, write Write) (*Layout, error) {
 	j, err := newJob(ctx, session, write)
-	if err != nil || !j.lasts || write.IfExists == database.Fail {
+	if err != nil || !j.lasts || write.IfExists == database.Fail || j.write.Afresh {
 		return nil, err
 	}
 	return &Layout{session: session, table: j.table, mode: j.mode, blanks: map[string][]string{}}, nil

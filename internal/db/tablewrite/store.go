@@ -21,10 +21,15 @@ func (j *job) storeAndVerify(ctx context.Context, from db.Input) (err error) {
 			return err
 		}
 	}
-	if j.result.Rows, err = j.store(ctx, from, info); err != nil {
+	isFirst, refreshes, err := j.mark(ctx)
+	if err != nil {
 		return err
 	}
-	isMade := j.lasts && (!j.keepsRows || !info.Exists)
+	isNew := !info.Exists || refreshes
+	if j.result.Rows, err = j.store(ctx, from, info, isFirst, isNew); err != nil {
+		return err
+	}
+	isMade := j.lasts && (!j.keepsRows || isNew)
 	if provisional := j.result.Rows == 0 && (isMade || info.Provisional); provisional != info.Provisional || provisional && isMade {
 		if err := j.SetProvisional(ctx, j.table, provisional); err != nil {
 			return err
@@ -36,16 +41,23 @@ func (j *job) storeAndVerify(ctx context.Context, from db.Input) (err error) {
 	return j.Inspect(ctx, j.table, j.write.Verify)
 }
 
-// store does the write unless it has been done, and counts the table's rows.
-func (j *job) store(ctx context.Context, from db.Input, info database.TableInfo) (_ int64, err error) {
-	isFirst := true
-	if j.result.Marked {
-		isFirst, err = j.Mark(ctx, j.write.By, j.table)
+// mark records the write. It reports whether this is its first time, and whether
+// it is the one that replaces the table for a full refresh.
+func (j *job) mark(ctx context.Context) (isFirst, refreshes bool, err error) {
+	if !j.result.Marked {
+		return true, j.write.Afresh, nil
 	}
+	by := j.write.By
+	if isFirst, err = j.Mark(ctx, by, j.table); isFirst && j.write.Afresh && err == nil {
+		refreshes, err = j.Mark(ctx, db.Writer{RunKey: by.RunKey, TaskID: "full refresh", Generation: by.Generation}, j.table)
+	}
+	return isFirst, refreshes, err
+}
+
+// store does the write unless it has been done, and counts the table's rows.
+func (j *job) store(ctx context.Context, from db.Input, info database.TableInfo, isFirst, isNew bool) (int64, error) {
 	switch {
-	case err != nil:
-		return 0, err
-	case !info.Exists:
+	case isNew:
 		return j.create(ctx, from)
 	case !j.keepsRows:
 		return j.replace(ctx, from)

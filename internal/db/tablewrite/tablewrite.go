@@ -34,6 +34,9 @@ type Write struct {
 	Key []string
 	// Where is the condition of ReplaceWhere.
 	Where sqlbuild.SQL
+	// Afresh, for a full refresh, replaces the table whatever the mode. Of a run's
+	// writes to one table only the first does, and the others add to that.
+	Afresh bool
 	// OnSchemaChange is Evolve if empty.
 	OnSchemaChange database.SchemaPolicy
 	// Layout, if set, is what the rows were typed for. See ErrLayoutChanged.
@@ -138,6 +141,7 @@ func newJob(ctx context.Context, session *db.Session, write Write) (*job, error)
 	if name, _ := sqltext.ParseName(j.result.Name); len(name) > 3 {
 		return nil, fmt.Errorf(`the table name %q has too many dots; write table or schema.table, with "…" around a part that holds dots`, write.Table)
 	}
+	j.write.Afresh = write.Afresh || session.StartsAfresh(ctx, j.table)
 	j.result.Temporary = write.Table == ""
 	j.lasts = !j.result.Temporary && !session.InMemory()
 	j.keepsRows = j.mode != database.Replace && (j.lasts || write.SessionReused && !j.result.Temporary)

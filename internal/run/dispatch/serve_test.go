@@ -21,7 +21,7 @@ import (
 var (
 	task    = enginetest.Task
 	succeed = enginetest.Succeed(nil)
-	aMinute  = enginetest.After(time.Minute, succeed)
+	aMinute = enginetest.After(time.Minute, succeed)
 )
 
 func TestRunsStartInOrderWithinTheirLimit(t *testing.T) {

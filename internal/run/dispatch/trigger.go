@@ -18,8 +18,9 @@ import (
 type Trigger struct {
 	DagID, RunID string
 	// Params are texts as typed after --param, and Conf is values.
-	Params []string
-	Conf   *dag.Object
+	Params  []string
+	Conf    *dag.Object
+	Options model.RunOptions
 	// A LogicalDate that has a run already is a conflict. Without one, the run's date is now.
 	LogicalDate, DataIntervalStart, DataIntervalEnd, RunAfter time.Time
 	// By is the user who asks. One who is Confined may not choose where the run
@@ -45,6 +46,7 @@ func NewRun(d *model.DAG, t Trigger) (*model.Run, error) {
 	slot := times.Manual(run.LogicalDate)
 	run.DataIntervalStart, run.DataIntervalEnd = cmp.Or(t.DataIntervalStart, slot.Start), cmp.Or(t.DataIntervalEnd, slot.End)
 	run.ID, run.By, run.RunAfter, run.Params = cmp.Or(t.RunID, run.ID), t.By, cmp.Or(t.RunAfter, run.RunAfter), params
+	run.Options = t.Options
 	return run, nil
 }
 

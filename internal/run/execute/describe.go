@@ -16,7 +16,7 @@ func (e *Executor) Describe(a Attempt) *operator.Task {
 	}
 	task.DagID, task.RunID, task.TaskID = a.Run.DagID, a.Run.ID, a.Task.ID
 	task.MapIndex, task.Item, task.TryNumber = a.Instance.MapIndex, a.Instance.Item, a.Instance.TryNumber
-	task.Generation = a.Instance.Generation
+	task.Generation, task.FullRefresh = a.Instance.Generation, a.Run.Options.FullRefresh
 	task.RetriesLeft = max(a.Task.Retries-a.Instance.RetriesUsed, 0)
 	task.LogicalDate, task.Params = a.Run.LogicalDate, a.Run.Params
 	task.DataIntervalStart, task.DataIntervalEnd = a.Run.DataIntervalStart, a.Run.DataIntervalEnd

@@ -121,7 +121,7 @@ func (e *Executor) ownTable(ctx context.Context, a Attempt, template model.Templ
 	inSQL := slices.ContainsFunc(kind.Slots(a.Task.Args), func(s registry.Slot) bool {
 		return s.Template == template && (s.Type == reflect.TypeFor[sqlbuild.SQL]() || s.Key == "parameters")
 	})
-	own.Table = watch.Table
+	own.Table, watch.Afresh = watch.Table, a.Run.Options.FullRefresh && render.Mentions(a.Task, "high_water")
 	own.HighWater = func(column string) (bool, any, error) {
 		found, err := watch.HighWater(ctx, column)
 		if inSQL {

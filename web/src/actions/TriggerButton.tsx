@@ -53,6 +53,7 @@ function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) 
   const { fields, conf } = useParamFields(details.params);
   const [typed, setTyped] = useState({ date: "", id: "" });
   const [unpause, setUnpause] = useState(false);
+  const [fullRefresh, setFullRefresh] = useState(false);
   const [refusal, setRefusal] = useState<Refusal & { typed: typeof typed }>();
   // If only the unpausing fails, trying again must not make a second run.
   const [made, setMade] = useState<string>();
@@ -62,7 +63,13 @@ function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) 
   const otherFault = (message = "") => faultsByParam(message, details.params).get("") ?? "";
 
   async function makeRun(note: string) {
-    const body = { conf, logical_date: logicalDate, dag_run_id: typed.id.trim() || null, note: note.trim() || null };
+    const body = {
+      conf,
+      logical_date: logicalDate,
+      dag_run_id: typed.id.trim() || null,
+      note: note.trim() || null,
+      full_refresh: fullRefresh || undefined,
+    };
     setRefusal(undefined);
     try {
       return (await api<{ dag_run_id: string }>(`${dag}/dagRuns`, { body })).dag_run_id;
@@ -98,6 +105,9 @@ function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) 
   return (
     <Confirm title={`Trigger ${dagId}`} verb="Trigger" action={trigger} onClose={onClose}>
       {Object.keys(details.params).length ? fields(refusal) : <p className="muted">This DAG has no params.</p>}
+      <Check on={fullRefresh} onChange={setFullRefresh}>
+        Full refresh: incremental tasks start from nothing, and replace their tables
+      </Check>
       <details className="actions-more">
         <summary>Logical date, run id and note</summary>
         <div className="stack">
