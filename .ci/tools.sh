@@ -57,3 +57,5 @@ export PINTAIL_TEST_AIRFLOW_PYTHON=$tools/airflow/bin/python
 
 command -v make >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends make; } >/dev/null
 command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core; } >/dev/null
+# The core packages have the programs alone, and so start no service.
+[[ -x /usr/sbin/mariadbd && -x /usr/bin/mariadb ]] || { apt-get update -qq && apt-get install -y -qq --no-install-recommends mariadb-server-core mariadb-client-core; } >/dev/null

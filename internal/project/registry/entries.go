@@ -9,15 +9,16 @@ import (
 
 // addEntries describes a field tagged entries:"KEY". It takes that key's value
 // when it is written as a map, and keeps the order: it is a list of structs,
-// each a name and then a value of the key's own type.
-func (s *shape) addEntries(field reflect.StructField) error {
+// each a name and then a value.
+func (s *shape) addEntries(field reflect.StructField, outer []reflect.Type) error {
 	key, t := findKey(s.keys, field.Tag.Get("entries")), field.Type
 	if key == nil || t.Kind() != reflect.Slice || t.Elem().Kind() != reflect.Struct || t.Elem().NumField() != 2 ||
-		t.Elem().Field(0).Type.Kind() != reflect.String || t.Elem().Field(1).Type != key.Type {
-		return errors.New("the entries tag names an earlier key, on a list of structs with a name and a value of that key's type")
+		t.Elem().Field(0).Type.Kind() != reflect.String {
+		return errors.New("the entries tag names an earlier key, on a list of structs with a name and a value")
 	}
-	key.entries = &Key{Name: key.Name, Enum: key.Enum, Type: t, index: field.Index, shape: &shape{form: formEntries, elem: key.shape}}
-	return nil
+	elem, err := shapeOf(t.Elem().Field(1).Type, outer)
+	key.entries = &Key{Name: key.Name, Enum: key.Enum, Type: t, index: field.Index, shape: &shape{form: formEntries, elem: elem}}
+	return err
 }
 
 // fieldFor returns the key as the field that takes a raw value describes it.

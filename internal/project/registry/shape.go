@@ -128,7 +128,7 @@ func (s *shape) addKeys(t reflect.Type, index []int, outer []reflect.Type) error
 			key, err = describeKey(field, outer)
 			s.keys = append(s.keys, key)
 		case field.Tag.Get("entries") != "":
-			err = s.addEntries(field)
+			err = s.addEntries(field, outer)
 		case field.Anonymous && field.Type.Kind() == reflect.Struct:
 			err = s.addKeys(field.Type, field.Index, outer)
 		case strings.Contains(string(field.Tag), "key:"):
