@@ -67,6 +67,10 @@ type Access struct {
 	Inspect bool
 	// Notify tells the user what the connection is waiting for.
 	Notify func(message string)
+	// Reader names the person who reads, and is empty for a task. A reader gives
+	// way to tasks: Cancel is called if the connection keeps one waiting too long.
+	Reader string
+	Cancel func(cause error)
 }
 
 // A Conn is a connection, for one goroutine at a time. Table names reach it as

@@ -1,4 +1,4 @@
-// Package db is how tasks resolveTable databases. It runs scripts and writes tables in
+// Package db is how tasks reach databases. It runs scripts and writes tables in
 // transactions, makes tasks take turns where they must, and brings tables from
 // one connection to another. A database.Driver does the part that differs.
 package db
@@ -55,6 +55,13 @@ type Request struct {
 	Scratch string
 	// Notify, if set, tells the user what the session is waiting for.
 	Notify func(message string)
+	// Reader names the person whose session this is, such as "ann on the SQL port",
+	// for the log of a task that waits. The session then connects as previews do.
+	Reader string
+	// Cancel is called, from another goroutine, when a task that needs the file
+	// alone has waited 30 s for a reader's open connection. The caller must then
+	// stop what is running, and Pause or Close the session.
+	Cancel func(cause error)
 }
 
 // Open starts a session, which the caller must close. Sessions may have to
@@ -90,7 +97,10 @@ func (m *Manager) open(driver database.Driver, conn connection.Connection, reque
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", request.ConnID, err)
 	}
-	return &Session{manager: m, request: request, source: source, dialect: driver.Dialect(), names: map[dag.Table]sqltext.Name{}}, nil
+	return &Session{
+		manager: m, request: request, source: source, dialect: driver.Dialect(),
+		readOnly: request.Reader != "", names: map[dag.Table]sqltext.Name{},
+	}, nil
 }
 
 func (m *Manager) find(ctx context.Context, request Request) (conn connection.Connection, _ database.Driver, err error) {

@@ -158,7 +158,7 @@ func (s *Session) connected(ctx context.Context, statements []sqlbuild.Statement
 	if err := s.admitAttached(ctx, tokens); err != nil {
 		return err
 	}
-	access := database.Access{Inspect: s.readOnly}
+	var access database.Access
 	if s.source.Isolates(tokens) {
 		access.Isolated = tokens
 		if err := s.disconnect(); err != nil {
@@ -181,10 +181,11 @@ func (s *Session) connect(ctx context.Context, access database.Access) error {
 	if s.conn != nil {
 		return nil
 	}
+	access.Inspect = access.Inspect || s.readOnly
 	if err := s.admit(ctx, access); err != nil {
 		return fmt.Errorf("connection %s: %w", s.request.ConnID, err)
 	}
-	access.Notify = s.request.Notify
+	access.Notify, access.Reader, access.Cancel = s.request.Notify, s.request.Reader, s.request.Cancel
 	conn, err := s.source.Connect(ctx, access)
 	if err != nil {
 		return fmt.Errorf("connection %s: %w", s.request.ConnID, err)

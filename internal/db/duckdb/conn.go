@@ -18,6 +18,8 @@ type conn struct {
 	*link
 	source *source
 	lease  *lease
+	// reader is nil for a task.
+	reader *person
 	spoilt bool
 	notify func(message string)
 }
@@ -78,6 +80,6 @@ func (c *conn) MakeSchema(ctx context.Context, table sqltext.Name) error {
 
 func (c *conn) Close() error {
 	c.close()
-	c.source.driver.pool.release(c.lease, c.spoilt)
+	c.source.driver.pool.release(c.lease, c.reader, c.spoilt)
 	return nil
 }

@@ -7,8 +7,10 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
@@ -25,6 +27,8 @@ type Options struct {
 	Connections *connection.Resolver
 	// Files serves the remote paths in SQL.
 	Files *storage.Client
+	// Patience is how long a task waits for readers before it cancels them, and 30 s if zero.
+	Patience time.Duration
 }
 
 // A Driver opens DuckDB databases. A process must have only one, since two
@@ -37,7 +41,9 @@ type Driver struct {
 
 // NewDriver returns a driver. Nothing of DuckDB runs until it is needed.
 func NewDriver(options Options) *Driver {
-	return &Driver{options: options, pool: pool{leases: map[string]*lease{}, changed: make(chan struct{})}}
+	return &Driver{options: options, pool: pool{
+		leases: map[string]*lease{}, changed: make(chan struct{}), patience: cmp.Or(options.Patience, 30*time.Second),
+	}}
 }
 
 // Dialect returns DuckDB's.

@@ -49,6 +49,9 @@ func whenUnlocked(ctx context.Context, files map[string]bool, waiting func(strin
 				if !signs[path+signSuffix] {
 					waiting(fmt.Sprintf("waiting for %s, which is locked by %s", path, holder))
 				}
+				if readers, _ := os.ReadFile(path + readersSuffix); len(readers) > 0 {
+					waiting(fmt.Sprintf("waiting for %s, which is locked by %s for %s", path, holder, readers))
+				}
 				free, signs[path+signSuffix] = false, true
 				_ = os.WriteFile(path+signSuffix, nil, 0o600) // With no sign we wait all the same.
 			} else if len(signs) == 0 && time.Since(started) < headStart && isAwaited(path) {

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,6 +29,8 @@ type pool struct {
 	queue  []*request
 	// changed is closed and replaced when a request may be able to go on.
 	changed chan struct{}
+	// patience is how long a task waits for readers before it cancels them.
+	patience time.Duration
 }
 
 // A request asks for an instance, and the sole use of some files by it.
@@ -37,8 +40,10 @@ type request struct {
 	// private says that the instance is not to be shared, and inspect that any
 	// signature will do.
 	private, inspect bool
-	notify           func(string)
-	open             func(waiting func(string)) (*instance, error)
+	// reader is nil for a task.
+	reader *person
+	notify func(string)
+	open   func(waiting func(string)) (*instance, error)
 }
 
 // A lease is an instance's hold on its files.
@@ -51,6 +56,9 @@ type lease struct {
 	opened   time.Time
 	users    int
 	idle     *time.Timer
+	// readers are the people among the users, and watched says that watch is running for them.
+	readers []*person
+	watched bool
 	// A retired lease takes no new users, and closes after its last.
 	retired, closing bool
 }
@@ -78,11 +86,11 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 	defer wait.End(ctx)
 	p.update(func() { p.queue = append(p.queue, wanted) })
 	defer p.update(func() { p.queue = slices.DeleteFunc(p.queue, func(r *request) bool { return r == wanted }) })
-	slow := time.After(quietWait)
+	slow, late := time.After(quietWait), time.After(p.patience)
 	for ctx.Err() == nil {
 		p.mu.Lock()
 		held, isNew = p.grant(wanted)
-		changed, message := p.changed, p.waitingFor(wanted)
+		changed, message, readers := p.changed, p.waitingFor(wanted), p.readersBefore(wanted)
 		p.mu.Unlock()
 		if held != nil {
 			return held, isNew, nil
@@ -92,11 +100,16 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 			wanted.notify(message)
 			slow = nil
 		}
+		if late == nil {
+			cancelReaders(readers, wanted.paths, p.patience, wanted.notify)
+		}
 		select {
+		case <-late:
+			late = nil
 		case <-ctx.Done():
 		case <-changed:
 		case <-slow:
-			wanted.notify(fmt.Sprintf("waiting for other tasks to finish with %s", strings.Join(wanted.paths, " and ")))
+			wanted.notify(fmt.Sprintf("waiting for %s to finish with %s", cmp.Or(names(readers), "other tasks"), strings.Join(wanted.paths, " and ")))
 		}
 	}
 	return nil, false, ctx.Err()
@@ -104,6 +117,9 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 
 func (p *pool) grant(wanted *request) (held *lease, isNew bool) {
 	for _, earlier := range p.queue[:slices.Index(p.queue, wanted)] {
+		if earlier.reader != nil && wanted.reader == nil {
+			continue // A task never queues behind a person.
+		}
 		if slices.ContainsFunc(earlier.paths, func(path string) bool { return slices.Contains(wanted.paths, path) }) {
 			return nil, false
 		}
@@ -119,15 +135,18 @@ func (p *pool) grant(wanted *request) (held *lease, isNew bool) {
 			continue
 		}
 		if current.admits(wanted) {
-			current.users++
+			p.join(current, wanted.reader)
 			return current, false
 		}
-		p.retire(current)
+		if wanted.reader == nil || current.users == 0 {
+			p.retire(current)
+		}
 	}
 	if !free {
 		return nil, false
 	}
-	held = &lease{paths: wanted.paths, signature: wanted.signature, users: 1, retired: wanted.private}
+	held = &lease{paths: wanted.paths, signature: wanted.signature, retired: wanted.private}
+	p.join(held, wanted.reader)
 	for _, path := range wanted.paths {
 		p.leases[path] = held
 	}
@@ -149,9 +168,10 @@ func (p *pool) waitingFor(wanted *request) string {
 }
 
 // release ends one user's part in a lease. A spoilt instance is not used again.
-func (p *pool) release(held *lease, spoilt bool) {
+func (p *pool) release(held *lease, reader *person, spoilt bool) {
 	p.mu.Lock()
 	held.users--
+	held.readers = slices.DeleteFunc(held.readers, func(r *person) bool { return r == reader })
 	held.retired = held.retired || spoilt
 	closeNow := held.users == 0 && held.retired
 	held.closing = closeNow
@@ -188,6 +208,7 @@ func (p *pool) close(held *lease) {
 
 func (p *pool) forget(held *lease) {
 	p.update(func() {
+		held.readers = nil
 		for _, path := range held.paths {
 			delete(p.leases, path)
 		}

@@ -51,7 +51,9 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		return nil, err
 	}
 	files := s.databaseFiles(access.Isolated)
+	reader := newReader(access)
 	lease, err := s.driver.pool.acquire(ctx, &request{
+		reader:    reader,
 		paths:     slices.Sorted(maps.Keys(files)),
 		signature: s.config.signature(),
 		private:   access.Isolated != nil || !s.config.isFile,
@@ -66,10 +68,10 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 	}
 	link, err := lease.instance.connect(ctx, client)
 	if err != nil {
-		s.driver.pool.release(lease, true)
+		s.driver.pool.release(lease, reader, true)
 		return nil, err
 	}
-	return &conn{link: link, source: s, lease: lease, notify: withoutRepeats(access.Notify)}, nil
+	return &conn{link: link, source: s, lease: lease, reader: reader, notify: withoutRepeats(access.Notify)}, nil
 }
 
 // databaseFiles returns the files that a connection opens, and whether it writes each.
