@@ -33,6 +33,10 @@ type Effects struct {
 	// Queries only read, and each may be just a table's name. Script may write.
 	Queries []database.SQL
 	Script  database.SQL
+	// Parameters are the values that are bound to that SQL.
+	Parameters any
+	// Shape describes the table that the task makes or checks.
+	Shape Shape
 
 	// Triggers is the id of a DAG that the task starts, with its key params.
 	Triggers string
