@@ -45,6 +45,7 @@ func (s *session) backfillCommand() *cobra.Command {
 	flags.StringVar(&given.Redo, "redo", "none", "`WHICH` dates that have a run are run again: none, failed or completed")
 	flags.BoolVar(&given.Backwards, "backwards", false, "start with the latest date")
 	flags.StringArrayVarP(&given.Params, "param", "p", nil, "set a param, as `NAME=VALUE`; may be repeated")
+	addSelectFlags(command, &given.RunOptions)
 	flags.BoolVar(&given.noWait, "no-wait", false, "queue the runs for the server, and return")
 	command.AddCommand(
 		&cobra.Command{

@@ -106,6 +106,7 @@ func (s *session) trigger(ctx context.Context, at service.Service, dagID, runID 
 	if err != nil {
 		return nil, err
 	}
+	s.noteAdded(run)
 	if d.Paused {
 		s.err.Note("%s is paused, so the run stays queued until: %s", d.ID, s.commandFor("unpause", d.ID))
 	}

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -24,6 +26,25 @@ func addRequestFlags(command *cobra.Command, request *workspace.Request) {
 
 func addOptionFlags(command *cobra.Command, options *model.RunOptions) {
 	command.Flags().BoolVar(&options.FullRefresh, "full-refresh", false, "have tasks that go on from where they were start from nothing, and replace their tables")
+	addSelectFlags(command, options)
+}
+
+// addSelectFlags adds the flags that have a run do less.
+func addSelectFlags(command *cobra.Command, options *model.RunOptions) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&options.Select, "select", "s", nil,
+		"run only what `SELECTOR` matches: task, task+ (and what follows), +task (and what it needs), a group, a glob or tag:name; may be repeated")
+	flags.StringArrayVar(&options.Exclude, "exclude", nil, "leave out what `SELECTOR` matches; may be repeated")
+}
+
+// noteAdded tells of the tasks that run though they were not selected.
+func (s *session) noteAdded(run *model.Run) {
+	if selection := run.Options.Selection; selection != nil && !s.quiet {
+		for _, id := range slices.Sorted(maps.Keys(selection.Added)) {
+			s.err.Note("%s.", selection.Added[id])
+		}
+		_ = s.err.Flush() // Main reports any error.
+	}
 }
 
 func (s *session) runCommand() *cobra.Command {
@@ -47,6 +68,7 @@ func (s *session) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			s.noteAdded(execution.Run)
 			return s.finish(ctx, s.local, execution)
 		},
 	}
@@ -54,7 +76,9 @@ func (s *session) runCommand() *cobra.Command {
 	addOptionFlags(command, &request.Options)
 	command.Flags().StringArrayVar(&request.Tasks, "task", nil, "run only the task or group `ID` and what it needs; may be repeated")
 	command.Flags().BoolVarP(&s.quiet, "quiet", "q", false, "print only failures")
-	s.completeFlag(command, "task", taskIDs)
+	for _, flag := range []string{"task", "select", "exclude"} {
+		s.completeFlag(command, flag, taskIDs)
+	}
 	return command
 }
 

@@ -43,6 +43,11 @@ type Run struct {
 // they hold for its retries and on every worker.
 type RunOptions struct {
 	FullRefresh bool `json:"full_refresh,omitempty" doc:"Tasks that go on from where they were start from nothing, and replace their table. Airflow has no such field."`
+
+	Select  []string `json:"select,omitempty" doc:"Run only these: a task, task+, +task, a group, a glob or tag:name. Airflow has no such field."`
+	Exclude []string `json:"exclude,omitempty" doc:"Leave these out, written as for select. Airflow has no such field."`
+	// Selection is nil if the run has all its DAG's tasks, as was asked. No request can set it.
+	Selection *Selection `json:"-"`
 }
 
 // The run types.

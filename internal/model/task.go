@@ -60,6 +60,8 @@ type Task struct {
 
 	DocMD   string
 	Outlets []string
+	// Tags are words to select the task by.
+	Tags []string
 }
 
 // OperatorName is the task's operator, as its author knows it.

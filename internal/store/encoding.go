@@ -37,9 +37,18 @@ func (i *timestamp) Scan(stored any) error {
 // runOptions scans a run's options from their JSON.
 type runOptions model.RunOptions
 
+// storedOptions are a run's options, with the part that no request has.
+type storedOptions struct {
+	model.RunOptions
+	Selection *model.Selection `json:"selection,omitempty"`
+}
+
 func (o *runOptions) Scan(stored any) error {
 	if text, _ := stored.(string); text != "{}" {
-		return json.Unmarshal([]byte(text), o)
+		options, err := fromJSON[storedOptions](text)
+		*o = runOptions(options.RunOptions)
+		o.Selection = options.Selection
+		return err
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) ON CONFLICT DO NOTHING`,
 		run.Key, run.DagID, run.ID, run.Type, run.State, run.Partial, run.Served, run.Backfill, run.By,
 		timestamp(run.LogicalDate), timestamp(run.DataIntervalStart), timestamp(run.DataIntervalEnd),
-		timestamp(run.RunAfter), timestamp(run.Started), timestamp(run.Ended), run.Error, toJSON(run.Options), params, definition)
+		timestamp(run.RunAfter), timestamp(run.Started), timestamp(run.Ended), run.Error, toJSON(storedOptions{run.Options, run.Options.Selection}), params, definition)
 	if err == nil && created == 0 {
 		return conflictf("%s already has a run %s", run.DagID, run.ID)
 	}

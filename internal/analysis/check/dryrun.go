@@ -60,6 +60,9 @@ func (r *DryRun) Result(from *model.Task, name string) (any, error) {
 	if instance != nil && instance.State.Finished() {
 		return instance.Result, nil
 	}
+	if selection := r.run.Options.Selection; selection != nil && selection.Tables[task.ID].Name != "" {
+		return selection.Tables[task.ID], nil
+	}
 	declared := r.effectsOf(task)
 	if table := declared.Result.Table; table.Name != "" && !r.listing {
 		if task.Expand != nil {

@@ -22,6 +22,7 @@ type BackfillPostBody struct {
 	ReprocessBehavior  string `json:"reprocess_behavior,omitempty" enum:"none,failed,completed" default:"none"`
 	MaxActiveRuns      int    `json:"max_active_runs,omitempty" minimum:"1" doc:"Without it, the backfill shares the DAG's own max_active_runs."`
 	RunOnLatestVersion *bool  `json:"run_on_latest_version,omitempty"`
+	model.RunOptions
 }
 
 // Submit makes the backfill or, for a dry run, only says which runs it would have.
@@ -32,7 +33,7 @@ func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dr
 	if b.RunOnLatestVersion != nil && !*b.RunOnLatestVersion && b.ReprocessBehavior != "none" {
 		return nil, nil, route.Unprocessable("body.run_on_latest_version", "a backfill always runs the DAG as it is now; to use a run's own definition, clear the run")
 	}
-	backfill, plan, err := s.Backfill(ctx, dispatch.Backfill{By: route.User(ctx).Name, Confined: isConfined(ctx), DryRun: dryRun, Backfill: store.Backfill{
+	backfill, plan, err := s.Backfill(ctx, dispatch.Backfill{By: route.User(ctx).Name, Confined: isConfined(ctx), DryRun: dryRun, Options: b.RunOptions, Backfill: store.Backfill{
 		DagID: b.DagID, From: b.FromDate.Time, To: b.ToDate.Time, Redo: b.ReprocessBehavior,
 		MaxActiveRuns: b.MaxActiveRuns, Backwards: b.RunBackwards, Params: b.DagRunConf.value,
 	}})

@@ -48,4 +48,5 @@ type Backfill struct {
 	Backwards     bool   `json:"run_backwards"`
 	// Params are name=value texts.
 	Params []string `json:"-"`
+	model.RunOptions
 }

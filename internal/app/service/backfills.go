@@ -15,7 +15,7 @@ func (l *Local) backfill(ctx context.Context, b wire.Backfill, dryRun bool) (*st
 	if err != nil {
 		return nil, nil, err
 	}
-	return s.Backfill(ctx, dispatch.Backfill{ParamTexts: b.Params, DryRun: dryRun, Backfill: store.Backfill{
+	return s.Backfill(ctx, dispatch.Backfill{ParamTexts: b.Params, Options: b.RunOptions, DryRun: dryRun, Backfill: store.Backfill{
 		DagID: b.DagID, From: b.From, To: b.To, Redo: b.Redo, MaxActiveRuns: b.MaxActiveRuns, Backwards: b.Backwards,
 	}})
 }

@@ -32,7 +32,15 @@ func (w *Workspace) PrepareRun(ctx context.Context, d *model.DAG, request Reques
 		return nil, err
 	}
 	job := engine.Job{DAG: d, Run: run, KeepTemporary: request.KeepTemporary}
-	if len(request.Tasks) > 0 {
+	if run.Options.Selects() {
+		for _, name := range request.Tasks {
+			run.Options.Select = append(run.Options.Select, "+"+name)
+		}
+		w.learnSecretsOf(ctx, run)
+		if err := w.Select(ctx, d, run); err != nil {
+			return nil, err
+		}
+	} else if len(request.Tasks) > 0 {
 		if job.Only, err = plan.NewGraph(d).Select(request.Tasks); err != nil {
 			return nil, model.Invalid(err)
 		}

@@ -56,6 +56,7 @@ type keysOfTask struct {
 	Queue          string        `key:"queue" doc:"With several machines, the queue of the workers that may run it."`
 	DocMD          string        `key:"doc_md" doc:"Notes for readers, in Markdown."`
 	Outlets        []string      `key:"outlets" doc:"The URIs of assets that the task changes."`
+	Tags           []string      `key:"tags" doc:"Words to select the task by, as in --select tag:name."`
 	Expand         any           `key:"expand" doc:"A list, or a template that gives one. The task runs once for each {{ item }}."`
 }
 

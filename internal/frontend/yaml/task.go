@@ -167,6 +167,9 @@ func (b *builder) readCommonKey(task *model.Task, entry yamldoc.Entry) (common b
 		b.refuseTemplate(entry)
 	case "doc_md":
 		setKey(b, &task.DocMD, "", entry)
+	case "tags":
+		setKey(b, &task.Tags, nil, entry)
+		b.refuseTemplate(entry)
 	case "outlets":
 		setKey(b, &task.Outlets, nil, entry)
 		b.refuseTemplate(entry)

@@ -32,7 +32,7 @@ func CommonKeys() []string {
 	return []string{
 		"depends_on", "trigger_rule", "teardown", "retries", "retry_delay", "retry_exponential_backoff",
 		"max_retry_delay", "execution_timeout", "depends_on_past", "pool", "pool_slots",
-		"priority_weight", "queue", "doc_md", "outlets", "expand",
+		"priority_weight", "queue", "doc_md", "outlets", "tags", "expand",
 	}
 }
 

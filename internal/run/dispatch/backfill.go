@@ -25,7 +25,8 @@ type Backfill struct {
 	store.Backfill
 	// ParamTexts are as typed after --param.
 	ParamTexts []string
-	// By and Confined are as in a Trigger.
+	// Options, By and Confined are as in a Trigger.
+	Options          model.RunOptions
 	By               string
 	Confined, DryRun bool
 }
@@ -36,6 +37,9 @@ func (d *Dispatcher) Backfill(ctx context.Context, request Backfill) (*store.Bac
 	definition, err := d.Project.FindDAG(request.DagID)
 	if err != nil {
 		return nil, nil, err
+	}
+	if request.Options.FullRefresh {
+		return nil, nil, model.Invalidf("each run of a backfill would replace the one before; trigger one run with a full refresh")
 	}
 	planner := &backfillPlanner{Dispatcher: d, Backfill: request, dag: definition, given: request.Params.Keys()}
 	for _, text := range request.ParamTexts {
@@ -90,7 +94,7 @@ func (run PlannedRun) save(tx *store.Tx, d *model.DAG, backfill int64) error {
 		run.Backfill = backfill
 		return run.reopening.Save(tx)
 	}
-	if run.Backfill = backfill; run.found != dag.None {
+	if run.Backfill = backfill; run.isRepeat {
 		run.ID += fmt.Sprintf("_%d", backfill) // The earlier run stays on record.
 	}
 	return engine.Queue(tx, d, run.Run)

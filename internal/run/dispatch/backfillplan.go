@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -27,6 +28,8 @@ type PlannedRun struct {
 	reopening *engine.Reopening
 	// found is the state of the date's latest run when the plan was made.
 	found dag.State
+	// isRepeat says that the date has a run already, if only a partial one.
+	isRepeat bool
 }
 
 // A backfillPlanner decides what each date of a backfill gets.
@@ -55,20 +58,36 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 		if at := slices.IndexFunc(earlier, func(run *model.Run) bool { return !run.Partial }); at >= 0 {
 			latest = earlier[at]
 		}
+		found, options := latest.State, p.Backfill.Options
+		// A run of the same selection counts as the date's too.
+		if at := slices.IndexFunc(earlier, func(run *model.Run) bool { return !run.Partial || options.Selects() && options.SelectsAs(run.Options) }); at >= 0 {
+			latest = earlier[at]
+		}
 		switch redo := p.Backfill.Redo; {
-		case latest.State == dag.Failed && redo == "failed":
+		case latest.State == dag.Failed && redo == "failed" && !options.Selects():
 			err = p.planResumption(ctx, latest, earlier, appends)
-		case latest.State == dag.None, latest.State.Finished() && redo == "completed":
+		case latest.State == dag.None, latest.State.Finished() && redo == "completed", latest.State == dag.Failed && redo == "failed":
 			run := RunFor(p.dag.ID, model.BackfillRun, slot)
-			run.Params, run.By = p.Backfill.Params, p.Backfill.By
-			p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, found: latest.State})
-			err = p.noteRepeats(ctx, earlier, appends)
+			run.Params, run.By, run.Options = p.Backfill.Params, p.Backfill.By, options
+			p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, found: found, isRepeat: len(earlier) > 0})
+			if err = p.Project.Select(ctx, p.dag, run); err == nil {
+				err = p.noteRepeats(ctx, earlier, selectedAppends(run, appends))
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// selectedAppends leaves out the appends of tasks that a run does not have.
+func selectedAppends(run *model.Run, appends map[string][]string) map[string][]string {
+	if selection := run.Options.Selection; selection != nil {
+		appends = maps.Clone(appends)
+		maps.DeleteFunc(appends, func(id string, _ []string) bool { return !selection.Tasks[id] })
+	}
+	return appends
 }
 
 // planResumption goes on with a failed run, as a retry on the present definition would.

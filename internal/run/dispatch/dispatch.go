@@ -35,6 +35,8 @@ type Project interface {
 	Protect(d *model.DAG, params *dag.Object)
 	// Confine refuses the params and the run id that only an admin may choose.
 	Confine(d *model.DAG, params *dag.Object, runID string) error
+	// Select settles which tasks a new run has, if its options choose among them.
+	Select(ctx context.Context, d *model.DAG, run *model.Run) error
 	// PrepareJob gives a job its pools, and fails if it could never finish.
 	PrepareJob(ctx context.Context, job *engine.Job) error
 	// ReadsBackSharedData reports whether a run reads data that any other run of its DAG would replace.

@@ -82,9 +82,12 @@ func (d *Dispatcher) queue(ctx context.Context, definition *model.DAG, t Trigger
 		return nil, err
 	}
 	d.Project.Protect(definition, run.Params)
+	if err := d.Project.Select(ctx, definition, run); err != nil {
+		return nil, err
+	}
 	defer d.Wake()
 	return run, d.Store.Update(ctx, func(tx *store.Tx) error {
-		if !t.LogicalDate.IsZero() {
+		if !t.LogicalDate.IsZero() && !run.Partial {
 			if state, err := tx.StateOn(run.DagID, run.LogicalDate); err != nil {
 				return err
 			} else if state != dag.None {

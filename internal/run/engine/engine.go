@@ -76,6 +76,9 @@ type Watcher interface {
 // Start records a new run and drives it to its end. Cancelling ctx stops the
 // run, which then fails. The error is for a store that cannot be written.
 func (e *Engine) Start(ctx context.Context, job Job) ([]*model.Instance, error) {
+	if selection := job.Run.Options.Selection; selection != nil {
+		job.Only = selection.Tasks
+	}
 	job.Run.Partial = job.Only != nil && len(job.Only) < len(job.DAG.Tasks)
 	r := e.register(job)
 	defer e.unregister(r)
@@ -91,9 +94,11 @@ func Queue(tx *store.Tx, d *model.DAG, run *model.Run) error {
 	if err := tx.CreateRun(run, d.Source); err != nil {
 		return err
 	}
-	instances := make([]model.Instance, len(d.Tasks))
-	for i, task := range d.Tasks {
-		instances[i] = model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}
+	instances := make([]model.Instance, 0, len(d.Tasks))
+	for _, task := range d.Tasks {
+		if selection := run.Options.Selection; selection == nil || selection.Tasks[task.ID] {
+			instances = append(instances, model.Instance{TaskID: task.ID, MapIndex: model.NotMapped})
+		}
 	}
 	if err := tx.SaveInstances(run.Key, instances...); err != nil {
 		return err

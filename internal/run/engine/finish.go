@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -34,7 +35,11 @@ func (r *runner) propagate(n *node) {
 	r.results.Store(n.task.ID, n.self.Result)
 	skipped := n.self.Skips
 	if n.self.Branched {
-		skipped = r.graph.SkippedByBranch(n.task.ID, model.Leaves[string](n.self.Result))
+		followed := model.Leaves[string](n.self.Result)
+		if r.Only != nil { // The way on may lead through tasks that are left out.
+			followed = slices.Collect(maps.Keys(r.others.graph.WithDownstream(followed)))
+		}
+		skipped = r.graph.SkippedByBranch(n.task.ID, followed)
 	}
 	for _, other := range r.inRun(skipped) {
 		other.skippedByBranch = true

@@ -60,14 +60,17 @@ type taskInstance struct {
 }
 
 func (r *runner) makeNodes() {
-	r.nodes, r.byID = nil, make(map[string]*node, len(r.DAG.Tasks))
-	for order, task := range r.DAG.Tasks {
-		if r.Only == nil || r.Only[task.ID] {
-			n := &node{task: task, order: order}
-			n.self = &taskInstance{Instance: model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}, node: n}
-			r.nodes = append(r.nodes, n)
-			r.byID[task.ID] = n
-		}
+	d := r.DAG
+	if r.Only != nil {
+		d = r.others.graph.Limit(d, r.Only)
+		r.graph = plan.NewGraph(d)
+	}
+	r.nodes, r.byID = nil, make(map[string]*node, len(d.Tasks))
+	for order, task := range d.Tasks {
+		n := &node{task: task, order: order}
+		n.self = &taskInstance{Instance: model.Instance{TaskID: task.ID, MapIndex: model.NotMapped}, node: n}
+		r.nodes = append(r.nodes, n)
+		r.byID[task.ID] = n
 	}
 }
 

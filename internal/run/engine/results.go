@@ -38,6 +38,11 @@ func (o others) Result(from *model.Task, name string) (any, error) {
 	if !o.graph.Needs(from.ID, other.ID) {
 		return nil, fmt.Errorf("%s may not have run yet; add it to the depends_on of %s", other.ID, from.ID)
 	}
+	if selection := o.run.Options.Selection; selection != nil {
+		if table, isLeftOut := selection.Tables[other.ID]; isLeftOut {
+			return table, nil
+		}
+	}
 	return o.resultOf(other.ID)
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pintail-data/pintail/internal/analysis/lineage"
@@ -57,11 +58,13 @@ func (r *runner) restore(ctx context.Context) (added []*taskInstance, err error)
 		return nil, err
 	}
 	if r.Run.Partial {
-		var ids []string
+		r.Only = map[string]bool{}
 		for _, instance := range recorded {
-			ids = append(ids, instance.TaskID)
+			r.Only[instance.TaskID] = true
 		}
-		r.Only = r.graph.WithUpstream(ids)
+		if r.Run.Options.Selection == nil {
+			r.Only = r.others.graph.WithUpstream(slices.Collect(maps.Keys(r.Only)))
+		}
 		r.makeNodes()
 	}
 	known := make(map[*node]bool, len(r.nodes))
@@ -124,7 +127,7 @@ func (r *runner) readBy(n *node) []*node {
 	}
 	var ids []string
 	for _, name := range names {
-		if task, err := r.graph.Resolve(n.task.ID, name); err == nil {
+		if task, err := r.others.graph.Resolve(n.task.ID, name); err == nil {
 			ids = append(ids, task.ID)
 		}
 	}

@@ -118,6 +118,9 @@ const stopTimeout = 5 * time.Second
 func (e *Executor) Run(ctx context.Context, a Attempt, report func(Outcome)) {
 	defer e.ScopeSecrets(&a)()
 	log := e.openLog(ctx, a)
+	if selection := a.Run.Options.Selection; selection != nil && selection.Added[a.Task.ID] != "" {
+		log.line(selection.Added[a.Task.ID])
+	}
 	if a.Task.Timeout > 0 && !e.keepsTime(a.Task) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, a.Task.Timeout, fmt.Errorf("timed out after %s (execution_timeout)", a.Task.Timeout))

@@ -89,12 +89,7 @@ func (g *Graph) Needs(task, other string) bool {
 // Select gives the named tasks or groups, and all that they need.
 func (g *Graph) Select(names []string) (map[string]bool, error) {
 	var chosen []string
-	named := byName(g.ids())
-	for id, task := range g.tasks {
-		for _, group := range task.Groups {
-			named[group] = append(named[group], id)
-		}
-	}
+	named := g.named()
 	for _, name := range names {
 		members := named[name]
 		if len(members) == 0 {
@@ -104,6 +99,17 @@ func (g *Graph) Select(names []string) (map[string]bool, error) {
 		chosen = append(chosen, members...)
 	}
 	return reach(chosen, func(id string) []string { return slices.Concat(g.upstream(id), g.tasks[id].Teardowns) }), nil
+}
+
+// named lists the tasks that each task's or group's id stands for.
+func (g *Graph) named() map[string][]string {
+	named := byName(g.ids())
+	for id, task := range g.tasks {
+		for _, group := range task.Groups {
+			named[group] = append(named[group], id)
+		}
+	}
+	return named
 }
 
 // WithUpstream gives those of ids that are tasks, and all that they need.

@@ -76,3 +76,6 @@ func (p Project) ReadsBackSharedData(context.Context, *model.DAG, *model.Run) bo
 
 // ServerIsUp gives HasServer.
 func (p Project) ServerIsUp(context.Context) bool { return p.HasServer }
+
+// Select leaves every run with all its tasks.
+func (Project) Select(context.Context, *model.DAG, *model.Run) error { return nil }
