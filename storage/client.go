@@ -59,6 +59,8 @@ type Client struct {
 	// defaults stand in for the default connections, by type.
 	defaults map[string]connection.Connection
 	stores   *storeCache
+	// checkWrite is nil unless writes are guarded.
+	checkWrite func(ctx context.Context, connID string) error
 }
 
 // NewClient returns a client, which connects to nothing until a path is used.
@@ -120,6 +122,9 @@ func (c *Client) locateRemote(ctx context.Context, place dag.Location) (location
 	}
 	at.service, at.connection = s.schemes[0], conn.ID
 	at.store, err = c.stores.get(ctx, s, conn, place)
+	if c.checkWrite != nil {
+		at.store = guardedStore{at.store, c, conn.ID}
+	}
 	return at, err
 }
 

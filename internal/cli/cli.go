@@ -41,6 +41,9 @@ type session struct {
 	dir   string
 	json  bool
 	quiet bool
+	// environment is the value of --env, and leaveEnvironment is nil without it.
+	environment      string
+	leaveEnvironment func()
 	// supervises says that serve and worker are to run in a copy of the program.
 	supervises bool
 
@@ -78,6 +81,9 @@ func (s *session) execute(args []string) int {
 			err = closeErr
 		}
 	}
+	if s.leaveEnvironment != nil {
+		s.leaveEnvironment()
+	}
 	if flushErr := s.out.Flush(); err == nil {
 		err = flushErr
 	}
@@ -97,12 +103,13 @@ func (s *session) rootCommand() *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			s.started = true
-			return s.enterDir()
+			return errors.Join(s.enterDir(), s.enterEnvironment(command))
 		},
 	}
 	root.PersistentFlags().StringVarP(&s.dir, "directory", "C", "", "start in `DIR` instead of the current folder")
+	root.PersistentFlags().StringVar(&s.environment, "env", "", "work in the environment `NAME`, which reads the main one's data and never changes it")
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print one JSON document")
 	_ = root.MarkPersistentFlagDirname("directory")
 	add := func(title string, commands ...*cobra.Command) {
@@ -116,7 +123,7 @@ func (s *session) rootCommand() *cobra.Command {
 	add("Pipelines:", s.initCommand(), s.runCommand(), s.checkCommand(), s.renderCommand(), s.nextCommand(), s.schemaCommand())
 	add("Server:", append([]*cobra.Command{s.serveCommand(), s.workerCommand(), s.workersCommand()}, s.controlCommands()...)...)
 	add("History:", s.runsCommand(), s.logsCommand(), s.retryCommand(), s.cancelCommand())
-	add("Data:", s.queryCommand(), s.databasesCommand(), s.fsCommand(), s.syncCommand())
+	add("Data:", s.queryCommand(), s.diffCommand(), s.databasesCommand(), s.fsCommand(), s.syncCommand())
 	add("Settings:", s.connectionsCommand(), s.variablesCommand(), s.poolsCommand(), s.usersCommand(), s.storeCommand())
 	root.AddCommand(s.versionCommand())
 	return root

@@ -120,6 +120,9 @@ func (s *session) commandFor(args ...string) string {
 	if here, err := project.Find(s.startDir); s.workspace != nil && (err != nil || here != s.workspace.Dir) {
 		words = append(words, "-C", s.shorten(s.workspace.Dir))
 	}
+	if s.environment != "" {
+		words = append(words, "--env", s.environment)
+	}
 	return commandLine(append(words, args...)...)
 }
 

@@ -44,12 +44,20 @@ func (c *Conn) Count(ctx context.Context, from string, args ...any) (int64, erro
 }
 
 // RunCompiled runs a statement, and gives an error its line in the script.
-func (c *Conn) RunCompiled(ctx context.Context, statement sqlbuild.Statement, sink database.RowSink) error {
+func (c *Conn) RunCompiled(ctx context.Context, statement sqlbuild.Statement, sink database.RowSink) (err error) {
+	if c.session.manager.environment != nil {
+		if statement.Text, err = c.confine(ctx, statement); err != nil {
+			return statement.Locate(err)
+		}
+	}
 	return statement.Locate(c.Run(ctx, statement.Text, statement.Args, sink))
 }
 
 // Transact does work in one transaction. Given a table, it waits for other processes that write it.
 func (c *Conn) Transact(ctx context.Context, table sqltext.Name, work func() error) error {
+	if err := c.session.CheckWritable(); err != nil && table != nil {
+		return err
+	}
 	err := c.Begin(ctx, table)
 	if err == nil {
 		err = work()

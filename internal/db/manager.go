@@ -32,6 +32,8 @@ type Manager struct {
 	spillDir    sharing.Path
 	// placement is nil on a single machine.
 	placement Placement
+	// environment is nil in the main one.
+	environment *Environment
 }
 
 // NewManager returns a manager with a driver for each conn_type. It opens nothing.
@@ -62,6 +64,9 @@ type Request struct {
 	// alone has waited 30 s for a reader's open connection. The caller must then
 	// stop what is running, and Pause or Close the session.
 	Cancel func(cause error)
+
+	// isForeign says that the database is not the environment's own.
+	isForeign bool
 }
 
 // Open starts a session, which the caller must close. Sessions may have to
@@ -75,6 +80,9 @@ func (m *Manager) Open(ctx context.Context, request Request) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if m.environment != nil {
+		return m.enter(ctx, driver, conn, request)
+	}
 	return m.open(driver, conn, request)
 }
 
@@ -86,6 +94,7 @@ func (m *Manager) openMemory(like Request) (*Session, error) {
 		return nil, errors.New("files are read and written by DuckDB, which has no driver here")
 	}
 	like.ConnID, like.HookParams = kind, new(dag.Object).Set("database", database.InMemory)
+	like.isForeign = false
 	return m.open(driver, connection.Connection{Type: kind}, like)
 }
 

@@ -119,7 +119,7 @@ func (m *Manager) Exists(ctx context.Context, table dag.Table) (found bool, err 
 		if err := session.connect(ctx, database.Access{Inspect: true}); err != nil {
 			return err
 		}
-		found, err = session.conn.HasTable(ctx, name)
+		found, err = session.conn.CanRead(ctx, name)
 		return err
 	})
 	if errors.Is(err, database.ErrNoDatabase) {

@@ -94,7 +94,7 @@ func (w *Watch) HighWater(ctx context.Context, column string) (HighWater, error)
 }
 
 func (c *Conn) highWater(ctx context.Context, table sqltext.Name, column string) (found HighWater, err error) {
-	if found.Exists, err = c.HasTable(ctx, table); err != nil || !found.Exists || column == "" {
+	if found.Exists, err = c.CanRead(ctx, table); err != nil || !found.Exists || column == "" {
 		return found, err
 	}
 	columns, err := c.Columns(ctx, table)

@@ -24,7 +24,7 @@ func (p *Project) readConfig(env environment) (*contents, error) {
 		return nil, err
 	}
 	root, problems := yamldoc.Parse(configFile, text)
-	r := configReader{contents: &contents{definitions: definitions{}, environment: env}, problems: problems}
+	r := configReader{contents: &contents{definitions: map[string]definitions{}, environment: env}, problems: problems}
 	if root != nil {
 		r.read(root)
 	}
@@ -44,14 +44,24 @@ func (r *configReader) report(at dag.Position, format string, args ...any) {
 
 func (r *configReader) read(root *yamldoc.Node) {
 	top := &section{reader: r, node: root}
-	for _, entry := range r.entries("connections", top.get("connections")) {
-		r.connection(entry)
-	}
-	for _, entry := range r.entries("variables", top.get("variables")) {
-		r.definitions.add(connection.Variables, entry)
+	r.readDefinitions("", top)
+	for _, entry := range r.entries("environments", top.get("environments")) {
+		r.readEnvironment(entry)
 	}
 	r.settings = readSettings(top)
 	top.close()
+}
+
+func (r *configReader) readDefinitions(environment string, s *section) {
+	found := definitions{}
+	for _, entry := range r.entries("connections", s.get("connections")) {
+		r.checkConnection(entry)
+		found.add(connection.Connections, entry)
+	}
+	for _, entry := range r.entries("variables", s.get("variables")) {
+		found.add(connection.Variables, entry)
+	}
+	r.definitions[environment] = found
 }
 
 func (r *configReader) entries(name string, node *yamldoc.Node) []yamldoc.Entry {
@@ -64,7 +74,7 @@ func (r *configReader) entries(name string, node *yamldoc.Node) []yamldoc.Entry 
 	return node.Entries
 }
 
-func (r *configReader) connection(entry yamldoc.Entry) {
+func (r *configReader) checkConnection(entry yamldoc.Entry) {
 	if kind := entry.Value.Kind; kind != yamldoc.String && kind != yamldoc.Map {
 		r.report(entry.At, "connection %q must be a URI or a map of fields, not %s", entry.Key, kind)
 	}
@@ -75,7 +85,6 @@ func (r *configReader) connection(entry yamldoc.Entry) {
 			r.report(field.At, "unknown key %q in connection %q%s", name, entry.Key, suggest.Hint(name, names))
 		}
 	}
-	r.definitions.add(connection.Connections, entry)
 }
 
 // hideValues cuts a problem's excerpt down to its key. In a file with mistakes

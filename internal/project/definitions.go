@@ -26,17 +26,20 @@ func (d definitions) add(kind connection.Kind, entry yamldoc.Entry) {
 }
 
 // A source looks definitions up in whatever a project holds at the time.
-type source struct{ project *Project }
+type source struct {
+	project     *Project
+	environment string
+}
 
 func (source) Name() string { return configFile }
 
 func (s source) Keys(_ context.Context, kind connection.Kind) ([]string, error) {
-	return slices.Sorted(maps.Keys(s.project.current.Load().definitions[kind])), nil
+	return slices.Sorted(maps.Keys(s.project.current.Load().definitions[s.environment][kind])), nil
 }
 
 func (s source) Lookup(_ context.Context, kind connection.Kind, key string) (string, bool, error) {
 	current := s.project.current.Load()
-	node, found := current.definitions[kind][key]
+	node, found := current.definitions[s.environment][kind][key]
 	if !found {
 		return "", false, nil
 	}

@@ -27,6 +27,8 @@ const (
 type Project struct {
 	// Dir is the project's folder, and Home that of its state. Both are absolute.
 	Dir, Home string
+	// Environment is empty in the main one, whose home is MainHome.
+	Environment, MainHome string
 	// Shared holds logs and scratch tables: a bucket's folder, or an absolute one.
 	Shared dag.Path
 	// Env includes the entries of .env, as of the last Reload.
@@ -38,8 +40,9 @@ type Project struct {
 
 // contents are what the project's files held at one time.
 type contents struct {
-	settings    Settings
-	definitions definitions
+	settings Settings
+	// definitions are by environment, and the main one has no name.
+	definitions map[string]definitions
 	environment
 }
 
@@ -100,7 +103,7 @@ func Open(dir string, env Env) (*Project, error) {
 			p.Shared.URL = filepath.Join(dir, place.Key)
 		}
 	}
-	return p, nil
+	return p, p.enterEnvironment()
 }
 
 // Getenv gives a variable of Env, or "".
@@ -136,7 +139,7 @@ func (p *Project) Reload() error {
 func (p *Project) Settings() *Settings { return &p.current.Load().settings }
 
 // Source returns the connections and variables of pintail.yaml. It follows Reload.
-func (p *Project) Source() connection.Source { return source{p} }
+func (p *Project) Source() connection.Source { return source{project: p} }
 
 // DotEnv yields the entries of .env, and then those of the environment that won
 // over them, so that the sensitive ones can be masked.

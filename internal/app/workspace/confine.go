@@ -18,7 +18,7 @@ func (w *Workspace) Confine(d *model.DAG, params *dag.Object, runID string) erro
 func (w *Workspace) ConfineExtra(extra *dag.Object) error { return w.guard().CheckExtra(extra) }
 
 func (w *Workspace) guard() parampolicy.Guard {
-	protected := append(w.Project.Files(), w.Home, filepath.Join(w.Dir, "dags"), filepath.Join(w.Dir, ".venv"))
+	protected := append(w.Project.Files(), w.MainHome, filepath.Join(w.Dir, "dags"), filepath.Join(w.Dir, ".venv"))
 	if w.executor.Shared.IsLocal() {
 		protected = append(protected, w.Shared.URL)
 	}

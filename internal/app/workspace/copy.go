@@ -91,7 +91,9 @@ func (w *Workspace) openStore(ctx context.Context, url string) (*store.Store, er
 }
 
 // KeyFile holds the key to the stored secrets, unless the environment does.
-func (w *Workspace) KeyFile() string { return filepath.Join(w.Home, "secret.key") }
+func (w *Workspace) KeyFile() string { return keyFileIn(w.Home) }
+
+func keyFileIn(home string) string { return filepath.Join(home, "secret.key") }
 
 func (w *Workspace) copyFiles(ctx context.Context) (count int, err error) {
 	for _, name := range []string{"logs", "scratch"} {

@@ -109,7 +109,7 @@ func (w *Workspace) ownVariables() (entries []string) {
 		}
 	}
 	if w.Getenv("PINTAIL_HOME") != "" {
-		entries = append(entries, "PINTAIL_HOME="+w.Home) // It may be relative.
+		entries = append(entries, "PINTAIL_HOME="+w.MainHome) // It may be relative.
 	}
 	return entries
 }

@@ -68,6 +68,8 @@ type Workspace struct {
 
 	opening sync.Mutex
 	store   *store.Store
+	// mainStore is nil outside an environment.
+	mainStore *mainStore
 	// dispatcher serves commands and tasks. It is made with the store.
 	dispatcher *dispatch.Dispatcher
 	// index is nil until a scheduler has loaded all the DAGs.
@@ -89,12 +91,19 @@ func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {
 		return nil, err
 	}
 	w.Connections = connection.NewResolver(w.Masker, environmentSource{env}, p.Source(), storedSource{w}, defaultSource{p.Home})
+	var environment *db.Environment
+	if p.Environment != "" {
+		environment = w.connectEnvironment()
+	}
 	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName)}
 	w.Loader = load.Loader{Dir: w.Dir, Builtin: parts.DAGs.IDs(), Frontends: []frontend.Frontend{
 		godag.Frontend{YAML: files, Sources: parts.DAGs}, airflow.NewParser(python, w.Project, w.Connections), files,
 	}}
 	w.Files = storage.NewClient(w.Connections)
 	w.Databases = db.NewManager(w.Connections, parts.Drivers(w))
+	if environment != nil {
+		w.confineTo(environment)
+	}
 	w.executor = &execute.Executor{
 		Shared: shared.Path{Path: p.Shared, Files: w.Files},
 		Home:   p.Home, Catalog: operators, Masker: w.Masker, CloudQueryURL: p.Settings().CloudQueryURL,
@@ -172,7 +181,7 @@ func (w *Workspace) LearnSecrets(ctx context.Context) {
 
 // Close ends whatever was started.
 func (w *Workspace) Close() error {
-	err := errors.Join(w.executor.Processes.Close(), w.Databases.Close())
+	err := errors.Join(w.executor.Processes.Close(), w.Databases.Close(), w.mainStore.close())
 	if w.store != nil {
 		err = errors.Join(err, w.store.Close())
 	}

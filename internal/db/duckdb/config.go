@@ -24,6 +24,8 @@ type config struct {
 	autoinstall bool
 	readOnly    bool
 	queue       string
+	// base, if set, is the file whose tables show where the database has none.
+	base string
 	// options are given to DuckDB as it starts.
 	options map[string]string
 	// settings are set in order, once the extensions have loaded.

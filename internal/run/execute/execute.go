@@ -191,6 +191,9 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 	}
 	ctx, end := taskenv.Begin(withAttempt(ctx, a), task)
 	defer func() { err = errors.Join(err, end()) }()
+	if err := e.confine(ctx, op, task); err != nil {
+		return outcome, err
+	}
 	declared := effects.Of(op, task)
 	result, err := op.Run(ctx, task)
 	if err != nil {

@@ -154,14 +154,19 @@ func isObsolete(queued store.Notification, run *model.Run) bool {
 }
 
 // targetOf says whom the run's own definition would have told. It is nil if the
-// run has since been given a definition that names nobody.
+// run has since been given a definition that names nobody, or if its environment
+// does not define the connection.
 func (n *notifier) targetOf(ctx context.Context, d *delivery) (*model.Notification, error) {
 	definition, err := n.Definition(ctx, d.run)
 	if err != nil {
 		return nil, err
 	}
 	n.Project.Protect(definition, d.run.Params)
-	return map[string]*model.Notification{failure: definition.OnFailure, success: definition.OnSuccess, late: definition.OnLate}[d.Kind], nil
+	target := map[string]*model.Notification{failure: definition.OnFailure, success: definition.OnSuccess, late: definition.OnLate}[d.Kind]
+	if env := n.Executor.Databases.Environment(); env != nil && target != nil && !env.Defines(ctx, target.ConnID) {
+		return nil, nil
+	}
+	return target, nil
 }
 
 // attempt sends a notification once its connection has a slot for it.

@@ -1,0 +1,127 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/effects"
+	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/operator"
+)
+
+// confine readies an operator to run in an environment, if there is one. Its
+// local files move to the environment's folder, it gets copies of the inherited
+// tables that it changes, and it is refused the main environment's databases.
+func (e *Executor) confine(ctx context.Context, op operator.Operator, task *operator.Task) error {
+	env := e.Databases.Environment()
+	if env == nil {
+		return nil
+	}
+	declared := effects.Of(op, task)
+	if err := moveFiles(env, op, task, declared); err != nil {
+		return err
+	}
+	prepare := func(request db.Request, work func(*db.Session) error) error {
+		request.Notify = task.Notify
+		session, err := e.Databases.Open(ctx, request)
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(session), session.Close())
+	}
+	var err error
+	for _, write := range declared.DeclaredWrites() {
+		if write.Table.Name != "" && err == nil {
+			err = prepare(declared.RequestFor(write.Table), func(s *db.Session) error {
+				if err := s.CheckWritable(); err != nil || write.Mode == operator.Replace {
+					return operator.NoRetry(err)
+				}
+				return s.CopyUp(ctx, write.Table)
+			})
+		}
+	}
+	if !declared.Incomplete {
+		return err
+	}
+	// Other programs open the database themselves, so they see only its own tables, and nothing stops their writes.
+	for _, request := range declared.Requests() {
+		if err == nil {
+			err = prepare(request, func(s *db.Session) error { return operator.NoRetry(s.CheckWritable()) })
+		}
+	}
+	for _, read := range declared.Reads {
+		if read.Table.Name != "" && read.Table.File == "" && read.Table.Database == "" && err == nil {
+			err = prepare(declared.RequestFor(read.Table), func(s *db.Session) error { return s.CopyUp(ctx, read.Table) })
+		}
+	}
+	return err
+}
+
+// moveFiles has an operator write its local files in the environment's folder,
+// and read from there those that the environment has written.
+func moveFiles(env *db.Environment, op operator.Operator, task *operator.Task, declared effects.Effects) error {
+	moves := map[dag.Path]dag.Path{}
+	for _, read := range declared.Reads {
+		if place := read.Path.Location(); read.Path.URL != "" && place.IsLocal() {
+			if found, _ := filepath.Glob(filepath.Clean(env.OwnPath(place.Key))); found != nil {
+				moves[read.Path] = dag.Path{URL: env.OwnPath(place.Key)}
+			}
+		}
+	}
+	for _, write := range declared.Writes {
+		if place := write.Path.Location(); write.Path.URL != "" && place.IsLocal() {
+			own := env.OwnPath(place.Key)
+			moves[write.Path] = dag.Path{URL: own}
+			if info, err := os.Stat(place.Key); err == nil && info.IsDir() {
+				if err := os.MkdirAll(own, 0o777); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if len(moves) == 0 {
+		return nil
+	}
+	for from, to := range moves {
+		if from != to {
+			fmt.Fprintf(task.Log, "In the environment %s, %s is %s\n", env.Name, from.URL, to.URL)
+		}
+	}
+	replacePaths(reflect.ValueOf(op), moves)
+	for _, write := range effects.Of(op, task).Writes {
+		if place := write.Path.Location(); write.Path.URL != "" && place.IsLocal() && env.OwnPath(place.Key) != place.Key {
+			return operator.NoRetry(fmt.Errorf("the environment %s may not write %s, and none of the task's keys is that path", env.Name, write.Path.URL))
+		}
+	}
+	return nil
+}
+
+// replacePaths changes the paths in an operator's keys.
+func replacePaths(value reflect.Value, moves map[dag.Path]dag.Path) {
+	switch value.Kind() {
+	case reflect.Pointer:
+		replacePaths(value.Elem(), moves)
+	case reflect.Slice:
+		for i := range value.Len() {
+			replacePaths(value.Index(i), moves)
+		}
+	case reflect.Struct:
+		if value.Type() == reflect.TypeFor[dag.Path]() && value.CanSet() {
+			if to, moved := moves[value.Interface().(dag.Path)]; moved {
+				value.Set(reflect.ValueOf(to))
+			}
+			return
+		}
+		for i := range value.NumField() {
+			if field := value.Type().Field(i); field.Anonymous || field.Tag.Get("key") != "" {
+				replacePaths(value.Field(i), moves)
+			}
+		}
+	default:
+	}
+}
