@@ -32,6 +32,8 @@ type Found struct {
 	Info
 	// Below is the file's path inside the folder that matched, if one did.
 	Below string
+	// StagedAt, if set, is where to read the file, which has yet to be put at its path.
+	StagedAt dag.Path
 }
 
 // Expand is Glob, except that a folder that matches stands for every file below it.
@@ -44,7 +46,7 @@ func (c *Client) Expand(ctx context.Context, pattern dag.Path) ([]Found, error) 
 	var files []Found
 	for _, e := range entries {
 		if !at.isFolder(e.Info) {
-			files = append(files, Found{at.info(e.Info), e.below})
+			files = append(files, Found{Info: at.info(e.Info), Below: e.below})
 		}
 	}
 	return files, at.fail("listing", err)

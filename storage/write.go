@@ -5,14 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/pintail-data/pintail/dag"
-	"github.com/pintail-data/pintail/internal/connectors/object"
 )
 
 // Write replaces a file with content, durably, and whole or not at all.
@@ -86,8 +82,8 @@ func (w *Writer) Abort() {
 
 // ReplaceFolders has write make a tree of folders at a local path. Each of its
 // innermost folders then replaces the folder of that name below root: in one
-// step on a disk, and file by file in a bucket, for which the tree is made in
-// scratch. Whatever else root holds stays.
+// step on a disk, and in a bucket, all at once as ExpandSettled sees them. For
+// a bucket the tree is made in scratch. Whatever else root holds stays.
 func (c *Client) ReplaceFolders(ctx context.Context, root dag.Path, scratch string, write func(draft string) error) error {
 	to, err := c.locate(ctx, root)
 	if err != nil {
@@ -108,25 +104,5 @@ func (c *Client) ReplaceFolders(ctx context.Context, root dag.Path, scratch stri
 	if err := errors.Join(os.Mkdir(draft, 0o700), write(draft)); err != nil {
 		return err
 	}
-	written, err := c.Copy(ctx, dag.Path{URL: draft}, to.WithKey(folderKey(to.Key)), nil)
-	if err != nil {
-		return err
-	}
-	return to.fail("removing old files from", to.removeStale(ctx, written))
-}
-
-// removeStale deletes all else from the folders that hold the written files.
-func (l location) removeStale(ctx context.Context, written []dag.Path) error {
-	fresh, folders := map[string]bool{}, map[object.Info]bool{}
-	for _, p := range written {
-		key := p.Location().Key
-		folder, _ := path.Split(key)
-		fresh[key], folders[object.Info{Key: folder}] = true, true
-	}
-	contents, err := l.expand(ctx, slices.Collect(maps.Keys(folders)))
-	if err != nil {
-		return err
-	}
-	stale := slices.DeleteFunc(keysOf(contents), func(key string) bool { return fresh[key] || key == folderKey(key) })
-	return l.store.Delete(ctx, l.Bucket, stale)
+	return to.fail("writing", to.publish(ctx, draft))
 }
