@@ -46,6 +46,7 @@ type TaskOptions struct {
 	PoolSlots          int             `key:"pool_slots"`
 	PriorityWeight     int             `key:"priority_weight"`
 	Queue              string          `key:"queue"`
+	Description        string          `key:"description"`
 	DocMD              string          `key:"doc_md"`
 	Outlets            []string        `key:"outlets"`
 	// Expand is a template that gives a list. The operator runs once for each

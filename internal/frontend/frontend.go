@@ -47,7 +47,8 @@ type Cacher interface {
 type File struct {
 	Name, Text string
 	// Read gives the text of another file of the project. The server parses the
-	// definition again when a file that was asked for changes or appears.
+	// definition again when a file that was asked for changes or appears. A name
+	// that ends in a slash gives the names of that folder's files, one on each line.
 	Read func(name string) (string, error)
 }
 

@@ -58,8 +58,10 @@ type Task struct {
 	PriorityWeight int
 	Queue          string
 
-	DocMD   string
-	Outlets []string
+	// Description says in a line what the task makes. It is stored as the comment on its table.
+	Description string
+	DocMD       string
+	Outlets     []string
 	// Tags are words to select the task by.
 	Tags []string
 }
@@ -83,6 +85,14 @@ type Template struct {
 	// Verbatim says that the lines of Source are lines of the file, each
 	// starting at At.Column, as in a .sql file or a YAML | block.
 	Verbatim bool
+	// Macros, if set, are those of the project that it calls.
+	Macros *Macros
+}
+
+// Macros are some of a project's macros, and the files that define them.
+type Macros struct {
+	Names []string
+	Files []Template
 }
 
 // PositionOf turns a line and column of Source, from 1, into a place in the

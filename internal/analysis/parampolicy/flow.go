@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
 	"github.com/pintail-data/pintail/internal/template/jinja"
+	"github.com/pintail-data/pintail/internal/template/render"
 )
 
 // A task is one under review, with its templates outlined.
@@ -32,7 +33,7 @@ func outline(t model.Template) jinja.Outline {
 	if !registry.HasMarkup(t) {
 		return jinja.Outline{Segments: []jinja.Segment{{Text: t.Source}}}
 	}
-	parsed, err := jinja.Parse(t.Source)
+	parsed, err := render.Parse(t)
 	if err != nil {
 		return jinja.Outline{} // It cannot run either.
 	}

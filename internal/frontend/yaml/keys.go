@@ -54,6 +54,7 @@ type keysOfTask struct {
 	PoolSlots      int           `key:"pool_slots" default:"1" doc:"How many slots it holds."`
 	PriorityWeight int           `key:"priority_weight" default:"1" doc:"Higher starts first."`
 	Queue          string        `key:"queue" doc:"With several machines, the queue of the workers that may run it."`
+	Description    string        `key:"description" doc:"A line about what the task makes. It is stored as the comment on its table."`
 	DocMD          string        `key:"doc_md" doc:"Notes for readers, in Markdown."`
 	Outlets        []string      `key:"outlets" doc:"The URIs of assets that the task changes."`
 	Tags           []string      `key:"tags" doc:"Words to select the task by, as in --select tag:name."`

@@ -36,7 +36,7 @@ func (b *builder) readMain(key *registry.Key, entry yamldoc.Entry) setting {
 	}
 	main.Value = scripts
 	if key.Type.Kind() != reflect.Slice {
-		main.Value = joinStatements(model.Leaves[model.Template](scripts))
+		main.Value = b.joinStatements(model.Leaves[model.Template](scripts))
 	}
 	return main
 }
@@ -56,16 +56,18 @@ func (b *builder) readNamedScripts(key *registry.Key, entry yamldoc.Entry) setti
 func (b *builder) readScript(written model.Template, suffix string) (model.Template, usage) {
 	name := strings.TrimSpace(written.Source)
 	if !strings.HasSuffix(name, suffix) || strings.Contains(name, "\n") {
-		return written, b.Inspect(written)
+		linked, found := b.link(written)
+		return linked.(model.Template), found
 	}
 	found, err := b.findFile(name)
 	switch {
 	case err == nil:
-		script := model.Template{Source: b.dag.Source.Files[found], At: dag.Position{File: found, Line: 1, Column: 1}, Verbatim: true}
-		if _, inspected := b.scripts[found]; !inspected {
-			b.scripts[found] = b.Inspect(script)
+		script, inspected := b.scripts[found]
+		if !inspected {
+			script.Value, script.usage = b.link(fileTemplate(found, b.dag.Source.Files[found]))
+			b.scripts[found] = script
 		}
-		return script, b.scripts[found]
+		return script.Value.(model.Template), script.usage
 	case !errors.Is(err, fs.ErrNotExist):
 		b.Report(written.At, "%v", yamldoc.AsProblem(found, err))
 	case registry.HasMarkup(written):
@@ -98,12 +100,16 @@ func (b *builder) findFile(name string) (found string, err error) {
 	return found, err
 }
 
-func joinStatements(statements []model.Template) model.Template {
+func (b *builder) joinStatements(statements []model.Template) model.Template {
 	if len(statements) == 1 {
 		return statements[0]
 	}
 	var script strings.Builder
+	var macros []string
 	for _, statement := range statements {
+		if statement.Macros != nil {
+			macros = append(macros, statement.Macros.Names...)
+		}
 		text := strings.TrimSpace(statement.Source)
 		script.WriteString(text)
 		switch lastLine := text[strings.LastIndexByte(text, '\n')+1:]; {
@@ -114,5 +120,9 @@ func joinStatements(statements []model.Template) model.Template {
 		}
 		script.WriteString("\n")
 	}
-	return model.Template{Source: script.String(), At: statements[0].At}
+	joined := model.Template{Source: script.String(), At: statements[0].At}
+	if macros == nil {
+		return joined
+	}
+	return b.library().Link(joined, macros)
 }

@@ -33,7 +33,8 @@ func (b *builder) readTask(v *vertex, declaration yamldoc.Entry, s *scope) {
 		switch {
 		case entry.Key == "depends_on":
 			b.readDependsOn(v, entry)
-		case b.catalog.Kind(entry.Key) != nil, b.readCommonKey(task, entry):
+		case b.catalog.Kind(entry.Key) != nil:
+		case (!registry.YieldsToOperator(entry.Key) || !accepts(kind, entry.Key)) && b.readCommonKey(task, entry):
 		case accepts(kind, entry.Key):
 			settings = append(settings, b.readSetting(entry))
 		default:
@@ -165,6 +166,8 @@ func (b *builder) readCommonKey(task *model.Task, entry yamldoc.Entry) (common b
 	case "queue":
 		setKey(b, &task.Queue, "", entry)
 		b.refuseTemplate(entry)
+	case "description":
+		setKey(b, &task.Description, "", entry)
 	case "doc_md":
 		setKey(b, &task.DocMD, "", entry)
 	case "tags":

@@ -10,8 +10,9 @@ import (
 type usage []render.Uses
 
 func (b *builder) readSetting(entry yamldoc.Entry) setting {
-	arg := argOf(entry)
-	return setting{Arg: arg, usage: b.Inspect(arg.Value)}
+	read := setting{Arg: argOf(entry)}
+	read.Value, read.usage = b.link(read.Value)
+	return read
 }
 
 // applyUsage records what a task's templates refer to.

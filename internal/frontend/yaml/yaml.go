@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
+	"github.com/pintail-data/pintail/internal/template/render"
 )
 
 // Frontend is the frontend.Scanner for YAML.
@@ -37,7 +38,7 @@ func (f Frontend) Rebuild(source model.Source) (*model.DAG, error) {
 // from read, and is added to the DAG's Source.
 func (f Frontend) Build(source model.Source, read func(name string) (string, error)) frontend.Outcome {
 	source.Files = maps.Clone(source.Files)
-	b := builder{catalog: f.Catalog, readFile: read, dag: &model.DAG{Source: source}, scripts: map[string]usage{}}
+	b := builder{catalog: f.Catalog, readFile: read, dag: &model.DAG{Source: source}, scripts: map[string]setting{}}
 	root, problems := yamldoc.Parse(source.File, source.Files[source.File])
 	b.Problems = problems
 	if root != nil {
@@ -83,8 +84,10 @@ type builder struct {
 	catalog  *registry.Registry
 	readFile func(name string) (string, error)
 	dag      *model.DAG
-	// scripts holds what each file that a main argument names refers to.
-	scripts map[string]usage
+	// scripts holds each file that a main argument names, and what it refers to.
+	scripts map[string]setting
+	// macros is nil until a template needs it.
+	macros *render.Library
 	// intervalStart and intervalEnd are uses of the two ends of the data interval.
 	intervalStart, intervalEnd dag.Position
 }

@@ -19,7 +19,11 @@ import (
 
 // ReadFile returns a file's text, as Decode gives it. A file over
 // dag.MaxFileBytes is refused. Problems call the file by name.
+// A path that ends in a slash gives the names of a folder's files, one on each line.
 func ReadFile(path, name string) (string, error) {
+	if strings.HasSuffix(path, "/") {
+		return listFiles(path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -33,6 +37,17 @@ func ReadFile(path, name string) (string, error) {
 		return "", tooLarge(name)
 	}
 	return Decode(name, data)
+}
+
+func listFiles(folder string) (string, error) {
+	entries, err := os.ReadDir(folder)
+	var names []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return strings.Join(names, "\n"), err
 }
 
 // Decode turns UTF-8, or what a byte order mark announces, into text whose

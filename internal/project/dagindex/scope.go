@@ -18,7 +18,8 @@ import (
 type scope struct {
 	// folders are those to watch, and true for the ones that hold DAG files.
 	folders map[string]bool
-	// paths are files, and the links and folders on the way to them.
+	// paths are files, and the links and folders on the way to them. One that ends
+	// in a slash is a folder that was listed.
 	paths map[string]bool
 }
 
@@ -36,7 +37,9 @@ func (x *Index) scope() scope {
 	}
 	for _, f := range x.files {
 		for _, in := range f.inputs {
-			t.trace(in.path)
+			if target := t.trace(filepath.Clean(in.path)); target != "" && strings.HasSuffix(in.path, "/") {
+				t.add(target + "/")
+			}
 		}
 		if f.parsed != nil {
 			for _, path := range f.parsed.Paths {
@@ -57,7 +60,7 @@ func (s scope) equal(other scope) bool {
 // covers reports whether an event may make a difference to the index.
 func (s scope) covers(event fsnotify.Event) bool {
 	path := filepath.Clean(event.Name)
-	if _, watched := s.folders[path]; watched || s.paths[path] {
+	if _, watched := s.folders[path]; watched || s.paths[path] || s.paths[filepath.Dir(path)+"/"] {
 		return true
 	}
 	name := filepath.Base(path)

@@ -58,6 +58,9 @@ func (l Loader) Open(path string, read func(path, name string) (string, error)) 
 		if filepath.IsAbs(name) {
 			return read(name, name)
 		}
+		if strings.HasSuffix(name, "/") {
+			return read(filepath.Join(l.Dir, name)+"/", name)
+		}
 		return read(filepath.Join(l.Dir, name), name)
 	}}
 	if _, isBuiltin := l.Builtin[path]; isBuiltin {

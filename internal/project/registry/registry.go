@@ -32,9 +32,13 @@ func CommonKeys() []string {
 	return []string{
 		"depends_on", "trigger_rule", "teardown", "retries", "retry_delay", "retry_exponential_backoff",
 		"max_retry_delay", "execution_timeout", "depends_on_past", "pool", "pool_slots",
-		"priority_weight", "queue", "doc_md", "outlets", "tags", "expand",
+		"priority_weight", "queue", "description", "doc_md", "outlets", "tags", "expand",
 	}
 }
+
+// YieldsToOperator reports whether an operator may have a key of its own in place of a common one.
+// These are newer than some operators.
+func YieldsToOperator(key string) bool { return key == "description" || key == "tags" }
 
 // New describes the prototypes, which are pointers to structs.
 func New(prototypes ...operator.Operator) (*Registry, error) {
@@ -52,7 +56,7 @@ func New(prototypes ...operator.Operator) (*Registry, error) {
 	reserved := append(CommonKeys(), "tasks", "default_args")
 	for _, kind := range c.kinds {
 		for _, key := range kind.Keys {
-			if slices.Contains(reserved, key.Name) {
+			if slices.Contains(reserved, key.Name) && !YieldsToOperator(key.Name) {
 				return nil, fmt.Errorf("operator %T: the key %q belongs to every task or group", kind.Prototype, key.Name)
 			}
 			if other := c.byName[key.Name]; other != nil && other != kind {

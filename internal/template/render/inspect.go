@@ -23,6 +23,8 @@ type Uses struct {
 	DynamicRefs []dag.Position
 	// Names are the top-level names that must be defined, and Params the params.
 	Names, Params []Use
+	// Unknown are the names, guarded or not, that the context lacks. They may be the project's macros.
+	Unknown []string
 }
 
 // Inspect parses t and lists what it uses. Its errors are *model.Problem.
@@ -31,27 +33,30 @@ func Inspect(t model.Template) (Uses, error) {
 	if _, ok := jinja.PlainText(t.Source); ok {
 		return uses, nil
 	}
-	template, err := jinja.Parse(t.Source)
+	template, err := Parse(t)
 	if err != nil {
-		return uses, locate(t, err)
+		return uses, err
 	}
 	found, err := template.Inspect(jinja.Host{Filters: filters()})
 	if err != nil {
 		return uses, locate(t, err)
 	}
-	locator := jinja.Locator{Source: t.Source}
+	locator := newLocator(t)
 	slices.SortStableFunc(found.Uses, func(a, b jinja.Use) int { return cmp.Compare(a.Offset, b.Offset) })
 	for _, use := range found.Uses {
-		uses.addName(use, t.PositionOf(locator.Locate(use.Offset)))
+		uses.addName(use, locator.at(use.Offset))
 	}
 	slices.SortStableFunc(found.Calls, func(a, b jinja.CallSite) int { return cmp.Compare(a.Offset, b.Offset) })
 	for _, call := range found.Calls {
-		uses.addCall(call, t.PositionOf(locator.Locate(call.Offset)))
+		uses.addCall(call, locator.at(call.Offset))
 	}
 	return uses, nil
 }
 
 func (u *Uses) addName(use jinja.Use, at dag.Position) {
+	if !slices.Contains(Names(), use.Name) && !slices.Contains(u.Unknown, use.Name) {
+		u.Unknown = append(u.Unknown, use.Name)
+	}
 	switch {
 	case use.Guarded:
 	case use.Member == "":

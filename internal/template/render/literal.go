@@ -18,13 +18,13 @@ var syntaxPattern = sync.OnceValue(func() *regexp.Regexp {
 func piecesOf(t model.Template, markup jinja.Markup) []dag.Piece {
 	pieces := make([]dag.Piece, len(markup))
 	positions := map[int]dag.Position{} // A loop prints from the same few places.
-	locator := jinja.Locator{Source: t.Source}
+	locator := newLocator(t)
 	for i, piece := range markup {
 		pieces[i] = dag.Piece{Text: piece.Text, IsValue: piece.IsValue, Value: piece.Value}
 		if literal := piece.Literal; literal != nil {
 			at, known := positions[literal.Offset]
 			if !known {
-				at = t.PositionOf(locator.Locate(literal.Offset))
+				at = locator.at(literal.Offset)
 				positions[literal.Offset] = at
 			}
 			isSyntax := literal.Optional != "" && syntaxPattern().MatchString(literal.Optional)

@@ -79,9 +79,9 @@ func (r *Renderer) Render(ctx context.Context, t model.Template, c *Context) ([]
 		}
 		return []dag.Piece{{Text: text}}, nil
 	}
-	template, err := r.parse(t.Source)
+	template, err := r.parse(t)
 	if err != nil {
-		return nil, locate(t, err)
+		return nil, err
 	}
 	view := &view{Context: c, ctx: ctx}
 	markup, err := template.Render(jinja.Host{Lookup: view.lookup, Names: Names(), Filters: filters(), Export: toDAG})
@@ -91,13 +91,17 @@ func (r *Renderer) Render(ctx context.Context, t model.Template, c *Context) ([]
 	return piecesOf(t, markup), nil
 }
 
-func (r *Renderer) parse(source string) (*jinja.Template, error) {
+func (r *Renderer) parse(t model.Template) (*jinja.Template, error) {
+	source := t.Source
+	if t.Macros != nil { // Its own text decides which of the files' macros it has.
+		source = macroText(t) + "\x00" + source
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if template, found := r.parsed[source]; found {
 		return template, nil
 	}
-	template, err := jinja.Parse(source)
+	template, err := Parse(t)
 	if err != nil || len(source) > maxCachedBytes {
 		return template, err
 	}
@@ -112,8 +116,7 @@ func (r *Renderer) parse(source string) (*jinja.Template, error) {
 func locate(t model.Template, err error) *model.Problem {
 	at := t.At
 	if placed, ok := errors.AsType[*jinja.Error](err); ok {
-		locator := jinja.Locator{Source: t.Source}
-		at = t.PositionOf(locator.Locate(placed.Offset))
+		at = newLocator(t).at(placed.Offset)
 	}
 	return model.Problemf(at, "%v", err)
 }
