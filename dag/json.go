@@ -54,6 +54,9 @@ func AppendJSON(out []byte, value any) []byte {
 		if value.SchemaChange != "" {
 			table.Set("schema_change", value.SchemaChange)
 		}
+		if value.Warning != "" {
+			table.Set("warning", value.Warning)
+		}
 		return AppendJSON(out, table)
 	case Path:
 		return AppendJSON(out, new(Object).Set("type", "path").Set("url", value.URL))

@@ -117,6 +117,8 @@ type Table struct {
 	Updated  int64 `json:"updated,omitempty"`
 	// SchemaChange names the columns that the write added, widened or found missing.
 	SchemaChange string `json:"schema_change,omitempty"`
+	// Warning has a line for each check that failed with the severity warn.
+	Warning string `json:"warning,omitempty"`
 	// Temporary tables are dropped when their run succeeds.
 	Temporary bool `json:"temporary,omitempty"`
 	// Database is where the table was put, since a task may override its

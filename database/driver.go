@@ -135,6 +135,12 @@ type Archiver interface {
 	Import(ctx context.Context, table sqltext.Name, file string) error
 }
 
+// A ViewReplacer is a Conn on which dropping a view and making it again would not do.
+type ViewReplacer interface {
+	// ReplaceView makes a view of a query. Grants and views on any old one carry over. It runs in a transaction.
+	ReplaceView(ctx context.Context, view sqltext.Name, query string) error
+}
+
 // ProvisionalNote is the comment on a table whose types no rows have settled.
 const ProvisionalNote = "Pintail made this table from no rows. Its first rows settle its types."
 

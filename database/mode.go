@@ -10,6 +10,7 @@ const (
 	Merge        Mode = "merge"         // Update or insert, by key.
 	Ignore       Mode = "ignore"        // Insert the rows whose key is new.
 	ReplaceWhere Mode = "replace_where" // Replace the rows that meet a condition.
+	History      Mode = "history"       // Keep each version of each key, with the time for which it held.
 	Fail         Mode = "fail"
 )
 

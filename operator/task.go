@@ -26,6 +26,8 @@ type Task struct {
 	// The data interval has no width unless the DAG's timetable is interval.
 	LogicalDate, DataIntervalStart, DataIntervalEnd time.Time
 	Params                                          *dag.Object
+	// Description is the task key of that name.
+	Description string
 	// FullRefresh asks a task that goes on from where it was to start from
 	// nothing, and replace its table. Other tasks take no notice.
 	FullRefresh bool

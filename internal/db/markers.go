@@ -74,3 +74,18 @@ func (c *Conn) dropMarkers(ctx context.Context, runKey string) error {
 	}
 	return err
 }
+
+// MakeShared makes a table of Pintail's own records, if it is missing. It runs outside any transaction.
+func (c *Conn) MakeShared(ctx context.Context, table sqltext.Name, columns string) error {
+	return c.session.manager.locks.hold(ctx, []lockKey{{c.session.source.Location(), "markers"}}, exclusive, func() error {
+		if found, err := c.HasTable(ctx, table); found || err != nil {
+			return err
+		}
+		if err := c.MakeSchema(ctx, table); err != nil {
+			return err
+		}
+		return c.Transact(ctx, table, func() error {
+			return c.Exec(ctx, "CREATE TABLE IF NOT EXISTS "+table.String()+" ("+columns+")")
+		})
+	})
+}

@@ -106,16 +106,20 @@ func (s *Session) Close() error {
 
 // Compile readies a script for this database, and brings over the tables that it refers to.
 func (s *Session) Compile(ctx context.Context, script sqlbuild.Script) ([]sqlbuild.Statement, error) {
+	return s.renderer(ctx, s.resolveTable).Compile(script)
+}
+
+func (s *Session) renderer(ctx context.Context, nameOf func(context.Context, dag.Table) (sqltext.Name, error)) sqlbuild.Renderer {
 	return sqlbuild.Renderer{
 		ValueDialect: s.dialect,
-		Name:         func(table dag.Table) (sqltext.Name, error) { return s.resolveTable(ctx, table) },
+		Name:         func(table dag.Table) (sqltext.Name, error) { return nameOf(ctx, table) },
 		Describe: func(query string) ([]dag.Column, error) {
 			if err := s.connect(ctx, database.Access{}); err != nil {
 				return nil, err
 			}
 			return s.conn.Describe(ctx, query, nil)
 		},
-	}.Compile(script)
+	}
 }
 
 // compileQuery compiles SQL that must be one query or table.

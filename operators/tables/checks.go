@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,13 +9,20 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/tablewrite"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/operator"
 )
+
+// warn is the severity of a check that does not fail its task.
+const warn = "warn"
 
 // Checks are what a table must satisfy.
 type Checks struct {
@@ -23,8 +31,9 @@ type Checks struct {
 	Scope
 }
 
-// A Scope narrows checks to some of a table's rows.
+// A Scope narrows checks to some of a table's rows, and says how much they matter.
 type Scope struct {
+	Severity        string        `key:"severity" enum:"error,warn" doc:"With warn, a failure is reported and the task goes on. By default as around it, or error."`
 	Where           *database.SQL `key:"where" doc:"A condition for the rows to check."`
 	PartitionClause *database.SQL `key:"partition_clause" doc:"Airflow's name for where."`
 }
@@ -38,14 +47,17 @@ type Rule struct {
 // ColumnChecks are what one column must satisfy. Only not_null and null_check
 // look at NULLs.
 type ColumnChecks struct {
-	NotNull       bool    `key:"not_null" doc:"No value is NULL."`
-	Unique        bool    `key:"unique" doc:"No value is repeated."`
-	Accepted      []any   `key:"accepted" doc:"Every value is one of these."`
-	Min           *Bounds `key:"min" doc:"The least value allowed, or bounds on the least value."`
-	Max           *Bounds `key:"max" doc:"The greatest value allowed, or bounds on the greatest value."`
-	NullCheck     *Bounds `key:"null_check" doc:"Bounds on the number of NULLs."`
-	DistinctCheck *Bounds `key:"distinct_check" doc:"Bounds on the number of distinct values."`
-	UniqueCheck   *Bounds `key:"unique_check" doc:"Bounds on the number of values that repeat another."`
+	Description   string        `key:"description" doc:"What the column holds. It is stored as the column's comment."`
+	NotNull       bool          `key:"not_null" doc:"No value is NULL."`
+	Unique        bool          `key:"unique" doc:"No value is repeated."`
+	Accepted      []any         `key:"accepted" doc:"Every value is one of these."`
+	References    *Reference    `key:"references" doc:"Every value is in this column of another table, as table.column."`
+	Fresh         time.Duration `key:"fresh" doc:"The latest value is a time no longer ago than this."`
+	Min           *Bounds       `key:"min" doc:"The least value allowed, or bounds on the least value."`
+	Max           *Bounds       `key:"max" doc:"The greatest value allowed, or bounds on the greatest value."`
+	NullCheck     *Bounds       `key:"null_check" doc:"Bounds on the number of NULLs."`
+	DistinctCheck *Bounds       `key:"distinct_check" doc:"Bounds on the number of distinct values."`
+	UniqueCheck   *Bounds       `key:"unique_check" doc:"Bounds on the number of values that repeat another."`
 	Scope
 }
 
@@ -72,7 +84,9 @@ func (c *Checks) Validate() error {
 		if err != nil {
 			return fmt.Errorf("checks of column %s: %w", name, err)
 		}
-		count += len(tests)
+		if count += len(tests); column.Description != "" {
+			count++
+		}
 	}
 	if count == 0 {
 		return errors.New("checks has nothing to check; add columns or rules")
@@ -86,9 +100,27 @@ func (c *Checks) verifier(log io.Writer) func(context.Context, db.Inspector) err
 		return nil
 	}
 	return func(ctx context.Context, table db.Inspector) error {
-		_, err := c.run(ctx, table, log)
+		outcomes, err := c.run(ctx, table, log)
+		if warnings := model.WarningsOf(outcomes); warnings != nil {
+			return tablewrite.Warning(strings.Join(warnings, "\n"))
+		}
 		return err
 	}
+}
+
+// comments returns the descriptions of a task's table and of its columns.
+func (c *Checks) comments(task *operator.Task) tablewrite.Comments {
+	comments := tablewrite.Comments{Table: task.Description}
+	if c == nil {
+		return comments
+	}
+	comments.Columns = map[string]string{}
+	for name, column := range c.Columns {
+		if column.Description != "" {
+			comments.Columns[name] = column.Description
+		}
+	}
+	return comments
 }
 
 // run gives each check's outcome, and an error that shows all that failed.
@@ -105,10 +137,16 @@ func (c *Checks) run(ctx context.Context, table db.Inspector, log io.Writer) ([]
 	failed := &checksError{total: len(tests)}
 	for i, test := range tests {
 		found := findings[i]
-		outcomes = append(outcomes, new(dag.Object).Set("check", test.name).Set("passed", found.passed).Set("value", found.value))
-		if found.passed {
+		outcome := new(dag.Object).Set("check", test.name).Set("passed", found.passed).Set("value", found.value)
+		outcomes = append(outcomes, outcome)
+		switch {
+		case found.passed:
 			fmt.Fprintf(log, "Passed %s\n", test.name)
-		} else {
+		case cmp.Or(test.severity, c.Severity) == warn:
+			warning := test.explain(ctx, table, found)
+			outcome.Set("warning", warning.line(ctx))
+			fmt.Fprintf(log, "Warning: %s\n", warning.appendTo(nil))
+		default:
 			failed.failures = append(failed.failures, test.explain(ctx, table, found))
 		}
 	}
@@ -142,6 +180,7 @@ func (c *Checks) tests(ctx context.Context, table db.Inspector) ([]test, error) 
 		if err != nil {
 			return nil, fmt.Errorf("rule %s: %w", name, withoutLine(err))
 		}
+		test.severity = rule.Severity
 		all = append(all, test)
 	}
 	return all, nil

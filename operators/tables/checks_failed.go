@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
@@ -82,16 +83,32 @@ type checksError struct {
 func (e *checksError) Error() string {
 	text := fmt.Appendf(nil, "%d of %d checks failed", len(e.failures), e.total)
 	for _, f := range e.failures {
-		text = fmt.Appendf(text, "\n%s: %s", f.name, f.message)
-		shown := dag.Rows{Columns: f.offenders.Columns}
-		for _, row := range f.offenders.Values[:min(len(f.offenders.Values), rowsInText)] {
-			shown.Values = append(shown.Values, shortened(row, shortCell))
-		}
-		for _, row := range shown.Objects() {
-			text = dag.AppendJSON(append(text, "\n  "...), row)
-		}
+		text = f.appendTo(append(text, '\n'))
 	}
 	return string(text)
+}
+
+// line says what failed, with no secret, since it is kept in the task's result.
+func (f failure) line(ctx context.Context) string {
+	const longest = 300
+	row := []any{f.name + ": " + f.message}
+	if task := taskenv.TaskOf(ctx); task != nil {
+		row, _ = task.Connections.MaskRow(row)
+	}
+	return strings.Join(strings.Fields(fmt.Sprint(shortened(row, longest)[0])), " ")
+}
+
+// appendTo adds what failed, and under it the first rows at fault.
+func (f failure) appendTo(text []byte) []byte {
+	text = fmt.Appendf(text, "%s: %s", f.name, f.message)
+	shown := dag.Rows{Columns: f.offenders.Columns}
+	for _, row := range f.offenders.Values[:min(len(f.offenders.Values), rowsInText)] {
+		shown.Values = append(shown.Values, shortened(row, shortCell))
+	}
+	for _, row := range shown.Objects() {
+		text = dag.AppendJSON(append(text, "\n  "...), row)
+	}
+	return text
 }
 
 // FailedChecks gives the failures as values, to be shown as tables.

@@ -1,11 +1,13 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
@@ -16,10 +18,14 @@ import (
 // A test is one check, as SQL that all three databases take.
 type test struct {
 	name string
+	// severity is empty unless the check or its column has one.
+	severity string
 	// scope has the conditions for the rows that it looks at.
 	scope []database.SQL
 	// figure and holds are aggregates: what is measured, and whether that is good.
 	figure, holds database.SQL
+	// judge, if set, takes the place of holds.
+	judge func(figure any) bool
 	// says describes a bad figure, found among so many rows.
 	says func(figure string, rows any) string
 	// offends, if set, picks the rows to show when the test fails.
@@ -70,6 +76,14 @@ func (c ColumnChecks) tests(name, columnName string, outer []database.SQL) ([]te
 		accepted := slices.DeleteFunc(slices.Clone(c.Accepted), func(value any) bool { return value == nil })
 		tests = append(tests, noRowIs("accepted", "another value", sqlbuild.Format("{} IS NOT NULL AND {} NOT IN {}", column, column, accepted)))
 	}
+	if c.References != nil {
+		tests = append(tests, c.References.test(column))
+	}
+	if c.Fresh < 0 {
+		return nil, errors.New("fresh cannot be negative")
+	} else if c.Fresh > 0 {
+		tests = append(tests, freshTest(column, c.Fresh))
+	}
 	for _, measured := range []struct {
 		test
 		bounds *Bounds
@@ -92,9 +106,28 @@ func (c ColumnChecks) tests(name, columnName string, outer []database.SQL) ([]te
 	}
 	for i := range tests {
 		tests[i].name = name + "." + tests[i].name
+		tests[i].severity = cmp.Or(tests[i].severity, c.Severity)
 		tests[i].scope = slices.Concat(outer, c.conditions(), tests[i].scope)
 	}
 	return tests, nil
+}
+
+// freshTest compares times here, since the three databases have no SQL in common for it.
+func freshTest(column database.SQL, age time.Duration) test {
+	oldest := time.Now().UTC().Add(-age)
+	return test{
+		name: "fresh", figure: sqlbuild.Format("max({})", column), holds: sqlbuild.Text("true"),
+		says: against("a time from " + oldest.Format(time.RFC3339) + " on"),
+		judge: func(latest any) bool {
+			text, _ := latest.(string)
+			for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, time.DateTime + "Z07:00", time.DateTime + "Z07", "2006-01-02T15:04:05"} {
+				if moment, err := time.Parse(layout, text); err == nil {
+					return !moment.Before(oldest)
+				}
+			}
+			return false
+		},
+	}
 }
 
 // apply has a test hold when its figure is within the bounds.
@@ -133,7 +166,7 @@ func (b Bounds) apply(t test, column database.SQL, beyond string) (test, error) 
 	default:
 		t.holds, t.says = sqlbuild.Join(" AND ", conditions...), against(strings.Join(wanted, " and "))
 	}
-	t.scope = b.conditions()
+	t.scope, t.severity = b.conditions(), b.Severity
 	return t, nil
 }
 
@@ -204,6 +237,9 @@ func measure(ctx context.Context, table db.Inspector, tests []test) ([]finding, 
 			for n, i := range indexes {
 				row := result.Values[0]
 				findings[i] = finding{rows: row[0], value: row[1+2*n], passed: row[2+2*n] == int64(1)}
+				if judge := tests[i].judge; judge != nil {
+					findings[i].passed = judge(findings[i].value)
+				}
 			}
 		}
 	}

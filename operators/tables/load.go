@@ -20,6 +20,7 @@ import (
 type Load struct {
 	Paths []dag.Path `key:"load" doc:"A file, folder or glob, or a list of them."`
 	Output
+	Only     string      `key:"only" enum:"new" doc:"With new, read only the files that are new or have changed, and add their rows."`
 	Format   string      `key:"format" enum:"csv,tsv,json,ndjson,parquet,xlsx" doc:"The files' format. By default their names show it."`
 	Sheet    string      `key:"sheet" doc:"A workbook's sheet, by name or by position from 1. By default the first that is visible."`
 	Columns  *dag.Object `key:"columns" doc:"DuckDB types for some or all columns, by name."`
@@ -28,11 +29,31 @@ type Load struct {
 }
 
 // Validate checks the table keys, the options, the types and the encoding.
-func (l *Load) Validate() error { return errors.Join(l.Output.Validate(), l.source().Check()) }
+func (l *Load) Validate() error {
+	return errors.Join(l.Output.Validate(), l.validateOnly(), l.source().Check())
+}
+
+func (l *Load) validateOnly() error {
+	switch mode := database.Mode(l.IfExists); {
+	case l.Only == "":
+		return nil
+	case l.OutputTable == "":
+		return errors.New("only: new needs an output_table, which keeps the rows of earlier files")
+	case mode != "" && mode != database.Append && mode != database.Merge && mode != database.Ignore:
+		return fmt.Errorf("only: new adds to its table, which if_exists: %s does not; choose append, merge or ignore", mode)
+	}
+	return nil
+}
 
 // Effects gives the files and the table.
 func (l *Load) Effects(task *operator.Task) operator.Effects {
 	effects := l.Output.Effects(task)
+	if l.Only != "" {
+		effects.Shape.Adds = append(effects.Shape.Adds, dag.Column{Name: tablewrite.FileColumn, Type: "VARCHAR"})
+		for i := range effects.Writes {
+			effects.Writes[i].Mode = operator.Update // A repeat adds nothing.
+		}
+	}
 	for _, path := range l.Paths {
 		effects.Reads = append(effects.Reads, operator.File(path))
 	}
@@ -41,31 +62,51 @@ func (l *Load) Effects(task *operator.Task) operator.Effects {
 
 // Run returns the table.
 func (l *Load) Run(ctx context.Context, task *operator.Task) (any, error) {
+	write := l.plan(task)
+	if l.Only != "" {
+		write.IfExists, write.Afresh, write.Files = cmp.Or(write.IfExists, database.Append), task.FullRefresh, tablewrite.Files{}
+	}
 	table, err := l.inSession(ctx, task, func(session *db.Session) (any, error) {
 		for {
-			if table, err := l.store(ctx, task, session); !errors.Is(err, tablewrite.ErrLayoutChanged) {
+			if table, err := l.store(ctx, task, session, write); !errors.Is(err, tablewrite.ErrLayoutChanged) {
 				return table, err
 			}
 			fmt.Fprintln(task.Log, "Reading again, as another task has just changed the table's columns")
 		}
 	})
-	if errors.Is(err, tabular.ErrNoColumns) {
-		return l.AddNothing(ctx, task, err)
+	// A full refresh that finds no file is more likely a wrong path than a wish for no rows.
+	if errors.Is(err, tabular.ErrNoColumns) && !write.Afresh {
+		return l.addNothing(ctx, task, write, err)
 	}
 	return table, err
 }
 
-// store reads the files as the table's types ask, and writes the rows.
-func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Session) (table dag.Table, err error) {
-	write := l.plan(task)
+// store reads the files as the table's types ask, and writes the rows. If the
+// write has Files, it reads only what is new, and puts that in them.
+func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Session, write tablewrite.Write) (table dag.Table, err error) {
+	source := l.source()
+	if write.Files != nil {
+		loaded, err := tablewrite.LoadedFiles(ctx, session, write)
+		if err != nil {
+			return table, err
+		}
+		clear(write.Files)
+		source.NameColumn, source.Choose = tablewrite.FileColumn, func(name, version string) bool {
+			if version != "" && loaded[name] == version {
+				return false
+			}
+			write.Files[name] = version
+			return true
+		}
+	}
 	if write.Layout, err = tablewrite.LayoutOf(ctx, session, write); err != nil {
 		return table, err
 	}
-	into := tabular.Destination{LacksStructs: session.Syntax() == sqltext.PostgreSQL}
+	source.Into.LacksStructs = session.Syntax() == sqltext.PostgreSQL
 	if write.Layout != nil {
-		into.Mode, into.TypeFor = cmp.Or(write.IfExists, database.Replace), write.Layout.TypeFor
+		source.Into.Mode, source.Into.TypeFor = cmp.Or(write.IfExists, database.Replace), write.Layout.TypeFor
 	}
-	err = l.read(ctx, task, session, into, func(ctx context.Context, duck *db.Session, rows database.SQL) (err error) {
+	err = readRows(ctx, task, session, source, func(ctx context.Context, duck *db.Session, rows database.SQL) (err error) {
 		write.On, write.Query = duck, rows
 		table, err = tablewrite.Run(ctx, session, write)
 		return err
@@ -77,7 +118,7 @@ func (l *Load) store(ctx context.Context, task *operator.Task, session *db.Sessi
 // If there are Columns, the file has only those.
 func (l *Load) Convert(ctx context.Context, task *operator.Task, to dag.Path) (any, error) {
 	return l.inSession(ctx, task, func(session *db.Session) (path any, err error) {
-		err = l.read(ctx, task, session, tabular.Destination{}, func(ctx context.Context, duck *db.Session, rows database.SQL) (err error) {
+		err = readRows(ctx, task, session, l.source(), func(ctx context.Context, duck *db.Session, rows database.SQL) (err error) {
 			path, err = (&Export{Rows: l.Declared(sqlbuild.Format("({})", rows)), To: to}).from(ctx, task, duck)
 			return err
 		})
@@ -97,16 +138,15 @@ func (l *Load) Declared(table any) database.SQL {
 	return sqlbuild.Format("SELECT {} FROM {}", sqlbuild.Join(", ", columns...), table)
 }
 
-// read gives store a query for the files' rows, and the DuckDB session to run it in.
-func (l *Load) read(ctx context.Context, task *operator.Task, session *db.Session, into tabular.Destination,
+// readRows gives store a query for the files' rows, and the DuckDB session to run it in.
+func readRows(ctx context.Context, task *operator.Task, session *db.Session, source tabular.Source,
 	store func(context.Context, *db.Session, database.SQL) error,
 ) error {
 	duck, err := session.DuckDBSession(ctx)
 	if err != nil {
 		return err
 	}
-	source := l.source()
-	source.Scratch, source.Log, source.Into = task.Scratch, task.Log, into
+	source.Scratch, source.Log = task.Scratch, task.Log
 	if source.Files, err = duck.Files(ctx); err != nil {
 		return err
 	}

@@ -1,8 +1,9 @@
 // Package tables has the operators that work on databases: sql, transform,
-// load and export.
+// view, load, check and export.
 package tables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
@@ -61,8 +63,9 @@ func (d Database) checkSyntax(ctx context.Context, task *operator.Task, sql data
 type Output struct {
 	Database
 	OutputTable    string       `key:"output_table" doc:"The table to write, as name or schema.name. Without one the table is temporary, and is dropped when the run succeeds."`
-	IfExists       string       `key:"if_exists" enum:"replace,append,merge,ignore,replace_where,fail" doc:"What to do if the table exists. By default, replace it."`
-	Key            []string     `key:"key" doc:"The columns that tell rows apart, for merge and ignore."`
+	IfExists       string       `key:"if_exists" enum:"replace,append,merge,ignore,replace_where,history,fail" doc:"What to do if the table exists. By default, replace it."`
+	Key            []string     `key:"key" doc:"The columns that tell rows apart, for merge, ignore and history."`
+	Dedupe         string       `key:"dedupe" doc:"A column. Of new rows with one key, the one with its greatest value is kept."`
 	Where          database.SQL `key:"where" doc:"A condition for the rows that replace_where replaces."`
 	OnSchemaChange string       `key:"on_schema_change" enum:"evolve,fail" doc:"What to do if the new rows' columns are not the table's. By default, evolve: add and widen columns."`
 	Checks         *Checks      `key:"checks" doc:"What must hold of the table before it is committed."`
@@ -91,7 +94,7 @@ func (o Output) mode() operator.WriteMode {
 	switch database.Mode(o.IfExists) {
 	case "", database.Replace:
 		return operator.Replace
-	case database.Merge, database.Ignore, database.ReplaceWhere, database.Fail:
+	case database.Merge, database.Ignore, database.ReplaceWhere, database.History, database.Fail:
 		return operator.Update
 	}
 	return operator.Append // A template may turn out to be append too.
@@ -101,15 +104,43 @@ func (o Output) mode() operator.WriteMode {
 func (o Output) write(ctx context.Context, task *operator.Task, session *db.Session, query database.SQL, parameters any) (dag.Table, error) {
 	write := o.plan(task)
 	write.Query, write.Parameters = query, parameters
+	if o.OutputTable == "" {
+		if readOnly, err := session.IsReadOnly(ctx); err != nil {
+			return dag.Table{}, err
+		} else if readOnly {
+			return writeToScratch(ctx, session, write)
+		}
+	}
 	return tablewrite.Run(ctx, session, write)
+}
+
+// writeToScratch keeps a temporary table as a file of the run, for a database that cannot hold it.
+func writeToScratch(ctx context.Context, session *db.Session, write tablewrite.Write) (dag.Table, error) {
+	memory, err := session.OpenMemory()
+	if err != nil {
+		return dag.Table{}, err
+	}
+	write.On = session
+	table, err := tablewrite.Run(ctx, memory, write)
+	// A check or an export runs where its table is, and only DuckDB reads the file without making a table.
+	table.ConnID, table.Database = db.DefaultConnID, ""
+	if session.Syntax() == sqltext.DuckDB {
+		source := session.Table("")
+		table.ConnID, table.Database = source.ConnID, source.Database
+	}
+	return table, errors.Join(err, memory.Close())
 }
 
 // AddNothing stands in for a write of no rows and no columns. In a mode that
 // only adds to a table that exists, it returns that table. Otherwise the reason
 // that there is nothing to write is an error.
 func (o Output) AddNothing(ctx context.Context, task *operator.Task, reason error) (any, error) {
+	return o.addNothing(ctx, task, o.plan(task), reason)
+}
+
+func (o Output) addNothing(ctx context.Context, task *operator.Task, write tablewrite.Write, reason error) (any, error) {
 	name, err := sqlbuild.Text(o.OutputTable).Query()
-	if err != nil || !slices.Contains([]database.Mode{database.Append, database.Merge, database.Ignore}, database.Mode(o.IfExists)) {
+	if err != nil || !slices.Contains([]database.Mode{database.Append, database.Merge, database.Ignore}, write.IfExists) {
 		return nil, reason
 	}
 	return o.inSession(ctx, task, func(session *db.Session) (any, error) {
@@ -118,7 +149,8 @@ func (o Output) AddNothing(ctx context.Context, task *operator.Task, reason erro
 			return nil, fmt.Errorf("%w, and table %s cannot be read for its columns: %w", reason, o.OutputTable, withoutLine(err))
 		}
 		fmt.Fprintf(task.Log, "Added no rows, as %v\n", reason)
-		return o.write(ctx, task, session, noRows, nil)
+		write.Query = noRows
+		return tablewrite.Run(ctx, session, write)
 	})
 }
 
@@ -130,6 +162,9 @@ func (o Output) plan(task *operator.Task) tablewrite.Write {
 		Where:          o.Where,
 		OnSchemaChange: database.SchemaPolicy(o.OnSchemaChange),
 		Log:            task.Log,
+		Dedupe:         o.Dedupe,
+		At:             cmp.Or(task.LogicalDate, task.Started),
+		Comments:       o.Checks.comments(task),
 		Verify:         o.Checks.verifier(task.Log),
 		By:             db.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex, Generation: task.Generation},
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
@@ -39,7 +40,7 @@ func onEachDatabase(t *testing.T, test func(warehouse)) {
 			if kind == "postgres" {
 				conn = postgrestest.Start(t)
 			}
-			resolver := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DB=" + conn}))
+			resolver := connection.NewResolver(new(secret.Masker), connection.Environment([]string{"AIRFLOW_CONN_DB=" + conn, `AIRFLOW_CONN_MEMORY={"conn_type": "duckdb", "host": ":memory:"}`}))
 			hub := db.NewManager(resolver, map[string]database.Driver{
 				"duckdb": duckdb.NewDriver(duckdb.Options{Home: t.TempDir()}), "sqlite": sqlite.NewDriver(), "postgres": postgres.NewDriver(),
 			})
@@ -70,9 +71,38 @@ func (w warehouse) write(output tables.Output, batches ...string) (dag.Table, er
 			return dag.Table{}, err
 		}
 	}
-	result, err := op.Run(w.Context(), &operator.Task{TaskID: "task", RunKey: dir, MapIndex: -1, Scratch: dir, Log: w.Output(), Env: &taskenv.Env{Databases: w.hub}})
+	result, err := op.Run(w.Context(), w.task())
 	table, _ := result.(dag.Table)
 	return table, err
+}
+
+// task gives a task of a new run.
+func (w warehouse) task() *operator.Task {
+	dir := w.TempDir()
+	return &operator.Task{
+		TaskID: "task", RunKey: dir, MapIndex: -1, LogicalDate: time.Now(), Scratch: dir, Log: w.Output(), Env: &taskenv.Env{Databases: w.hub},
+	}
+}
+
+func (w warehouse) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w warehouse) refused(err error, phrase string) {
+	w.Helper()
+	if err == nil || !strings.Contains(err.Error(), phrase) {
+		w.Errorf("got %v, want an error with %q", err, phrase)
+	}
+}
+
+func (w warehouse) expect(from, want string) {
+	w.Helper()
+	if got := w.rows(from); got != want {
+		w.Fatalf("%s:\n got %s\nwant %s", from, got, want)
+	}
 }
 
 func (w warehouse) execute(script string) *dag.Rows {
@@ -91,8 +121,13 @@ func (w warehouse) execute(script string) *dag.Rows {
 // show gives a table's rows as JSON lists, with single quotes.
 func (w warehouse) show(table string) string {
 	w.Helper()
+	return w.rows(table + " ORDER BY 1")
+}
+
+func (w warehouse) rows(from string) string {
+	w.Helper()
 	var text []byte
-	for _, row := range w.execute("SELECT * FROM " + table + " ORDER BY 1").Values {
+	for _, row := range w.execute("SELECT * FROM " + from).Values {
 		text = dag.AppendJSON(text, row)
 	}
 	return strings.ReplaceAll(string(text), `"`, "'")

@@ -56,6 +56,7 @@ type Status struct {
 	Try
 	FirstStarted *time.Time `json:"first_start_date"`
 	Error        *string    `json:"error"`
+	Warnings     []string   `json:"warnings,omitempty" doc:"The checks that failed with the severity warn."`
 }
 
 // An Item says which item of a task with expand an instance is.

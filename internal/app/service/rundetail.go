@@ -123,6 +123,9 @@ func (s *Server) status(instance *model.Instance) wire.Status {
 		Try:          wire.NewTry(instance.State, instance.TryNumber, instance.Started, instance.Ended),
 		FirstStarted: wire.OrNull(instance.FirstStart().UTC()),
 	}
+	for _, warning := range model.WarningsOf(instance.Result) {
+		status.Warnings = append(status.Warnings, s.masker.Mask(warning))
+	}
 	if instance.Error != nil {
 		status.Error = new(s.masker.Mask(instance.Error.Summary()))
 	}

@@ -59,9 +59,22 @@ func (s *Screen) Summary(summary Summary) {
 	if s.terminal {
 		s.previews(summary, listed)
 	}
+	s.warnings(tasks)
 	_, colour := looks(run.State)
 	verdict := map[dag.State]string{dag.Success: "Succeeded in", dag.Failed: "Failed after", dag.Running: "Running for", dag.Queued: "Queued for"}
 	s.Line("\n%s: %s", s.paint(colour, verdict[run.State]+" "+Duration(run.Duration())), tally(summary.Instances))
+}
+
+// warnings prints the checks that failed without failing their tasks, listed or not.
+func (s *Screen) warnings(tasks []*model.Instance) {
+	_, colour := looks(dag.UpForRetry)
+	gap := "\n"
+	for _, task := range tasks {
+		for _, warning := range model.WarningsOf(task.Result) {
+			s.Line("%s%s %s: %s", gap, s.paint(colour, "Warning:"), printable(task.TaskID), printable(warning))
+			gap = ""
+		}
+	}
 }
 
 // schemaChanges lists how a task, or its items, changed their tables' columns.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +19,10 @@ type file struct {
 	path string
 	// original is the user's file, if path is a copy of it.
 	original string
+	// lastingName is what Source.Choose knows the file by.
+	lastingName string
+	// stagedAt, if set, is where the file's content is while an export has yet to put it in place.
+	stagedAt string
 	// rewritten is true if the copy's text is not the original's bytes.
 	rewritten   bool
 	size        int64
@@ -42,31 +48,73 @@ func (f file) layout() string { return fmt.Sprintf("%s %q", f.compression, f.key
 func (r *reader) findFiles(ctx context.Context) ([]file, error) {
 	var files []file
 	seen := map[string]bool{}
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
 	for _, pattern := range r.Paths {
-		matches, err := r.find(ctx, pattern)
+		matches, err := r.findData(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
-		if matches = r.dataFiles(matches); len(matches) == 0 {
-			if !storage.IsGlob(dag.Path{URL: pattern}) || len(r.Paths) > 1 {
-				return nil, fmt.Errorf("found no data file at %s", pattern)
-			}
-			return nil, fmt.Errorf("%w: no file matches %s", ErrNoColumns, pattern)
-		}
 		for _, match := range matches {
-			if path := match.Path.URL; !seen[path] {
-				seen[path] = true
-				files = append(files, file{path: path, size: match.Size, partitions: partitionsOf(redacted(path))})
+			path, name := match.Path.URL, match.Path.URL
+			if r.Choose != nil {
+				name = lastingName(here, path)
 			}
+			if !seen[name] && (r.Choose == nil || r.Choose(name, match.Version)) {
+				files = append(files, file{
+					path: path, lastingName: name, stagedAt: match.StagedAt.URL, size: match.Size, partitions: partitionsOf(redacted(path)),
+				})
+			}
+			seen[name] = true
 		}
 	}
-	if len(files) == 0 {
+	switch {
+	case len(r.Paths) == 0:
 		return nil, fmt.Errorf("%w: the list of paths is empty", ErrNoColumns)
-	}
-	if len(files) > 1 {
+	case len(seen) == 0:
+		return nil, fmt.Errorf("%w: no file matches %s", ErrNoColumns, joinEach(r.Paths, redacted))
+	case len(files) == 0:
+		return nil, fmt.Errorf("%w: no file is new or has changed", ErrNoColumns)
+	case r.Choose != nil:
+		r.logf("Reading the %d of %d files that are new or have changed", len(files), len(seen))
+	case len(files) > 1:
 		r.logf("Reading %d files", len(files))
 	}
 	return files, nil
+}
+
+// findData returns the data files that a pattern means. Having none is left to
+// the caller for a lone glob, and where files are expected to come and go.
+func (r *reader) findData(ctx context.Context, pattern string) ([]storage.Found, error) {
+	if r.Choose != nil && locationOf(pattern).IsWeb() {
+		return nil, fmt.Errorf("only: new is for files on disk and in buckets, and %s is a web address", redacted(pattern))
+	}
+	matches, err := r.find(ctx, pattern)
+	if matches = r.dataFiles(matches); err != nil || len(matches) > 0 {
+		return matches, err
+	}
+	if r.Choose != nil {
+		r.logf("Found no data file at %s", pattern)
+	} else if !storage.IsGlob(dag.Path{URL: pattern}) || len(r.Paths) > 1 {
+		return nil, fmt.Errorf("found no data file at %s", pattern)
+	}
+	return nil, nil
+}
+
+// lastingName is the same however a path is spelt. For a file in the working
+// folder, which is the project's, it stays so if the project moves.
+func lastingName(here, path string) string {
+	place := locationOf(path)
+	if !place.IsLocal() {
+		return path
+	}
+	name := filepath.Clean(place.Key)
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(here, name)
+	}
+	return strings.TrimPrefix(name, here+"/")
 }
 
 // find returns the files that a pattern means, less those that are hidden.
@@ -77,7 +125,7 @@ func (r *reader) find(ctx context.Context, pattern string) ([]storage.Found, err
 	if path.Base(pattern) == "**" {
 		pattern = cmp.Or(strings.TrimSuffix(pattern, "**"), ".")
 	}
-	found, err := r.Files.Expand(ctx, dag.Path{URL: pattern})
+	found, err := r.Files.ExpandSettled(ctx, dag.Path{URL: pattern})
 	if err != nil || len(found) == 1 && found[0].Below == "" && !storage.IsGlob(dag.Path{URL: pattern}) {
 		return found, err
 	}

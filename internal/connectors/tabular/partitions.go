@@ -105,6 +105,11 @@ func (t *table) fromPaths(files []file, own []string) (selected []string) {
 		t.nativeColumn("filename", "VARCHAR")
 		selected = append(selected, byFile(func(f file) string { return quote(f.name()) })+" AS filename")
 	}
+	if t.Choose != nil {
+		t.hasNameColumn = t.hasNameColumn || isOwn(t.NameColumn)
+		t.nativeColumn(t.NameColumn, "VARCHAR")
+		selected = append(selected, byFile(func(f file) string { return quote(f.lastingName) })+" AS "+ident(t.NameColumn))
+	}
 	return selected
 }
 

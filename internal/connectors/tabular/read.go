@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -34,6 +35,10 @@ type Source struct {
 	Encoding string
 	Options  *dag.Object
 	Into     Destination
+	// Choose, if set, says whether to read a file, given its name and version. Each
+	// row then has its file's name in the column NameColumn.
+	Choose     func(name, version string) bool
+	NameColumn string
 
 	// Files reaches the paths, with the same credentials as DuckDB.
 	Files *storage.Client
@@ -49,9 +54,15 @@ type Write func(ctx context.Context, query string) error
 
 // Read calls write with a query for the source's rows.
 func Read(ctx context.Context, source Source, query Query, write Write) error {
-	r := &reader{Source: source, query: query, write: write, logged: map[string]bool{}}
+	r := &reader{Source: source, query: query, logged: map[string]bool{}}
 	r.scratch = filepath.Join(source.Scratch, "load-"+rand.Text())
 	defer os.RemoveAll(r.scratch)
+	r.write = func(ctx context.Context, query string) error {
+		if r.hasNameColumn {
+			return fmt.Errorf("a file has a column %s, which only: new adds itself; rename it, or leave it out of the file", r.NameColumn)
+		}
+		return write(ctx, query)
+	}
 
 	files, err := r.findFiles(ctx)
 	if err != nil {
@@ -116,6 +127,8 @@ type reader struct {
 	scratch string
 	copies  atomic.Int64
 	logged  map[string]bool
+	// hasNameColumn says that a file has its own column of that name.
+	hasNameColumn bool
 }
 
 func (r *reader) configure(ctx context.Context, files []file) (err error) {
@@ -156,7 +169,11 @@ func (r *reader) loadNothing(ctx context.Context) error {
 	if len(r.declared) == 0 {
 		return fmt.Errorf("%w: %s is empty, and no columns key gives it columns", ErrNoColumns, joinEach(r.Paths, redacted))
 	}
-	return r.write(ctx, "SELECT "+joinEach(r.declared, func(c dag.Column) string {
+	columns := r.declared
+	if r.Choose != nil {
+		columns = append(slices.Clip(columns), dag.Column{Name: r.NameColumn, Type: "VARCHAR"})
+	}
+	return r.write(ctx, "SELECT "+joinEach(columns, func(c dag.Column) string {
 		return "NULL::" + c.Type + " AS " + ident(c.Name)
 	})+" LIMIT 0")
 }

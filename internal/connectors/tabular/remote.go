@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,10 +24,10 @@ const (
 func (r *reader) fetch(ctx context.Context, f *file) error {
 	place, compression := locationOf(f.path), r.compression(f.path)
 	readOnce := r.Format == formatParquet || family(r.Format) == formatCSV && compression == uncompressed
-	if place.IsLocal() || !place.IsWeb() && readOnce && f.size > smallObject {
+	if place.IsLocal() || !place.IsWeb() && f.stagedAt == "" && readOnce && f.size > smallObject {
 		return nil
 	}
-	content, err := r.open(ctx, *f, wholeFile)
+	content, err := r.open(ctx, file{path: cmp.Or(f.stagedAt, f.path)}, wholeFile)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (c *conn) MarkerTables(ctx context.Context) (usable []sqltext.Name, toMake 
 
 func (c *conn) MissingGrants(ctx context.Context, table sqltext.Name, mode database.Mode) (grants []string, err error) {
 	// Every write counts the table's rows, which takes SELECT.
-	privileges := "{SELECT,INSERT" + map[database.Mode]string{database.Replace: ",TRUNCATE", database.Merge: ",UPDATE", database.ReplaceWhere: ",DELETE"}[mode] + "}"
+	privileges := "{SELECT,INSERT" + map[database.Mode]string{database.Replace: ",TRUNCATE", database.Merge: ",UPDATE", database.ReplaceWhere: ",DELETE", database.History: ",UPDATE,DELETE"}[mode] + "}"
 	rows, err := c.fetch(ctx, findMissingGrants, schemaOf(table), table.Last(), privileges)
 	if grants = slices.Concat(rows...); err != nil || mode == database.Replace {
 		return grants, err

@@ -11,7 +11,6 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
-	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
 // writeExisting changes a table that exists. Rows that cannot go straight in are staged
@@ -24,7 +23,12 @@ func (j *job) writeExisting(ctx context.Context, from db.Input, info database.Ta
 	if err != nil {
 		return err
 	}
-	if j.mode == database.Append {
+	if j.mode == database.History {
+		if err := j.checkHasPeriods(ctx, layout.columns); err != nil {
+			return err
+		}
+	}
+	if j.mode == database.Append && !j.reloadsFiles {
 		if done, err := j.appendDirectly(ctx, from, layout.columns); done || err != nil {
 			return err
 		}
@@ -39,6 +43,10 @@ func (j *job) writeExisting(ctx context.Context, from db.Input, info database.Ta
 	}
 	incoming, rows.omits = withoutOmitted(incoming)
 	if rows.mappings, err = j.evolveSchema(ctx, rows.table, incoming, layout); err != nil {
+		return err
+	}
+	// DuckDB cannot alter a table after deleting from it.
+	if err := j.dropReloaded(ctx); err != nil {
 		return err
 	}
 	if err := j.apply(ctx, rows, layout.columns); err != nil {
@@ -96,6 +104,8 @@ func (j *job) apply(ctx context.Context, rows stagedRows, stored []database.Stor
 	switch {
 	case err != nil:
 		return err
+	case j.mode == database.History:
+		return j.keepHistory(ctx, rows, key, stored)
 	case key != nil:
 		return j.merge(ctx, rows, key)
 	case j.where != "":
@@ -151,21 +161,11 @@ func forNames(names []string, format, separator string) string {
 // validateRows refuses new rows that break the mode's key or condition. It returns the key, spelled
 // as the columns are.
 func (j *job) validateRows(ctx context.Context, rows string, columns []dag.Column) (key []string, err error) {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name
-	}
-	for _, name := range j.write.Key {
-		at := sqlbuild.FindColumn(columns, name)
-		if at < 0 {
-			return nil, fmt.Errorf("the new rows have no column %q, which key names%s", name, suggest.Hint(name, names))
-		}
-		if !slices.Contains(key, names[at]) {
-			key = append(key, names[at])
-		}
+	if key, err = spelledAs(columns, "key", j.write.Key); err != nil {
+		return nil, err
 	}
 	if j.where != "" {
-		row, err := j.example(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT TRUE", forNames(names, "%s", ", "), rows, j.where))
+		row, err := j.example(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT TRUE", forNames(namesNotIn(columns, nil), "%s", ", "), rows, j.where))
 		if row != "" {
 			err = fmt.Errorf("a new row is outside where, so the next run would not replace it: %s; filter the rows, or widen where", row)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // merge adds the staged rows whose key is new, updates the others unless the mode is Ignore, and counts both.
-func (j *job) merge(ctx context.Context, rows stagedRows, key []string) (err error) {
+func (j *job) merge(ctx context.Context, rows stagedRows, key []string) error {
 	if rows.omits {
 		if err := j.mapDefaults(ctx, rows.mappings, key); err != nil {
 			return err
@@ -19,11 +19,16 @@ func (j *job) merge(ctx context.Context, rows stagedRows, key []string) (err err
 	}
 	set := ""
 	if j.mode == database.Merge {
-		set = rows.assignments(key)
+		set = rows.assignments(key, "%s = %s")
 	}
-	if j.Syntax() == sqltext.SQLite {
+	rewrites, err := j.mergesByRewriting(ctx, rows, set)
+	switch {
+	case err != nil:
+	case rewrites:
+		j.result.Inserted, err = j.mergeByRewriting(ctx, rows, key)
+	case j.Syntax() == sqltext.SQLite:
 		j.result.Inserted, err = j.mergeBySteps(ctx, rows, key, set)
-	} else {
+	default:
 		j.result.Inserted, err = j.mergeAtOnce(ctx, rows, key, set)
 	}
 	if j.mode == database.Merge {
@@ -32,8 +37,8 @@ func (j *job) merge(ctx context.Context, rows stagedRows, key []string) (err err
 	return err
 }
 
-// assignments returns what is set in a row whose key is known, if anything.
-func (r stagedRows) assignments(key []string) string {
+// assignments returns what is set in a row whose key is known, if anything. The format takes a name and a value.
+func (r stagedRows) assignments(key []string, format string) string {
 	var set []string
 	for i, mapping := range r.mappings {
 		if slices.Contains(key, mapping.Name) {
@@ -44,7 +49,7 @@ func (r stagedRows) assignments(key []string) string {
 		if r.omits {
 			value = ifOmitted("new_rows."+OmittedColumn, i, "old_rows."+name, value)
 		}
-		set = append(set, name+" = "+value)
+		set = append(set, fmt.Sprintf(format, name, value))
 	}
 	return strings.Join(set, ", ")
 }
@@ -61,7 +66,7 @@ func (j *job) mergeAtOnce(ctx context.Context, rows stagedRows, key []string, se
 	if j.Syntax() == sqltext.DuckDB {
 		return j.growth(ctx, text) // It counts a table much faster than it joins one.
 	}
-	if err := j.Exec(ctx, "ANALYZE "+rows.table.String()); err != nil {
+	if err := j.indexStaged(ctx, rows, key); err != nil {
 		return 0, err
 	}
 	known, err := j.Count(ctx, fmt.Sprintf("%s AS new_rows WHERE EXISTS (SELECT 1 FROM %s AS old_rows WHERE %s)", rows.query(), j.table, sameKey(key)))
@@ -84,27 +89,79 @@ func (j *job) growth(ctx context.Context, statement string) (int64, error) {
 	return after - before, err
 }
 
-// mergeBySteps is for SQLite, which has no MERGE. It indexes the new rows, so
-// that a table with no index is scanned and never sorted.
-func (j *job) mergeBySteps(ctx context.Context, rows stagedRows, key []string, set string) (inserted int64, err error) {
-	values := make([]string, len(key))
-	for i, name := range key {
-		values[i] = rows.mappings[slices.Index(rows.names(), name)].value
+// mergesByRewriting reports whether DuckDB has so many values to update that it
+// might run out of memory, where it keeps all of a transaction's updates.
+func (j *job) mergesByRewriting(ctx context.Context, rows stagedRows, set string) (bool, error) {
+	const mostValuesUpdated = 500_000
+	if j.Syntax() != sqltext.DuckDB || set == "" || rows.count*int64(len(rows.mappings)) <= mostValuesUpdated {
+		return false, nil
 	}
-	oldKey, newKey := forNames(key, "%s", ", "), strings.Join(values, ", ")
-	var statements []string
-	if set != "" {
-		statements = []string{
-			fmt.Sprintf("CREATE INDEX %s ON %s (%s)", j.Temporary("_pintail_key"), sqltext.QuoteName(rows.table.Last()), newKey),
-			"ANALYZE " + rows.table.String(),
-			fmt.Sprintf("UPDATE %s AS old_rows SET %s FROM %s AS new_rows WHERE %s", j.table, set, rows.query(), sameKey(key)),
+	// Rows that a foreign key points to cannot be deleted, nor generated columns inserted.
+	mustUpdate, err := j.hasRows(ctx, fmt.Sprintf(`(FROM duckdb_constraints() SELECT 1 WHERE lower(referenced_table) = lower(%s)
+		UNION ALL FROM duckdb_tables() SELECT 1 WHERE lower(table_name) = lower(%[1]s) AND contains(sql, 'GENERATED ALWAYS'))`, sqltext.Quote(j.table.Last())))
+	return !mustUpdate, err
+}
+
+// mergeByRewriting deletes the rows to update and inserts them again, all of which DuckDB can spill to disk.
+func (j *job) mergeByRewriting(ctx context.Context, rows stagedRows, key []string) (inserted int64, err error) {
+	updated := j.Temporary("_pintail_updated")
+	_, err = j.Replace(ctx, updated, fmt.Sprintf("SELECT old_rows.* REPLACE (%s) FROM %s AS old_rows JOIN %s AS new_rows ON %s",
+		rows.assignments(key, "%[2]s AS %[1]s"), j.table, rows.query(), sameKey(key)), nil)
+	if err != nil {
+		return 0, err
+	}
+	if inserted, err = j.growth(ctx, fmt.Sprintf("%s ANTI JOIN %s AS old_rows ON %s", rows.insertInto(j.table), updated, sameKey(key))); err != nil {
+		return 0, err
+	}
+	return inserted, j.execEach(ctx,
+		fmt.Sprintf("DELETE FROM %s AS old_rows WHERE EXISTS (FROM %s AS new_rows WHERE %s)", j.table, updated, sameKey(key)),
+		fmt.Sprintf("INSERT INTO %s FROM %s", j.table, updated), "DROP TABLE "+updated.String())
+}
+
+func (c conn) execEach(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if err := c.Exec(ctx, statement); err != nil {
+			return err
 		}
 	}
-	dropKnown := fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s WHERE (%[3]s) IN (SELECT %[2]s FROM %[1]s))", rows.table, newKey, oldKey, j.table)
-	for _, statement := range append(statements, dropKnown, rows.insertInto(j.table)) {
-		if err := j.Exec(ctx, statement); err != nil {
+	return nil
+}
+
+// mergeBySteps is for SQLite, which has no MERGE.
+func (j *job) mergeBySteps(ctx context.Context, rows stagedRows, key []string, set string) (inserted int64, err error) {
+	if set != "" {
+		if err := j.indexStaged(ctx, rows, key); err != nil {
+			return 0, err
+		}
+		if err := j.Exec(ctx, fmt.Sprintf("UPDATE %s AS old_rows SET %s FROM %s AS new_rows WHERE %s", j.table, set, rows.query(), sameKey(key))); err != nil {
 			return 0, err
 		}
 	}
+	dropKnown := fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s WHERE (%[3]s) IN (SELECT %[2]s FROM %[1]s))",
+		rows.table, rows.values(key), forNames(key, "%s", ", "), j.table)
+	if err := j.execEach(ctx, dropKnown, rows.insertInto(j.table)); err != nil {
+		return 0, err
+	}
 	return j.Count(ctx, rows.table.String())
+}
+
+// indexStaged readies the staged rows to be looked up by key. On SQLite that
+// takes an index, so that a table with none is scanned and never sorted.
+func (j *job) indexStaged(ctx context.Context, rows stagedRows, key []string) error {
+	switch analyze := "ANALYZE " + rows.table.String(); j.Syntax() {
+	case sqltext.SQLite:
+		return j.execEach(ctx, fmt.Sprintf("CREATE INDEX %s ON %s (%s)", j.Temporary("_pintail_key"), sqltext.QuoteName(rows.table.Last()), rows.values(key)), analyze)
+	case sqltext.PostgreSQL:
+		return j.Exec(ctx, analyze)
+	}
+	return nil
+}
+
+// values lists the SQL for some of the table's columns in the staged rows.
+func (r stagedRows) values(names []string) string {
+	values := make([]string, len(names))
+	for i, name := range names {
+		values[i] = r.mappings[slices.Index(r.names(), name)].value
+	}
+	return strings.Join(values, ", ")
 }

@@ -26,19 +26,26 @@ func (j *job) storeAndVerify(ctx context.Context, from db.Input) (err error) {
 		return err
 	}
 	isNew := !info.Exists || refreshes
+	if isFirst || isNew {
+		if from, err = j.prepare(ctx, from, isNew); err != nil {
+			return err
+		}
+	}
 	if j.result.Rows, err = j.store(ctx, from, info, isFirst, isNew); err != nil {
 		return err
 	}
 	isMade := j.lasts && (!j.keepsRows || isNew)
-	if provisional := j.result.Rows == 0 && (isMade || info.Provisional); provisional != info.Provisional || provisional && isMade {
+	provisional := j.result.Rows == 0 && (isMade || info.Provisional)
+	if provisional != info.Provisional || provisional && isMade {
 		if err := j.SetProvisional(ctx, j.table, provisional); err != nil {
 			return err
 		}
 	}
-	if j.write.Verify == nil {
-		return nil
+	comments := j.write.Comments
+	if provisional && j.keepsRows {
+		comments.Table = "" // The note that its types are not settled is the table's comment for now.
 	}
-	return j.Inspect(ctx, j.table, j.write.Verify)
+	return j.describeAndVerify(ctx, "TABLE", comments)
 }
 
 // mark records the write. It reports whether this is its first time, and whether
@@ -50,6 +57,9 @@ func (j *job) mark(ctx context.Context) (isFirst, refreshes bool, err error) {
 	by := j.write.By
 	if isFirst, err = j.Mark(ctx, by, j.table); isFirst && j.write.Afresh && err == nil {
 		refreshes, err = j.Mark(ctx, db.Writer{RunKey: by.RunKey, TaskID: "full refresh", Generation: by.Generation}, j.table)
+	}
+	if isFirst && j.mode == database.History && err == nil {
+		err = j.claimHistory(ctx)
 	}
 	return isFirst, refreshes, err
 }

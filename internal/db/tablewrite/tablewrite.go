@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
@@ -30,8 +31,17 @@ type Write struct {
 	Table string
 	// IfExists is Replace if empty.
 	IfExists database.Mode
-	// Key has the columns that tell rows apart, for Merge and Ignore.
+	// Key has the columns that tell rows apart, for Merge, Ignore and History.
 	Key []string
+	// Dedupe, if set, is a column. Of new rows with one key, the one with its greatest value is kept.
+	Dedupe string
+	// At is the time from which History's new versions hold.
+	At time.Time
+	// Files, unless nil, are those that the rows came from, as their FileColumn says.
+	// They are put on record, and the rows that they gave before are deleted.
+	Files Files
+	// Comments are stored on a table that lasts.
+	Comments Comments
 	// Where is the condition of ReplaceWhere.
 	Where sqlbuild.SQL
 	// Afresh, for a full refresh, replaces the table whatever the mode. Of a run's
@@ -61,9 +71,9 @@ func (w Write) Target(connID string) dag.Table {
 
 // Validate checks that the key and the condition suit the mode.
 func (w Write) Validate() error {
-	modes := []string{string(database.Replace), string(database.Append), string(database.Merge), string(database.Ignore), string(database.ReplaceWhere), string(database.Fail)}
+	modes := []string{string(database.Replace), string(database.Append), string(database.Merge), string(database.Ignore), string(database.ReplaceWhere), string(database.History), string(database.Fail)}
 	mode := cmp.Or(w.IfExists, database.Replace)
-	isKeyed := mode == database.Merge || mode == database.Ignore
+	isKeyed := mode == database.Merge || mode == database.Ignore || mode == database.History
 	hasWhere, whereErr := sqlbuild.HasText(w.Where)
 	switch {
 	case !slices.Contains(modes, string(mode)):
@@ -74,6 +84,8 @@ func (w Write) Validate() error {
 		return fmt.Errorf("if_exists: %s needs key, the columns that tell rows apart", mode)
 	case !isKeyed && len(w.Key) > 0:
 		return fmt.Errorf("key does nothing when if_exists is %s; choose merge or ignore, or remove key (key: null undoes default_args)", mode)
+	case !isKeyed && w.Dedupe != "":
+		return fmt.Errorf("dedupe does nothing when if_exists is %s; choose merge, ignore or history with a key, or remove dedupe (dedupe: null undoes default_args)", mode)
 	case mode == database.ReplaceWhere && !hasWhere:
 		return errors.New("if_exists: replace_where needs where, a condition for the rows to replace")
 	case mode != database.ReplaceWhere && hasWhere:
@@ -127,6 +139,8 @@ type job struct {
 	// keepsRows says that a table which exists is not simply replaced.
 	keepsRows bool
 	changes   schemaChanges
+	// reloadsFiles says that the table has rows from some of the write's Files.
+	reloadsFiles bool
 }
 
 func newJob(ctx context.Context, session *db.Session, write Write) (*job, error) {
@@ -175,6 +189,9 @@ func (j *job) attempt(ctx context.Context, from db.Input) error {
 	err := j.MakeSchema(ctx, j.table)
 	if err == nil && j.result.Marked {
 		err = j.MakeMarkers(ctx)
+	}
+	if err == nil && j.write.Files != nil {
+		err = j.makeFileRecord(ctx)
 	}
 	if err == nil {
 		err = j.Transact(ctx, j.table, func() error { return j.storeAndVerify(ctx, from) })

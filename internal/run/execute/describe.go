@@ -22,6 +22,7 @@ func (e *Executor) Describe(a Attempt) *operator.Task {
 	task.DataIntervalStart, task.DataIntervalEnd = a.Run.DataIntervalStart, a.Run.DataIntervalEnd
 	task.Started, task.Timezone = a.Instance.Started, a.DAG.Schedule.Location
 	task.DS = a.DAG.DayOf(a.Run)
+	task.Description = a.Task.Description
 	task.RunKey, task.Scratch = a.Run.Key, e.Scratch(a.Run)
 	return task
 }

@@ -44,6 +44,23 @@ type message struct {
 	// FailedCount may be more than FailedTasks has room for.
 	FailedCount int          `json:"failed_task_count"`
 	FailedTasks []failedTask `json:"failed_tasks"`
+	// WarningCount may be more than Warnings has room for.
+	WarningCount int       `json:"warning_count,omitempty"`
+	Warnings     []warning `json:"warnings,omitempty"`
+}
+
+// A warning is a check that failed without failing its task.
+type warning struct {
+	TaskID  string `json:"task_id"`
+	Message string `json:"message"`
+}
+
+func (m *message) addWarnings(task *model.Instance, mask func(string) string) {
+	for _, text := range model.WarningsOf(task.Result) {
+		if m.WarningCount++; m.WarningCount <= mostTasks {
+			m.Warnings = append(m.Warnings, warning{task.TaskID, mask(text)})
+		}
+	}
 }
 
 type failedTask struct {
@@ -70,6 +87,9 @@ func (n *notifier) compose(ctx context.Context, d *delivery, target *model.Notif
 	}
 	instances, err := n.Store.Instances(ctx, run.Key)
 	for _, i := range instances {
+		if i.MapIndex == model.NotMapped { // Its result has those of its items.
+			m.addWarnings(i, mask)
+		}
 		if i.State != dag.Failed {
 			continue
 		}
@@ -109,6 +129,12 @@ func (m *message) paragraphs() []string {
 	}
 	if more := m.FailedCount - len(m.FailedTasks); more > 0 {
 		all = append(all, fmt.Sprintf("%d more failed.", more))
+	}
+	for _, warning := range m.Warnings {
+		all = append(all, fmt.Sprintf("Warning from task %s: %s", warning.TaskID, warning.Message))
+	}
+	if more := m.WarningCount - len(m.Warnings); more > 0 {
+		all = append(all, fmt.Sprintf("%d more warnings.", more))
 	}
 	return all
 }

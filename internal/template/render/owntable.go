@@ -94,11 +94,21 @@ func Mentions(task *model.Task, names ...string) bool {
 
 // NeedsOrder reports whether a run goes on from where the run before it
 // stopped, and so must overlap no other run of its DAG. Tasks with high_water
-// take turns by themselves, but a later slot must not pass an earlier one.
+// or a history take turns by themselves, but a later slot must not pass an earlier one.
 func NeedsOrder(d *model.DAG, run *model.Run) bool {
 	names := []string{"last_result"}
 	if run.Type == model.ScheduledRun || run.Type == model.BackfillRun {
+		if slices.ContainsFunc(d.Tasks, keepsHistory) {
+			return true
+		}
 		names = append(names, "high_water")
 	}
 	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return Mentions(task, names...) })
+}
+
+func keepsHistory(task *model.Task) bool {
+	return slices.ContainsFunc(task.Args, func(arg model.Arg) bool {
+		mode, _ := arg.Value.(model.Template)
+		return arg.Key == "if_exists" && mode.Source == "history"
+	})
 }

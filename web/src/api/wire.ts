@@ -61,6 +61,8 @@ export interface TaskRun {
   end_date: string | null;
   first_start_date: string | null;
   error: string | null;
+  /** The checks that failed with the severity warn. */
+  warnings?: string[];
   earlier_tries?: Try[];
   /** With brief results, it is null unless it is a table or a path. */
   result: Reference | null;
@@ -75,6 +77,8 @@ export interface Task {
   end_date: string | null;
   first_start_date: string | null;
   error: string | null;
+  /** The checks that failed with the severity warn. */
+  warnings?: string[];
   problem: Problem | null;
   map_index: number;
   item: unknown;
@@ -205,6 +209,8 @@ export interface Attempt {
   end_date: string | null;
   first_start_date: string | null;
   error: string | null;
+  /** The checks that failed with the severity warn. */
+  warnings?: string[];
   problem: Problem | null;
 }
 
@@ -215,6 +221,8 @@ export interface ListedItem {
   end_date: string | null;
   first_start_date: string | null;
   error: string | null;
+  /** The checks that failed with the severity warn. */
+  warnings?: string[];
   map_index: number;
   item: unknown;
   earlier_tries?: Try[];

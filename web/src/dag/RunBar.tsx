@@ -1,6 +1,6 @@
-import { Braces } from "lucide-react";
+import { Braces, TriangleAlert } from "lucide-react";
 import { Fragment, useState } from "react";
-import { useLocation } from "wouter";
+import { Link, useLocation } from "wouter";
 
 import { RunActions } from "../actions/RunActions";
 import { useRun } from "../api/runs";
@@ -72,12 +72,45 @@ export function RunBar({ dagId, runId, tab, recent, gone }: Props) {
               </dd>
             </div>
           </dl>
+          <Warnings run={run} tab={tab} />
           <Params run={run} />
           <RunActions dagId={dagId} runId={run.run_id} />
         </>
       )}
       <ErrorNote error={run?.error} />
     </section>
+  );
+}
+
+function Warnings({ run, tab }: { run: Run; tab: string }) {
+  const [open, setOpen] = useState(false);
+  const warnings = Object.entries(run.tasks).flatMap(([task, { warnings = [] }]) =>
+    warnings.map((text) => ({ task, text })),
+  );
+  if (warnings.length === 0) return null;
+  const name = count(warnings.length, "warning");
+  return (
+    <>
+      <Button icon={TriangleAlert} onClick={() => setOpen(true)}>
+        {name}
+      </Button>
+      {open && (
+        <Dialog title={`Warnings of ${run.run_id}`} onClose={() => setOpen(false)}>
+          <dl className="facts">
+            {warnings.map(({ task, text }) => (
+              <Fragment key={`${task} ${text}`}>
+                <dt>
+                  <Link href={runLink(run.dag_id, run.run_id, tab, { task })} onClick={() => setOpen(false)}>
+                    {task}
+                  </Link>
+                </dt>
+                <dd>{text}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        </Dialog>
+      )}
+    </>
   );
 }
 

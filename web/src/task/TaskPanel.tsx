@@ -89,6 +89,13 @@ function TaskOfRun({ task, close }: { task: TaskKey; close: ReactNode }) {
             {(instance.state === "queued" || (instance.mapped && !isItem && instance.state === "running")) && (
               <Waiting task={task} />
             )}
+            {instance.warnings && (
+              <div className="task-warnings" role="group" aria-label="Warnings" tabIndex={0}>
+                {instance.warnings.map((warning) => (
+                  <p key={warning}>Warning: {warning}</p>
+                ))}
+              </div>
+            )}
             <InstanceTabs task={task} instance={instance} />
           </>
         )}
