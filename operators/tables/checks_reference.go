@@ -40,6 +40,9 @@ func (r *Reference) Compose(pieces []dag.Piece) error {
 	return nil
 }
 
+// String gives table.column, without quotes.
+func (r Reference) String() string { return strings.ReplaceAll(r.Table.Name, `"`, "") + "." + r.Column }
+
 // test looks only at the rows with no match. In a WHERE, every database finds those with a join.
 func (r *Reference) test(column database.SQL) test {
 	unmatched := sqlbuild.Format(
@@ -49,7 +52,7 @@ func (r *Reference) test(column database.SQL) test {
 		name: "references", scope: []database.SQL{unmatched}, offends: new(sqlbuild.Text("true")),
 		figure: sqlbuild.Text("count(*)"), holds: sqlbuild.Text("count(*) = 0"),
 		says: func(count string, _ any) string {
-			return fmt.Sprintf("a value that is not in %s.%s in %s row(s)", strings.ReplaceAll(r.Table.Name, `"`, ""), r.Column, count)
+			return fmt.Sprintf("a value that is not in %s in %s row(s)", r, count)
 		},
 	}
 }
