@@ -44,3 +44,8 @@ func (d *decoder) entries(target reflect.Value, s *shape, enum []string, in inpu
 	}
 	return nil
 }
+
+// entry describes one value of a key that is written as a map.
+func (k *Key) entry() Key {
+	return Key{File: k.File, Enum: k.Enum, Type: k.entries.Type.Elem().Field(1).Type, shape: k.entries.shape.elem}
+}

@@ -69,7 +69,7 @@ func (w Schemer) Properties(keys []Key) *dag.Object {
 	for _, key := range keys {
 		schema := w.key(key, !key.Required)
 		if key.entries != nil {
-			entries := Keyed("type", "object", "minProperties", int64(1), "additionalProperties", w.key(key, false))
+			entries := Keyed("type", "object", "minProperties", int64(1), "additionalProperties", w.key(key.entry(), key.entries.shape.elem.form == formPointer))
 			schema = Keyed("anyOf", []any{schema, entries})
 		}
 		if key.Doc != "" {
