@@ -17,6 +17,7 @@ import (
 	"github.com/pintail-data/pintail/internal/app/program"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli"
+	"github.com/pintail-data/pintail/internal/connectors/mysql"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/postgres"
 	"github.com/pintail-data/pintail/internal/db/sqlite"
@@ -24,6 +25,7 @@ import (
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/operators/files"
 	"github.com/pintail-data/pintail/operators/flow"
+	"github.com/pintail-data/pintail/operators/mail"
 	"github.com/pintail-data/pintail/operators/python"
 	"github.com/pintail-data/pintail/operators/shell"
 	cqsync "github.com/pintail-data/pintail/operators/sync"
@@ -36,15 +38,20 @@ type App program.App
 
 // New returns an App with everything that the stock binary has.
 func New() *App {
+	testers := notify.Testers()
+	testers["mysql"] = mysql.Test
 	return (*App)(program.NewApp(workspace.Parts{
 		Operators: []operator.Operator{
 			&shell.Bash{},
 			&tables.SQL{},
 			&tables.Load{},
+			&tables.Extract{},
 			&tables.Transform{},
+			&tables.View{},
 			&tables.Export{},
 			&tables.Check{},
 			&web.HTTP{},
+			&mail.Mail{},
 			&python.Python{},
 			&cqsync.Sync{},
 			&files.Mkdir{},
@@ -58,7 +65,7 @@ func New() *App {
 			&flow.Empty{},
 		},
 		Drivers: drivers,
-		Testers: notify.Testers(),
+		Testers: testers,
 	}))
 }
 

@@ -3,12 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/pintail-data/pintail/internal/connectors/mail/mailtest"
 )
 
 // An operatorCase is one task, timed with $N at 10 against a run of one empty
@@ -52,6 +55,11 @@ var operatorCases = []operatorCase{
 	loadCase("$N rows of Parquet", 1_000_000, copyOf(longRows, "in.parquet"), "in.parquet"),
 	loadCase("$N small CSV files", 2000, manyFiles, "in/*.csv"),
 	{"$N rows", 1_000_000, "", `transform: "` + longRows + `", output_table: t`, duckShell, `duckdb floor/f.duckdb -c "CREATE TABLE t AS ` + longRows + `"`},
+	{"$N rows from DuckDB", 1_000_000, aTable + `; echo "connections: {app: {conn_type: duckdb, host: in.duckdb}}" > pintail.yaml`, "extract: t, from_conn_id: app",
+		duckShell, `duckdb floor/f.duckdb -c "ATTACH 'in.duckdb' AS app (READ_ONLY); CREATE TABLE t AS FROM app.t"`},
+	{"a table of $N rows", 1_000_000, aTable, "view: FROM t, output_table: v" + onTable, duckShell, `duckdb in.duckdb -c "CREATE OR REPLACE VIEW v AS FROM t"`},
+	{"$N lines attached", 1_000_000, `seq $N > in.txt; echo 'connections: {smtp_default: "$SMTP"}' > pintail.yaml`, "mail: a@example.com, attach: in.txt",
+		"`curl`", "base64 in.txt | curl -sf smtp://$MAILHOST --mail-from b@example.com --mail-rcpt a@example.com --crlf -T -"},
 	exportCase("csv"), exportCase("parquet"), exportCase("ndjson"),
 	{"$N rows", 2_000_000, aTable, "check: t, checks: {columns: {id: {not_null: true, unique: true}, share: {min: 0}}}" + onTable,
 		duckShell, `duckdb in.duckdb -c "SELECT count(id), count(DISTINCT id), min(share) FROM t"`},
@@ -78,7 +86,12 @@ var operatorCases = []operatorCase{
 
 func operatorWorkloads() (all []workload) {
 	url := httptest.NewServer(http.HandlerFunc(serveRecords)).URL
+	post, err := mailtest.Start(nil)
+	if err != nil {
+		log.Fatal(err)
+	}
 	for _, c := range operatorCases {
+		c.input, c.floor = strings.ReplaceAll(c.input, "$SMTP", post.URI()), strings.ReplaceAll(c.floor, "$MAILHOST", post.Addr().String())
 		small := c
 		small.size, small.floorName, small.floor = 10, "A run of one `empty` task", "exec pintail run empty.yaml"
 		all = append(all, small.workload(url), c.workload(url))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/lib/connstate"
 )
 
 // A Connection says how to reach a database or a service.
@@ -29,6 +30,7 @@ type Connection struct {
 	// numeric names the extras, such as 1.10, that Airflow reports as numbers,
 	// and that Extra keeps as text because a number would be spelt differently.
 	numeric []string
+	state   *connstate.State
 }
 
 // Parse reads a connection from a URI or from JSON, as Airflow does. Its

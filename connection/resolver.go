@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pintail-data/pintail/internal/lib/connstate"
 	"github.com/pintail-data/pintail/internal/lib/redact"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
@@ -22,6 +23,9 @@ var ErrNotFound = errors.New("not defined")
 // A Resolver looks connections and variables up. Whatever it hands out has had
 // its secrets added to the masker. It is safe for concurrent use.
 type Resolver struct {
+	// State is that of the connections that it hands out.
+	State *connstate.State
+
 	// masker is told of secrets, and scope is asked about them.
 	masker, scope *secret.Masker
 	sources       []Source
@@ -48,7 +52,10 @@ type Entry struct {
 
 // NewResolver returns a resolver in which the first source to define a key wins.
 func NewResolver(masker *secret.Masker, sources ...Source) *Resolver {
-	return &Resolver{masker: masker, scope: masker, sources: sources, mu: &sync.Mutex{}, searched: map[definition][sha256.Size]byte{}}
+	return &Resolver{
+		State:  &connstate.State{Mask: masker.Add},
+		masker: masker, scope: masker, sources: sources, mu: &sync.Mutex{}, searched: map[definition][sha256.Size]byte{},
+	}
 }
 
 // Within returns a resolver that also knows the secrets in a scope of its masker.
@@ -68,7 +75,7 @@ func (r *Resolver) Get(ctx context.Context, id string) (Connection, error) {
 	if err != nil {
 		return Connection{}, fmt.Errorf("%s: %w", entry.Source, err)
 	}
-	return c, nil
+	return c.WithState(r.State), nil
 }
 
 // Variable returns the text of a variable.

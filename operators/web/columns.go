@@ -20,6 +20,8 @@ type projection struct {
 	columns []column
 	// omits leaves out a field that a record lacks, which a merge then leaves alone.
 	omits bool
+	// separator, if set, joins the steps of a path as a dot does.
+	separator string
 	// offered are the fields of the first record.
 	offered []string
 	fields  map[string]json.RawMessage
@@ -64,7 +66,7 @@ func (p *projection) apply(record json.RawMessage) (json.RawMessage, error) {
 	p.line = append(p.line[:0], '{')
 	for i := range p.columns {
 		c := &p.columns[i]
-		value, found := lookUp(p.fields, c.name)
+		value, found := p.lookUp(p.fields, c.name)
 		c.seen = c.seen || found
 		switch {
 		case !found && p.omits:
@@ -81,20 +83,27 @@ func (p *projection) apply(record json.RawMessage) (json.RawMessage, error) {
 }
 
 // lookUp finds a field by its name, or else by a dotted path into objects.
-func lookUp(fields map[string]json.RawMessage, path string) (json.RawMessage, bool) {
-	value, found := fields[path]
-	outer, rest, isDotted := strings.Cut(path, ".")
-	if found || !isDotted {
-		return value, found
+func (p *projection) lookUp(fields map[string]json.RawMessage, path string) (json.RawMessage, bool) {
+	if value, found := fields[path]; found {
+		return value, true
 	}
-	var inner map[string]json.RawMessage
-	if err := json.Unmarshal(fields[outer], &inner); err != nil {
-		return nil, false
+	for at := range path {
+		rest, isStep := strings.CutPrefix(path[at:], ".")
+		if !isStep && p.separator != "" {
+			rest, isStep = strings.CutPrefix(path[at:], p.separator)
+		}
+		var inner map[string]json.RawMessage
+		if !isStep || json.Unmarshal(fields[path[:at]], &inner) != nil {
+			continue
+		}
+		if inner == nil {
+			return fields[path[:at]], true // What lies inside null is null.
+		}
+		if value, found := p.lookUp(inner, rest); found {
+			return value, true
+		}
 	}
-	if inner == nil {
-		return fields[outer], true // What lies inside null is null.
-	}
-	return lookUp(inner, rest)
+	return nil, false
 }
 
 // checkSeen refuses a column that no record had, since all of it would be NULL.

@@ -65,6 +65,9 @@ func (c *call) store(ctx context.Context) (any, error) {
 		Paths: []dag.Path{{URL: c.spool.Name()}}, Format: c.spoolFormat, Columns: c.Columns,
 		Options: new(dag.Object).Set("hive_partitioning", false),
 	}
+	if c.separator() != "" && c.Columns.Len() == 0 { // Columns pick their own fields.
+		load.Options.Set("flatten", c.separator())
+	}
 	load.HookParams = new(dag.Object).Set("database", database.InMemory) // Away from the user's databases.
 	switch {
 	case c.To != nil:

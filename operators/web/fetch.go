@@ -17,6 +17,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/connectors/webclient"
+	"github.com/pintail-data/pintail/internal/lib/progress"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/operator"
 )
@@ -38,6 +39,7 @@ type call struct {
 	// kept counts the spool's bytes from pages that arrived whole.
 	kept       int64
 	projection *projection
+	meter      *progress.Meter
 }
 
 // fetch takes in every page.
@@ -47,6 +49,7 @@ func (c *call) fetch(ctx context.Context) error {
 		return err
 	}
 	c.projection = newProjection(c.Columns, database.Mode(c.IfExists) == database.Merge)
+	c.projection.separator, c.meter = c.separator(), progress.New("fetching", c.task.Notify)
 	pages := newPager(paging, c.first, c.JSON)
 	for more := true; more; {
 		last, err := c.fetchPage(ctx, pages)
@@ -116,7 +119,7 @@ func (c *call) receive(ctx context.Context, response *http.Response, paging pagi
 func (c *call) keepsAsItIs(format string) bool {
 	wanted := formatOfFile(*c.To)
 	mayBeWanted := format == "text" || format == "" && !isBinary(wanted) // Those always show themselves.
-	return c.Columns.Len() == 0 && (wanted == "" || mayBeWanted || format == wanted)
+	return c.Columns.Len() == 0 && c.separator() == "" && (wanted == "" || mayBeWanted || format == wanted)
 }
 
 func (c *call) readValue(body content) (any, error) {
@@ -190,6 +193,7 @@ func (c *call) spoolRecords(body content, paging paging, last *page) error {
 		if last.records, size = last.records+1, size+int64(line.Len()); size > model.MaxResultBytes && c.To == nil && !c.makesTable() {
 			return errTooLarge
 		}
+		c.meter.Add(1)
 		_, err := line.WriteTo(out)
 		return err
 	}

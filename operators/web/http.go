@@ -29,10 +29,12 @@ type HTTP struct {
 	Headers    map[string]*Text   `key:"headers" doc:"Request headers. Null is left out."`
 	JSON       any                `key:"json" doc:"A value to send as a JSON body."`
 	Data       any                `key:"data" doc:"Text to send as the body, or a map to send as a form."`
+	Idempotent bool               `key:"idempotent" doc:"Says that the request is safe to repeat, so that a POST is retried as a GET is."`
 	Timeout    time.Duration      `key:"timeout" doc:"How long the server may stay silent. By default the connection's timeout, or a minute."`
 	Format     string             `key:"format" enum:"json,ndjson,csv,tsv,parquet,xlsx,text" doc:"The response's format. By default the response shows it."`
 	Records    string             `key:"records" doc:"The dotted path of the list of records in a JSON response."`
 	Paginate   any                `key:"paginate" doc:"How to reach the next page: link, next, cursor, page or offset, or a map such as {next: meta.next}."`
+	Flatten    any                `key:"flatten" doc:"true gives each field of a nested object a column, such as a_b. Text is another separator than _."`
 	Columns    *dag.Object        `key:"columns" doc:"The columns to keep, in order, with their DuckDB types."`
 	To         *dag.Path          `key:"to" doc:"The file to write."`
 	tables.Output
@@ -55,8 +57,13 @@ func (h *HTTP) Validate() error {
 		return errors.New("checks need a table; give output_table in place of to, and export the table")
 	case h.picksRecords() && h.Format != "" && !isJSON(h.Format):
 		return fmt.Errorf("records and paginate need a JSON response, but format is %s", h.Format)
-	case h.To != nil && (h.picksRecords() || h.Columns.Len() > 0) && formatOfFile(*h.To) == "":
+	case h.separator() != "" && h.To == nil && !h.makesTable():
+		return errors.New("flatten makes columns, so it needs output_table or to")
+	case h.To != nil && (h.picksRecords() || h.Columns.Len() > 0 || h.separator() != "") && formatOfFile(*h.To) == "":
 		return errors.New("to must end in .parquet, .csv, .tsv, .json, .ndjson or .xlsx, so that it shows how to write the rows")
+	}
+	if _, isFlag := h.Flatten.(bool); h.Flatten != nil && !isFlag && h.separator() == "" {
+		return errors.New("flatten takes true, false or a separator")
 	}
 	_, err := h.paging()
 	return errors.Join(err, webclient.CheckHeader(h.header()), (&tables.Load{Columns: h.Columns, Output: h.Output}).Validate())
@@ -75,6 +82,15 @@ func (h *HTTP) Effects(task *operator.Task) (effects operator.Effects) {
 
 func (h *HTTP) makesTable() bool {
 	return h.To == nil && (!reflect.ValueOf(h.Output).IsZero() || h.Columns.Len() > 0)
+}
+
+// separator is what flatten puts between names, or "" if it is off.
+func (h *HTTP) separator() string {
+	if h.Flatten == true {
+		return "_"
+	}
+	text, _ := h.Flatten.(string)
+	return text
 }
 
 func (h *HTTP) picksRecords() bool { return h.Records != "" || h.Paginate != nil }
@@ -126,7 +142,7 @@ func (h *HTTP) request(client *webclient.Client, task *operator.Task) (webclient
 		}
 	}
 	request := webclient.Request{
-		Method: h.method(), URL: target, Header: h.header(), Timeout: h.Timeout,
+		Method: h.method(), URL: target, Header: h.header(), Timeout: h.Timeout, Idempotent: h.Idempotent,
 		IsSecret: task.Connections.HasSecret, Mask: task.Connections.Masked, Notify: task.Notify,
 	}
 	// A server may repeat these in an error.
@@ -190,7 +206,7 @@ func form(fields *dag.Object) url.Values {
 	return values
 }
 
-// Repeatable is true of a request that only reads.
+// Repeatable is true of a request that only reads, or is idempotent.
 func (h *HTTP) Repeatable() bool {
-	return h.method() == http.MethodGet || h.method() == http.MethodHead
+	return h.Idempotent || h.method() == http.MethodGet || h.method() == http.MethodHead
 }

@@ -22,11 +22,13 @@ func (w *Workspace) TryConnection(ctx context.Context, conn connection.Connectio
 // reach tries a connection for files on a path, since it has nothing to open by itself.
 func (w *Workspace) reach(ctx context.Context, conn connection.Connection, path string, masker *secret.Masker) error {
 	if test := w.testers[conn.Type]; test != nil {
-		return test(ctx, conn)
+		return test(ctx, conn.WithState(w.Connections.State))
 	}
 	if place := (dag.Path{URL: path}).Location(); !place.IsLocal() {
 		place.ConnID = conn.ID
-		_, err := storage.NewClient(connection.NewResolver(masker, loneSource{conn})).Stat(ctx, place.Path())
+		lone := connection.NewResolver(masker, loneSource{conn})
+		lone.State = w.Connections.State // A test may spend a refresh token.
+		_, err := storage.NewClient(lone).Stat(ctx, place.Path())
 		return err
 	}
 	if slices.Contains([]string{"aws", "google_cloud_platform", "wasb", "adls", "http", "https"}, conn.Type) {

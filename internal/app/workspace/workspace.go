@@ -95,6 +95,7 @@ func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {
 	if p.Environment != "" {
 		environment = w.connectEnvironment()
 	}
+	w.Connections.State.Vault = vault{w}
 	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName)}
 	w.Loader = load.Loader{Dir: w.Dir, Builtin: parts.DAGs.IDs(), Frontends: []frontend.Frontend{
 		godag.Frontend{YAML: files, Sources: parts.DAGs}, airflow.NewParser(python, w.Project, w.Connections), files,

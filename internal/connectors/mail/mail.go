@@ -2,6 +2,7 @@
 package mail
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,21 @@ type Message struct {
 	// Each of To is an address, or several with commas between them.
 	To            []string
 	Subject, Body string
+	// HTML, if set, says what Body does, for programs that can show it.
+	HTML        string
+	Attachments []Attachment
+}
+
+// An Attachment is a file in a mail.
+type Attachment struct {
+	Name    string
+	Content []byte
+}
+
+// CheckAddresses refuses a text that is not an address, or several with commas between them.
+func CheckAddresses(texts []string) error {
+	_, invalid := parseAddresses(texts)
+	return invalid
 }
 
 // Test logs in and sends nothing.
@@ -73,6 +89,12 @@ func (m Message) compose(from *netmail.Address, to []*netmail.Address) *gomail.M
 	msg.SetMessageIDWithValue(m.ID + from.Address[strings.LastIndex(from.Address, "@"):])
 	msg.SetGenHeader("Auto-Submitted", "auto-generated")
 	msg.SetBodyString(gomail.TypeTextPlain, strings.ToValidUTF8(m.Body, "?"))
+	if m.HTML != "" {
+		msg.AddAlternativeString(gomail.TypeTextHTML, strings.ToValidUTF8(m.HTML, "?"))
+	}
+	for _, file := range m.Attachments {
+		msg.AttachReadSeeker(file.Name, bytes.NewReader(file.Content))
+	}
 	return msg
 }
 

@@ -30,6 +30,9 @@ type server struct {
 	noSSL, noSTARTTLS bool
 	tls               *tls.Config
 	timeout           time.Duration
+	// token, if set, gives what logs in to the mailbox in place of a password.
+	token   func(ctx context.Context, refused string) (string, error)
+	mailbox string
 }
 
 func readServer(conn connection.Connection) (s server, err error) {
@@ -37,9 +40,6 @@ func readServer(conn connection.Connection) (s server, err error) {
 	s = server{Connection: conn, tls: &tls.Config{ServerName: conn.Host, InsecureSkipVerify: extra("ssl_context", "") == "none"}}
 	if conn.Host == "" {
 		return s, errors.New("it needs a host")
-	}
-	if extra("auth_type", "basic") != "basic" {
-		return s, errors.New("extra auth_type: only basic, with a login and a password, is supported")
 	}
 	if s.from, err = netmail.ParseAddress(extra("from_email", conn.Login)); err != nil {
 		return s, errors.New("extra from_email must be the sender's address")
@@ -56,7 +56,14 @@ func readServer(conn connection.Connection) (s server, err error) {
 		s.Port = cmp.Or(s.Port, gomail.DefaultPortTLS)
 	}
 	s.Port = cmp.Or(s.Port, gomail.DefaultPortSSL)
-	return s, nil
+	switch strings.ToLower(extra("auth", extra("auth_type", "basic"))) {
+	case "basic":
+	case "oauth2":
+		err = s.readOAuth()
+	default:
+		err = errors.New("extra auth, or auth_type, must be basic or oauth2")
+	}
+	return s, err
 }
 
 // session connects, logs in and calls use, all within the connection's timeout.
@@ -68,11 +75,13 @@ func (s server) session(ctx context.Context, use func(*smtp.Client) error) (err 
 			err = fmt.Errorf("the exchange with the server was cut short: %w", context.Cause(ctx))
 		}
 	}()
-	client, err := s.connect(ctx)
-	if err != nil {
-		return err
+	var client *smtp.Client
+	if s.token != nil {
+		client, err = s.connectByToken(ctx)
+	} else if client, err = s.connect(ctx); err == nil {
+		err = s.login(client)
 	}
-	if err := s.login(client); err != nil {
+	if err != nil {
 		return err
 	}
 	defer func() { _ = client.Quit() }() // By then the mail has been accepted or refused.

@@ -14,12 +14,16 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/oauth"
 	"github.com/pintail-data/pintail/internal/model"
 )
 
@@ -30,6 +34,9 @@ type Client struct {
 	base    *url.URL
 	header  http.Header
 	secrets []string
+	// tokens and limiter are nil unless the connection asks for them.
+	tokens  *oauth.Source
+	limiter *rate.Limiter
 
 	timeout        time.Duration
 	allowRedirects bool
@@ -71,7 +78,8 @@ func (c *Client) configure(conn connection.Connection) (err error) {
 	if conn.Type != "" && conn.Type != "generic" && !isWeb(conn.Type) {
 		return fmt.Errorf("its type is %s, and a web request needs http", conn.Type)
 	}
-	if conn.Login != "" || conn.Password != "" {
+	usesOAuth := strings.EqualFold(Extra(conn, "auth"), "oauth2")
+	if !usesOAuth && (conn.Login != "" || conn.Password != "") {
 		c.header.Set("Authorization", basicAuth(url.UserPassword(conn.Login, conn.Password)))
 	}
 	if conn.Host != "" {
@@ -80,11 +88,22 @@ func (c *Client) configure(conn connection.Connection) (err error) {
 		}
 	}
 	for key, value := range conn.Extra.All() {
-		if value == nil {
-			continue
+		switch {
+		case value == nil || usesOAuth && slices.Contains(oauth.Keys(), key):
+		case key == "rate_limit":
+			c.limiter, err = limiterOf(conn, Text(value))
+		case key == "token_url" && Extra(conn, "auth") != "":
+			err = errors.New("it needs the extra auth to be oauth2")
+		default:
+			err = c.setExtra(key, value)
 		}
-		if err := c.setExtra(key, value); err != nil {
+		if err != nil {
 			return fmt.Errorf("extra %s: %w", key, err)
+		}
+	}
+	if usesOAuth {
+		if c.tokens, err = oauth.New(oauth.GrantOf(conn), conn.State(), c.own, c.timeout); err != nil {
+			return err
 		}
 	}
 	return CheckHeader(c.header)

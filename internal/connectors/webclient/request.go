@@ -22,6 +22,8 @@ type Request struct {
 	// Header goes to the URL's host alone, and Public wherever that leads.
 	Header, Public http.Header
 	Body           []byte
+	// Idempotent has the request retried as a GET is, whatever its method.
+	Idempotent bool
 	// Timeout, if set, overrides how long the server may stay silent.
 	Timeout time.Duration
 	// IsSecret, if set, picks out secret query values whose names do not.
@@ -70,7 +72,7 @@ func (r Request) String() string { return r.method() + " " + r.show(r.URL) }
 func (r Request) method() string { return cmp.Or(r.Method, http.MethodGet) }
 
 func (r Request) isSafe() bool {
-	return slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.method())
+	return r.Idempotent || slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.method())
 }
 
 func (r Request) holdsSecret(p pair) bool {

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/pintail-data/pintail/internal/connectors/oauth"
 )
 
 const (
@@ -128,6 +130,8 @@ func (e *exchange) run(ctx context.Context) (*http.Response, error) {
 func (e *exchange) checkRetry(ctx context.Context, response *http.Response, err error) (again bool, _ error) {
 	again, _ = retryablehttp.DefaultRetryPolicy(ctx, response, err)
 	switch failed, _ := errors.AsType[*url.Error](err); {
+	case errors.Is(err, oauth.ErrRefused):
+		again, err = false, fmt.Errorf("connection %q: %w", e.connID, failed.Err)
 	case failed != nil:
 		lookup, _ := errors.AsType[*net.DNSError](err)
 		again = again && response == nil && (lookup == nil || !lookup.IsNotFound) // With a response, a redirect was refused.
@@ -222,8 +226,8 @@ func (e *exchange) isOwn(hop *http.Request) bool {
 	return !e.request.leftHost && e.stayedOnHost(hop) && e.serves(hop.URL)
 }
 
-// RoundTrip sends one hop. Credentials are added only here, so that no redirect can copy them.
-func (e *exchange) RoundTrip(hop *http.Request) (*http.Response, error) {
+// sendHop sends one hop. Credentials are added only here, so that no redirect can copy them.
+func (e *exchange) sendHop(hop *http.Request, token string) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(hop.Context())
 	hop = hop.Clone(ctx)
 	hop.Header.Set("User-Agent", "pintail")
@@ -232,6 +236,9 @@ func (e *exchange) RoundTrip(hop *http.Request) (*http.Response, error) {
 	if e.isOwn(hop) {
 		transport = e.own
 		maps.Copy(hop.Header, e.header)
+	}
+	if token != "" {
+		hop.Header.Set("Authorization", "Bearer "+token)
 	}
 	if e.stayedOnHost(hop) {
 		if user := e.request.URL.User; user != nil {
