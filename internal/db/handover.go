@@ -34,3 +34,30 @@ func (m *Manager) HandOver(ctx context.Context, request Request, borrower string
 	}
 	return use("")
 }
+
+// A Turn is a program's request to open a DuckDB file by itself.
+type Turn struct {
+	// Path is as RealPath gives it.
+	Path     string
+	ReadOnly bool
+	// Borrower says who asks, for the logs of those who wait.
+	Borrower string
+	// Holds are the files that the program keeps open while it waits.
+	Holds  []string
+	Notify func(message string)
+}
+
+// A TurnGiver is a driver whose files other programs may open in turn with its sessions.
+type TurnGiver interface {
+	// TakeTurn waits until the program may open the file. It fails if that would be for ever.
+	TakeTurn(ctx context.Context, turn Turn) (end func(), err error)
+}
+
+// TakeTurn waits until a program may open a DuckDB file, and keeps from the file
+// all that would conflict with it until end is called.
+func (m *Manager) TakeTurn(ctx context.Context, turn Turn) (end func(), err error) {
+	if giver, gives := m.drivers["duckdb"].(TurnGiver); gives {
+		return giver.TakeTurn(ctx, turn)
+	}
+	return func() {}, nil
+}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/interpreter"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/process"
@@ -131,7 +132,12 @@ func (p *Python) call(ctx context.Context, task *operator.Task, folder, output s
 	if err != nil {
 		return answer, err
 	}
-	request := new(dag.Object).Set("file", file).Set("function", function).Set("output", output).
+	turns, err := interpreter.ServeTurns(ctx, task)
+	if err != nil {
+		return answer, err
+	}
+	defer turns.Close()
+	request := new(dag.Object).Set("file", file).Set("function", function).Set("output", output).Set("turns", turns.Folder).
 		Set("args", inputs.encodeFields(p.Args)).Set("context", inputs.context(task))
 	var text []byte
 	err = shell.Launch(ctx, task, db.Request{ConnID: p.ConnID, HookParams: p.HookParams}, func(env []string) (err error) {

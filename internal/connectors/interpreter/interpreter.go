@@ -22,7 +22,7 @@ var program embed.FS
 // Modules gives the sources of the warm parent, by name. The last one's main is run.
 func Modules() *dag.Object {
 	sources := new(dag.Object)
-	for _, name := range []string{"pintail_frames", "pintail_values", "pintail_call", "pintail_parent"} {
+	for _, name := range []string{"pintail_frames", "pintail_values", "pintail_turns", "pintail_call", "pintail_parent"} {
 		source, _ := program.ReadFile("program/" + name + ".py") // It is embedded.
 		sources.Set(name, string(source))
 	}

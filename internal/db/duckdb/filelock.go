@@ -45,7 +45,7 @@ func whenUnlocked(ctx context.Context, files map[string]bool, waiting func(strin
 	for started := time.Now(); ; {
 		free := true
 		for path, write := range files {
-			if holder := cmp.Or(lockHolder(path, write), lender(path)); holder != "" {
+			if holder := cmp.Or(borrower(path, write, nil), lockHolder(path, write)); holder != "" {
 				if !signs[path+signSuffix] {
 					waiting(fmt.Sprintf("waiting for %s, which is locked by %s", path, holder))
 				}

@@ -2,90 +2,120 @@ package duckdb
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/pintail-data/pintail/internal/db"
 )
 
-// A Pintail that lends a file holds a lock on a note beside it. That keeps other
-// Pintails away at the moments when the borrower does not have the file open.
-const noteSuffix = ".lent"
+// A loan is another program's hold on a file.
+type loan struct {
+	path, borrower string
+	write          bool
+	// waiting says what the loan is still waiting for, if anything.
+	waiting string
+}
 
-// Lend takes a lease that never gets an instance, so other requests queue behind it.
+// Lend gives the borrower a turn to write the source's file.
 func (s *source) Lend(ctx context.Context, borrower string, notify func(string), use func(path string) error) error {
 	if !s.config.isFile {
 		return use("")
 	}
-	path, pool := s.config.path, &s.driver.pool
-	notify = withoutRepeats(notify)
-	held, _, err := pool.await(ctx, &request{paths: []string{path}, private: true, notify: notify})
+	if !s.config.readOnly {
+		if err := os.MkdirAll(filepath.Dir(s.config.path), 0o777); err != nil {
+			return err
+		}
+	}
+	end, err := s.driver.TakeTurn(ctx, db.Turn{Path: s.config.path, Borrower: borrower, Notify: notify})
 	if err != nil {
 		return err
 	}
-	defer pool.forget(held)
-	waitFor := func(message string) { pool.update(func() { held.waiting = message }) }
+	defer end()
+	return use(s.config.path)
+}
 
-	note, err := s.awaitNote(ctx, func(message string) {
+// TakeTurn queues with this process's sessions, and then waits for other programs.
+func (d *Driver) TakeTurn(ctx context.Context, turn db.Turn) (end func(), err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer cancel(nil)
+	if len(turn.Holds) > 0 {
+		watching.Go(func() { cancel(awaitDeadlock(ctx, turn)) })
+	}
+	lent, notify := &loan{path: turn.Path, borrower: turn.Borrower, write: !turn.ReadOnly}, withoutRepeats(turn.Notify)
+	wanted := &request{paths: []string{turn.Path}, readOnly: turn.ReadOnly, loan: lent, urgent: len(turn.Holds) > 0, notify: notify}
+	if _, _, err := d.pool.await(ctx, wanted); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	note, err := lent.awaitNote(ctx, func(message string) {
 		notify(message)
-		waitFor(message)
+		d.pool.update(func() { lent.waiting = message })
 	})
 	if err != nil {
-		return err
+		d.pool.takeBack(lent)
+		return nil, context.Cause(ctx)
 	}
-	if note != nil {
-		defer func() { _, _ = os.Remove(note.Name()), note.Close() }() // One left unlocked means nothing.
-	}
-	waitFor(fmt.Sprintf("waiting for %s, which is handed over to %s", path, borrower))
-	return use(path)
+	d.pool.update(func() { lent.waiting = "" })
+	return func() {
+		note.remove()
+		d.pool.takeBack(lent)
+	}, nil
 }
 
-// awaitNote waits until no other program has the file, and locks its note. There
-// is none if the file is lent to this process, or its folder cannot be written.
-func (s *source) awaitNote(ctx context.Context, waiting func(string)) (*os.File, error) {
-	path := s.config.path
-	if !s.config.readOnly {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return nil, err
-		}
-	}
+// awaitNote waits until no other program stands in the loan's way, and leaves a note of it.
+func (l *loan) awaitNote(ctx context.Context, waiting func(string)) (*note, error) {
 	openNothing := func() (*instance, error) { return nil, nil }
 	for {
-		if _, err := whenUnlocked(ctx, s.databaseFiles(nil), waiting, openNothing); err != nil || isLentToUs(path) {
+		if _, err := whenUnlocked(ctx, map[string]bool{l.path: l.write}, waiting, openNothing); err != nil {
 			return nil, err
 		}
-		if note, lostRace := lockNote(path + noteSuffix); !lostRace {
-			return note, nil
+		// Of two processes that get this far at once, at least one sees the other's note.
+		ours := leaveNote(l.path, note{Borrower: l.borrower, Write: l.write})
+		if borrower(l.path, l.write, ours) == "" {
+			return ours, nil
+		}
+		ours.remove()
+	}
+}
+
+func (p *pool) takeBack(lent *loan) {
+	p.update(func() { p.loans = slices.DeleteFunc(p.loans, func(l *loan) bool { return l == lent }) })
+}
+
+// loansBefore says which loans keep a request waiting, or nothing if none does.
+func (p *pool) loansBefore(wanted *request) string {
+	for _, path := range wanted.paths {
+		var borrowers []string
+		for _, lent := range p.loans {
+			if lent.path != path || !lent.write && wanted.readOnly {
+				continue
+			}
+			if lent.waiting != "" {
+				return lent.waiting
+			}
+			borrowers = append(borrowers, lent.borrower)
+		}
+		if len(borrowers) > 0 {
+			return fmt.Sprintf("waiting for %s, which is handed over to %s", path, strings.Join(slices.Compact(borrowers), ", "))
 		}
 	}
+	return ""
 }
 
-func lockNote(name string) (note *os.File, lostRace bool) {
-	note, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, false
+// borrower names a program to which some Pintail has lent a file, if that keeps us from it.
+func borrower(path string, write bool, ours *note) string {
+	if os.Getenv(db.PathVariable) == path {
+		return "" // The borrower itself runs this Pintail.
 	}
-	err = unix.FcntlFlock(note.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
-	locked, _ := note.Stat()
-	current, _ := os.Stat(name) // The last lender may have removed it since.
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) || !os.SameFile(locked, current) {
-		_ = note.Close()
-		return nil, true
+	for _, other := range readNotes(path) {
+		if other.Wants == "" && (write || other.Write) && (ours == nil || other.ID != ours.ID) {
+			return fmt.Sprintf("%s of Pintail (PID %d)", other.Borrower, other.PID)
+		}
 	}
-	return note, false
+	return ""
 }
-
-// lender names the other Pintail that has lent a file, if one has.
-func lender(path string) string {
-	if isLentToUs(path) {
-		return ""
-	}
-	return lockHolder(path+noteSuffix, true)
-}
-
-// isLentToUs is true of a Pintail that the borrower runs.
-func isLentToUs(path string) bool { return os.Getenv(db.PathVariable) == path }

@@ -26,6 +26,7 @@ const (
 type pool struct {
 	mu     sync.Mutex
 	leases map[string]*lease
+	loans  []*loan
 	queue  []*request
 	// changed is closed and replaced when a request may be able to go on.
 	changed chan struct{}
@@ -40,6 +41,12 @@ type request struct {
 	// private says that the instance is not to be shared, and inspect that any
 	// signature will do.
 	private, inspect bool
+	// readOnly says that none of the files is written.
+	readOnly bool
+	// loan, if set, is wanted in place of an instance. It is urgent if its borrower
+	// has other files, which those ahead in the queue may be waiting for.
+	loan   *loan
+	urgent bool
 	// reader is nil for a task.
 	reader *person
 	notify func(string)
@@ -50,6 +57,7 @@ type request struct {
 type lease struct {
 	paths     []string
 	signature string
+	readOnly  bool
 	// instance is nil while it opens, and waiting then says what for.
 	instance *instance
 	waiting  string
@@ -80,7 +88,7 @@ func (p *pool) acquire(ctx context.Context, wanted *request) (*lease, error) {
 	return held, nil
 }
 
-// await queues until it can join a lease or start one.
+// await queues until it can join a lease or start one. A loan gets none.
 func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew bool, err error) {
 	var wait slot.Wait
 	defer wait.End(ctx)
@@ -89,10 +97,10 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 	slow, late := time.After(quietWait), time.After(p.patience)
 	for ctx.Err() == nil {
 		p.mu.Lock()
-		held, isNew = p.grant(wanted)
+		held, isNew, granted := p.grant(wanted)
 		changed, message, readers := p.changed, p.waitingFor(wanted), p.readersBefore(wanted)
 		p.mu.Unlock()
-		if held != nil {
+		if granted {
 			return held, isNew, nil
 		}
 		wait.Begin(ctx)
@@ -115,19 +123,22 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 	return nil, false, ctx.Err()
 }
 
-func (p *pool) grant(wanted *request) (held *lease, isNew bool) {
+func (p *pool) grant(wanted *request) (held *lease, isNew, granted bool) {
 	for _, earlier := range p.queue[:slices.Index(p.queue, wanted)] {
-		if earlier.reader != nil && wanted.reader == nil {
+		if wanted.urgent || earlier.reader != nil && wanted.reader == nil {
 			continue // A task never queues behind a person.
 		}
 		if slices.ContainsFunc(earlier.paths, func(path string) bool { return slices.Contains(wanted.paths, path) }) {
-			return nil, false
+			return nil, false, false
 		}
+	}
+	if p.loansBefore(wanted) != "" {
+		return nil, false, false
 	}
 	free := true
 	for _, path := range wanted.paths {
 		current := p.leases[path]
-		if current == nil {
+		if current == nil || wanted.loan != nil && wanted.readOnly && current.readOnly {
 			continue
 		}
 		free = false
@@ -136,25 +147,29 @@ func (p *pool) grant(wanted *request) (held *lease, isNew bool) {
 		}
 		if current.admits(wanted) {
 			p.join(current, wanted.reader)
-			return current, false
+			return current, false, true
 		}
 		if wanted.reader == nil || current.users == 0 {
 			p.retire(current)
 		}
 	}
 	if !free {
-		return nil, false
+		return nil, false, false
 	}
-	held = &lease{paths: wanted.paths, signature: wanted.signature, retired: wanted.private}
+	if wanted.loan != nil {
+		p.loans = append(p.loans, wanted.loan)
+		return nil, true, true
+	}
+	held = &lease{paths: wanted.paths, signature: wanted.signature, readOnly: wanted.readOnly, retired: wanted.private}
 	p.join(held, wanted.reader)
 	for _, path := range wanted.paths {
 		p.leases[path] = held
 	}
-	return held, true
+	return held, true, true
 }
 
 func (l *lease) admits(wanted *request) bool {
-	return !l.retired && !wanted.private && (wanted.inspect || l.signature == wanted.signature) &&
+	return !l.retired && !wanted.private && wanted.loan == nil && (wanted.inspect || l.signature == wanted.signature) &&
 		(time.Since(l.opened) < shortestTurn || !isAwaited(l.paths[0]))
 }
 
@@ -164,7 +179,7 @@ func (p *pool) waitingFor(wanted *request) string {
 			return current.waiting
 		}
 	}
-	return ""
+	return p.loansBefore(wanted)
 }
 
 // release ends one user's part in a lease. A spoilt instance is not used again.

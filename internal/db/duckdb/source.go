@@ -58,6 +58,7 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		signature: s.config.signature(),
 		private:   access.Isolated != nil || !s.config.isFile,
 		inspect:   access.Inspect,
+		readOnly:  !slices.Contains(slices.Collect(maps.Values(files)), true),
 		notify:    withoutRepeats(access.Notify),
 		open: func(waiting func(string)) (*instance, error) {
 			return whenUnlocked(ctx, files, waiting, func() (*instance, error) { return s.driver.open(ctx, s.config) })

@@ -15,6 +15,7 @@ from types import CodeType, ModuleType
 from typing import Any, ClassVar
 
 import pintail_frames as frames
+import pintail_turns
 import pintail_values as values
 from pintail_frames import UsageError
 
@@ -56,6 +57,7 @@ def answer(exchange: int) -> None:
 
 def call(request: dict[str, Any]) -> dict[str, Any]:
     os.environ.update(entry.split("=", 1) for entry in request["env"])
+    pintail_turns.install(request["turns"])
     function = find_function(load(request["file"]), request["function"])
     positional, named = bind(function, request)
     result = function(*positional, **named)
