@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
@@ -25,10 +26,17 @@ func (s *Session) Execute(ctx context.Context, script sqlbuild.Script) (*dag.Row
 }
 
 // Stream runs a script, and gives the rows of its last statement to sink as
-// they come. Rows cannot be taken back, so the script runs once, and alone
-// unless it is a lone query, which tasks need not wait for.
+// they come. Rows cannot be taken back, so a script that writes and gives rows
+// runs once, and alone. A reader's takes no lock, and so keeps no task waiting.
 func (s *Session) Stream(ctx context.Context, script sqlbuild.Script, sink database.RowSink) error {
-	return s.runScript(ctx, script, sink, true)
+	if s.request.Reader != "" || sqlbuild.StatusVerb(script.SQL) == "" {
+		return s.runScript(ctx, script, sink, true)
+	}
+	var status Collector
+	if err := s.runScript(ctx, script, &status, false); err != nil {
+		return err
+	}
+	return Replay(&status.Rows, sink)
 }
 
 func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink database.RowSink, once bool) error {
@@ -44,6 +52,10 @@ func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink da
 		return err
 	}
 	run := scriptRun{session: s, statements: statements, sink: sink, asWritten: script.Autocommit || ownTransactions}
+	if s.request.Reader != "" && s.Syntax() == sqltext.DuckDB {
+		keepSettingsToSession(statements)
+		return s.retrying(ctx, statements, func() error { return run.all(ctx) })
+	}
 	once = once || run.asWritten || slices.ContainsFunc(statements, needsNoTransaction)
 	wanted := claim{}
 	for _, statement := range statements {

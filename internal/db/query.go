@@ -9,12 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
 // A QueryRequest is a script that a person has typed.
 type QueryRequest struct {
 	ConnID, SQL string
+	// Reader names the person, as in Request.
+	Reader string
 	// Rows, unless zero, is the most that the sink has a use for.
 	Rows int
 	// MustFinish says to let the script end even so, as stopping rolls it back.
@@ -38,17 +42,33 @@ func (m *Manager) Query(ctx context.Context, query QueryRequest, sink database.R
 	if err != nil {
 		return err
 	}
+	if session.Syntax() != sqltext.DuckDB || !sqlparse.Parse(sqltext.DuckDB, query.SQL).StoresNothing() {
+		return session.answer(ctx, query, sink)
+	}
+	// Nothing is lost if it is cancelled, so it gives way to tasks.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	session.request.Reader, session.request.Cancel = cmp.Or(query.Reader, "a person's query"), cancel
+	err = relayRows(ctx, sink, func(ctx context.Context, sink database.RowSink) error { return session.answer(ctx, query, sink) })
+	if errors.Is(err, context.Canceled) {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return err
+}
+
+// answer runs a query, and closes the session.
+func (s *Session) answer(ctx context.Context, query QueryRequest, sink database.RowSink) error {
 	if query.Connected != nil {
-		if err := session.connect(ctx, database.Access{}); err != nil {
-			return errors.Join(err, session.Close())
+		if err := s.connect(ctx, database.Access{}); err != nil {
+			return errors.Join(err, s.Close())
 		}
 		query.Connected()
 	}
-	err = session.Stream(ctx, sqlbuild.Script{SQL: sqlbuild.Text(query.SQL)}, sink)
+	err := s.Stream(ctx, sqlbuild.Script{SQL: sqlbuild.Text(query.SQL)}, sink)
 	if errors.Is(err, ErrEnoughRows) {
 		err = nil
 	}
-	return cmp.Or(withPosition(err, query.SQL, session), session.Close())
+	return cmp.Or(withPosition(err, query.SQL, s), s.Close())
 }
 
 // withPosition adds where in the script an error is. If the database does not

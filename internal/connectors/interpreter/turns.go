@@ -104,7 +104,6 @@ func (t *Turns) serve(ctx context.Context, conn net.Conn) {
 		reply(answer{Files: filesOpenedBy(asked.SQL)})
 		return
 	}
-	// The process waits for the turn's end to be seen, so that its next question finds it gone.
 	open, closed := context.WithCancel(ctx)
 	defer closed()
 	t.serving.Go(func() {

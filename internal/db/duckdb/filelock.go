@@ -31,9 +31,29 @@ func isAwaited(path string) bool {
 	return err == nil && time.Since(sign.ModTime()).Abs() < signLifetime
 }
 
+// isAwaitedByTask is isAwaited, unless only readers wait.
+func isAwaitedByTask(path string) bool {
+	sign, err := os.Stat(path + signSuffix)
+	return err == nil && sign.Size() > 0 && isAwaited(path)
+}
+
+// touchSign leaves a sign empty unless a task has touched it. With no sign we wait all the same.
+func touchSign(name string, forTask bool) {
+	sign, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return
+	}
+	if forTask {
+		_, _ = sign.WriteString("task")
+	} else if info, err := sign.Stat(); err == nil && (info.Size() == 0 || time.Since(info.ModTime()) > signLifetime/2) {
+		_ = sign.Truncate(0) // That touches it. A task that still waited would have done so by now.
+	}
+	_ = sign.Close()
+}
+
 // whenUnlocked calls open once no other program has a lock that stands in its
 // way. It is given each file, and whether that is to be written.
-func whenUnlocked(ctx context.Context, files map[string]bool, waiting func(string), open func() (*instance, error)) (*instance, error) {
+func whenUnlocked(ctx context.Context, files map[string]bool, forTask bool, waiting func(string), open func() (*instance, error)) (*instance, error) {
 	signs := map[string]bool{}
 	defer func() {
 		for sign := range signs {
@@ -53,7 +73,7 @@ func whenUnlocked(ctx context.Context, files map[string]bool, waiting func(strin
 					waiting(fmt.Sprintf("waiting for %s, which is locked by %s for %s", path, holder, readers))
 				}
 				free, signs[path+signSuffix] = false, true
-				_ = os.WriteFile(path+signSuffix, nil, 0o600) // With no sign we wait all the same.
+				touchSign(path+signSuffix, forTask)
 			} else if len(signs) == 0 && time.Since(started) < headStart && isAwaited(path) {
 				free = false
 			}

@@ -71,7 +71,7 @@ func (d *Driver) TakeTurn(ctx context.Context, turn db.Turn) (end func(), err er
 func (l *loan) awaitNote(ctx context.Context, waiting func(string)) (*note, error) {
 	openNothing := func() (*instance, error) { return nil, nil }
 	for {
-		if _, err := whenUnlocked(ctx, map[string]bool{l.path: l.write}, waiting, openNothing); err != nil {
+		if _, err := whenUnlocked(ctx, map[string]bool{l.path: l.write}, true, waiting, openNothing); err != nil {
 			return nil, err
 		}
 		// Of two processes that get this far at once, at least one sees the other's note.

@@ -79,6 +79,9 @@ func (c *conn) run(ctx context.Context, statement string, args []any, sink datab
 	config := c.source.config
 	tokens := sqltext.Significant(statement)
 	c.lease.instance.hints.observe(tokens, statement)
+	if c.reader == nil && isCheckpoint(tokens) {
+		defer c.source.driver.pool.outwaitReaders(c.lease, c.notify)()
+	}
 	var attached target
 	if before, named, after, found := cutAttachedMotherDuck(statement, tokens); found && !c.hasMotherDuckToken(ctx) {
 		var err error

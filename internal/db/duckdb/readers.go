@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
 )
 
 // While another process waits for a file, the one that has it keeps the names of
@@ -45,11 +46,11 @@ func names(readers []*person) string {
 // cancelReaders cancels each reader once, and tells the task who they were.
 func cancelReaders(readers []*person, paths []string, waited time.Duration, notify func(string)) {
 	readers = slices.DeleteFunc(readers, func(reader *person) bool { return reader.cancelled.Swap(true) })
-	for _, reader := range readers {
-		go reader.cancel(fmt.Errorf("cancelled, because a task needs the database to itself and has waited %s; try again", waited))
-	}
 	if len(readers) > 0 {
 		notify(fmt.Sprintf("cancelled %s, after waiting %s for %s", names(readers), waited, strings.Join(paths, " and ")))
+	}
+	for _, reader := range readers {
+		go reader.cancel(fmt.Errorf("cancelled, because a task needs the database to itself and has waited %s; try again", waited))
 	}
 }
 
@@ -61,6 +62,27 @@ func (p *pool) readersBefore(wanted *request) (readers []*person) {
 		}
 	}
 	return readers
+}
+
+func isCheckpoint(tokens sqltext.Tokens) bool {
+	return tokens.At(0).Is("CHECKPOINT") || tokens.At(0).Is("FORCE", "CALL", "PRAGMA") && tokens.At(1).Is("CHECKPOINT", "FORCE_CHECKPOINT")
+}
+
+// outwaitReaders does for a statement that DuckDB itself may keep waiting for
+// readers what await does for a request, until stop is called.
+func (p *pool) outwaitReaders(held *lease, notify func(string)) (stop func()) {
+	readers := func() []*person {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return slices.Clone(held.readers)
+	}
+	slow := time.AfterFunc(quietWait, func() {
+		if who := names(readers()); who != "" {
+			notify(fmt.Sprintf("waiting for %s to finish with %s", who, strings.Join(held.paths, " and ")))
+		}
+	})
+	late := time.AfterFunc(p.patience, func() { cancelReaders(readers(), held.paths, p.patience, notify) })
+	return func() { _, _ = slow.Stop(), late.Stop() }
 }
 
 // join adds a user to a lease.
@@ -76,7 +98,7 @@ func (p *pool) join(held *lease, reader *person) {
 	}
 }
 
-// watch cancels a lease's readers when they have kept another process waiting
+// watch cancels a lease's readers when they have kept a task of another process waiting
 // too long. It ends when there are none.
 func (p *pool) watch(held *lease) {
 	var since time.Time
@@ -96,7 +118,7 @@ func (p *pool) watch(held *lease) {
 		if len(readers) == 0 {
 			return
 		}
-		awaited := slices.IndexFunc(held.paths, isAwaited)
+		awaited := slices.IndexFunc(held.paths, isAwaitedByTask)
 		switch {
 		case awaited < 0 || !isOpen:
 			forget()

@@ -61,7 +61,7 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		readOnly:  !slices.Contains(slices.Collect(maps.Values(files)), true),
 		notify:    withoutRepeats(access.Notify),
 		open: func(waiting func(string)) (*instance, error) {
-			return whenUnlocked(ctx, files, waiting, func() (*instance, error) { return s.driver.open(ctx, s.config) })
+			return whenUnlocked(ctx, files, reader == nil, waiting, func() (*instance, error) { return s.driver.open(ctx, s.config) })
 		},
 	})
 	if err != nil {

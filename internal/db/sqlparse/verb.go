@@ -94,3 +94,16 @@ func (s Statement) NeedsNoTransaction() bool {
 func (s Statement) IsSetup() bool {
 	return s.BeginsTransaction() || s.is("ATTACH", "INSTALL", "LOAD", "RESET", "SET", "USE")
 }
+
+// StoresNothing reports whether the statement leaves every database as it was.
+func (s Statement) StoresNothing() bool {
+	if len(s.Writes) > 0 {
+		return !slices.ContainsFunc(s.Writes, func(write Write) bool { return !write.Temporary })
+	}
+	return s.hasQueryVerb() || s.IsSetup() || s.EndsTransaction() || s.is("EXPLAIN")
+}
+
+// StoresNothing reports whether the script leaves every database as it was.
+func (s Script) StoresNothing() bool {
+	return !slices.ContainsFunc(s, func(statement Statement) bool { return !statement.StoresNothing() })
+}
