@@ -74,7 +74,6 @@ tasks:
 `
 
 func TestPythonTakesTurnsHoweverItReachesTheFile(t *testing.T) {
-	t.Parallel()
 	p := pythonProject(t, everyWay, everyWayDAG)
 	first, second := p.Start("run", "d"), p.Start("run", "d", "--logical-date", "2026-01-01")
 	first.Expect(0)
@@ -97,7 +96,6 @@ func TestPythonTakesTurnsOnAWorker(t *testing.T) {
 }
 
 func TestATurnEndsWithItsConnectionOrProcess(t *testing.T) {
-	t.Parallel()
 	p := pythonProject(t, `
 def read(me):
     db = connect("lake.duckdb", read_only=True)
@@ -124,7 +122,6 @@ tasks:
 }
 
 func TestOppositeOrdersDoNotHang(t *testing.T) {
-	t.Parallel()
 	p := pythonProject(t, `
 def both(first, second):
     db = connect(first + ".duckdb")
