@@ -162,6 +162,7 @@ var exampleTests = map[string]string{
 	"airflow/dags/custom_operator.py":   "TestExamplesInAirflowsStyle",
 	"airflow/dags/duck_operators.py":    "TestExamplesInAirflowsStyle",
 	"airflow/dags/ducks.py":             "TestExamplesInAirflowsStyle",
+	"company/dags/company.yaml":         "TestTheCompanyExample",
 	"ducks/dags/ducks.yaml":             "TestScripts",
 	"frames/dags/ducks.yaml":            "TestPythonExample",
 	"frames/dags/garden.yaml":           "TestPythonExample",

@@ -56,6 +56,17 @@ const authorization: FieldSpec = {
   placeholder: "Bearer …",
   wide: true,
 };
+const rateLimit: FieldSpec = { key: "extra.rate_limit", label: "Rate limit", placeholder: "5/s" };
+const oauth: FieldSpec = { key: "extra.auth", overriddenBy: ["auth_type"], label: "Sign-in", choices: ["oauth2"] };
+const tokenURL: FieldSpec = { key: "extra.token_url", label: "Token URL", wide: true };
+const scope: FieldSpec = { key: "extra.scope", label: "Scope" };
+const refreshToken: FieldSpec = {
+  key: "extra.refresh_token",
+  label: "Refresh token",
+  input: "secret",
+  hint: "Leave it empty to use client credentials.",
+};
+const usesOAuth = (values: Values): boolean => (values["extra.auth"] ?? values["extra.auth_type"]) === "oauth2";
 const file = (placeholder: string): FieldSpec => ({
   key: "host",
   overriddenBy: ["database"],
@@ -163,6 +174,26 @@ export const kinds: Kind[] = [
     extrasHint: "Such as search_path, sslrootcert and connect_timeout.",
   },
   {
+    name: "mysql",
+    label: "MySQL or MariaDB",
+    icon: Database,
+    group: "Databases",
+    types: ["mysql"],
+    fields: [
+      { ...host, placeholder: "db.example.com" },
+      { ...port, placeholder: "3306" },
+      { ...login, label: "User" },
+      password,
+      { key: "schema", label: "Database", hint: "The extract operator copies tables from it." },
+      {
+        key: "extra.ssl_mode",
+        label: "SSL mode",
+        choices: ["DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"],
+      },
+    ],
+    extrasHint: "Such as ssl, unix_socket and connect_timeout.",
+  },
+  {
     name: "sqlite",
     label: "SQLite",
     icon: HardDrive,
@@ -226,6 +257,28 @@ export const kinds: Kind[] = [
     extrasHint: "Such as managed_identity_client_id.",
   },
   {
+    name: "oauth2",
+    label: "API with OAuth 2",
+    icon: Globe,
+    group: "Files and APIs",
+    types: ["http", "https"],
+    fits: usesOAuth,
+    initial: { "extra.auth": "oauth2" },
+    fields: [
+      { ...host, label: "Base URL", placeholder: "https://api.example.com/v1", required: true, wide: true },
+      { ...login, label: "Client ID" },
+      { ...password, label: "Client secret" },
+      { ...tokenURL, required: true },
+      scope,
+      refreshToken,
+      oauth,
+      rateLimit,
+    ],
+    testPath: "https://api.example.com/v1/status",
+    testNote: "The test gets a token, and reads a URL with it.",
+    extrasHint: "audience, timeout, verify, cert and proxy are settings. Other keys are sent as headers.",
+  },
+  {
     name: "http",
     label: "HTTP",
     icon: Globe,
@@ -236,6 +289,7 @@ export const kinds: Kind[] = [
       login,
       password,
       authorization,
+      rateLimit,
     ],
     testPath: "https://api.example.com/v1/status",
     testNote: "The test reads a URL. Credentials go only to the connection's own host.",
@@ -262,6 +316,30 @@ export const kinds: Kind[] = [
     fields: [{ ...password, label: "Token", hint: "It needs the scope chat:write.", required: true, wide: true }],
     testNote: "The test checks the token, and posts nothing.",
     extrasHint: "base_url, timeout and proxy.",
+  },
+  {
+    name: "smtp_oauth2",
+    label: "Mail with OAuth 2",
+    icon: Mail,
+    group: "Notifications",
+    types: ["smtp"],
+    fits: usesOAuth,
+    initial: { "extra.auth": "oauth2", "extra.disable_ssl": "true" },
+    fields: [
+      { ...host, placeholder: "smtp.office365.com", required: true },
+      { ...port, placeholder: "465, or 587 with STARTTLS" },
+      { ...login, label: "Mailbox", wide: true },
+      { key: "extra.client_id", label: "Client ID" },
+      { key: "extra.client_secret", label: "Client secret", input: "secret" },
+      { key: "extra.tenant_id", label: "Microsoft tenant", hint: "It gives the token URL and the scope.", wide: true },
+      tokenURL,
+      scope,
+      refreshToken,
+      oauth,
+      { key: "extra.disable_ssl", label: "Use STARTTLS", input: "flag" },
+    ],
+    testNote: "The test logs in, and sends no mail.",
+    extrasHint: "Such as from_email and timeout.",
   },
   {
     name: "smtp",
