@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/querysocket"
 	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/cli/view"
 	"github.com/pintail-data/pintail/internal/store"
@@ -39,7 +40,7 @@ func (s *session) followBackfill(ctx context.Context, at service.Service, b *wir
 		}
 		if worked == nil && !at.HasServer(ctx) {
 			worked = make(chan error)
-			go func(done chan<- error, id int64) { done <- s.local.DriveBackfill(ctx, id) }(worked, b.ID)
+			go func(done chan<- error, id int64) { done <- s.driveBackfill(ctx, id) }(worked, b.ID)
 		}
 		var err error
 		select {
@@ -60,6 +61,11 @@ func (s *session) followBackfill(ctx context.Context, at service.Service, b *wir
 			return nil, err
 		}
 	}
+}
+
+func (s *session) driveBackfill(ctx context.Context, id int64) error {
+	defer querysocket.Serve(ctx, s.workspace)()
+	return s.local.DriveBackfill(ctx, id)
 }
 
 // finishBackfill follows a backfill, prints how it went, and fails unless every

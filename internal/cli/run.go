@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/client"
 	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/app/querysocket"
 	"github.com/pintail-data/pintail/internal/app/service"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cli/view"
@@ -137,6 +138,7 @@ func (s *session) finish(ctx context.Context, at service.Service, execution wire
 	}
 	// A reader that has had enough, such as head, must not kill the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	defer querysocket.Serve(ctx, s.workspace)()
 	progress := s.progress(ctx, at, execution.Run)
 	instances, err := execution.Drive(ctx, progress)
 	progress.Close()

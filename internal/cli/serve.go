@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pintail-data/pintail/internal/app/querysocket"
 	"github.com/pintail-data/pintail/internal/app/server"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/model"
@@ -37,6 +38,7 @@ func (s *session) serveCommand() *cobra.Command {
 				s.out.Line("Log in as admin with this password, which is not shown again: %s", password)
 				_ = s.out.Flush() // Main reports any error.
 			}
+			defer querysocket.Serve(ctx, w)()
 			return server.Serve(ctx, w, options)
 		})),
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pintail-data/pintail/internal/app/querysocket"
 	"github.com/pintail-data/pintail/internal/app/server"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/cluster"
@@ -27,6 +28,7 @@ func (s *session) workerCommand() *cobra.Command {
 			if err := checkWork(w, work); err != nil {
 				return err
 			}
+			defer querysocket.Serve(ctx, w)()
 			return server.Work(ctx, w, server.Options{Version: version(), Log: s.serviceLog(), Work: &work})
 		})),
 	}

@@ -17,7 +17,7 @@ import (
 // A QueryRequest is a script that a person has typed.
 type QueryRequest struct {
 	ConnID, SQL string
-	// Reader names the person, as in Request.
+	// Reader names the person, as in Request. If it is empty, WithReader may have.
 	Reader string
 	// Rows, unless zero, is the most that the sink has a use for.
 	Rows int
@@ -29,9 +29,18 @@ type QueryRequest struct {
 	Connected func() `json:"-"`
 }
 
+type readerKey struct{}
+
+// WithReader returns a context whose queries are a named person's.
+func WithReader(ctx context.Context, reader string) context.Context {
+	return context.WithValue(ctx, readerKey{}, reader)
+}
+
 // Query runs a script where its database is, and gives its last statement's rows
 // to sink. An error ends with its line and column, where those are known.
 func (m *Manager) Query(ctx context.Context, query QueryRequest, sink database.RowSink) error {
+	named, _ := ctx.Value(readerKey{}).(string)
+	query.Reader = cmp.Or(query.Reader, named, "a person's query")
 	request := Request{ConnID: query.ConnID, Notify: query.Notify}
 	if remote, err := m.remote(ctx, request); err != nil {
 		return err
@@ -48,7 +57,7 @@ func (m *Manager) Query(ctx context.Context, query QueryRequest, sink database.R
 	// Nothing is lost if it is cancelled, so it gives way to tasks.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	session.request.Reader, session.request.Cancel = cmp.Or(query.Reader, "a person's query"), cancel
+	session.request.Reader, session.request.Cancel = query.Reader, cancel
 	err = relayRows(ctx, sink, func(ctx context.Context, sink database.RowSink) error { return session.answer(ctx, query, sink) })
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), err)

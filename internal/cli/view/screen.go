@@ -60,6 +60,9 @@ func (s *Screen) Write(data []byte) (int, error) {
 // Flush writes out what is buffered.
 func (s *Screen) Flush() error { return s.buffer.Flush() }
 
+// IsTerminal reports whether a person is reading.
+func (s *Screen) IsTerminal() bool { return s.terminal }
+
 // Used reports whether anything has been written.
 func (s *Screen) Used() bool { return s.used }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/connectors/taskenv"
 	"github.com/pintail-data/pintail/internal/db"
@@ -33,11 +34,12 @@ type Turns struct {
 }
 
 // A question is the one line that a process sends on a connection. It asks which
-// files some SQL opens, or else for a turn, which lasts as long as the connection.
+// files some SQL opens, whether a connection is built in, or else for a turn at
+// a path, which lasts as long as the connection.
 type question struct {
-	SQL      string
-	Path     string
-	ReadOnly bool
+	SQL, ConnID string
+	Path        string
+	ReadOnly    bool
 	// Processes are the one that asks, and those that are likely to be waiting for it.
 	Processes []int
 	// Handed is the file of the task's conn_id, which it has throughout.
@@ -46,8 +48,9 @@ type question struct {
 
 type answer struct {
 	// Files has true for each that is only read.
-	Files map[string]bool `json:"files"`
-	Error string          `json:"error"`
+	Files   map[string]bool `json:"files"`
+	BuiltIn bool            `json:"builtIn"`
+	Error   string          `json:"error"`
 }
 
 // ServeTurns answers until Close, which ends any turns that are left.
@@ -101,7 +104,7 @@ func (t *Turns) serve(ctx context.Context, conn net.Conn) {
 		return
 	}
 	if asked.Path == "" {
-		reply(answer{Files: filesOpenedBy(asked.SQL)})
+		reply(answer{Files: filesOpenedBy(asked.SQL), BuiltIn: asked.ConnID != "" && t.isBuiltIn(ctx, asked.ConnID)})
 		return
 	}
 	open, closed := context.WithCancel(ctx)
@@ -141,6 +144,11 @@ func (t *Turns) holds(asked *question) (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+func (t *Turns) isBuiltIn(ctx context.Context, connID string) bool {
+	entries, _ := t.task.Connections.List(ctx, connection.Connections) // The task meets any error when it asks for the connection.
+	return slices.ContainsFunc(entries, func(entry connection.Entry) bool { return entry.Key == connID && entry.Source == "built-in" })
 }
 
 func filesOpenedBy(sql string) map[string]bool {

@@ -171,10 +171,7 @@ def attached(position: int, args: tuple[Any, ...], named: dict[str, Any]) -> tup
     lower = sql.lower()
     if "attach" not in lower and "duckdb" not in lower and ".db" not in lower:
         return {}, False
-    line, answer = ask(sql=sql)
-    if line is not None:
-        line.close()
-    return local(answer.get("files") or {}), ";" not in sql.rstrip("; \n")
+    return local(look_up(sql=sql).get("files") or {}), ";" not in sql.rstrip("; \n")
 
 
 def local(names: dict[str, bool]) -> dict[str, bool]:
@@ -192,6 +189,18 @@ def local(names: dict[str, bool]) -> dict[str, bool]:
 
 def handed() -> str:
     return os.environ.get("PINTAIL_DUCKDB_PATH", "")
+
+
+def is_built_in(conn_id: str) -> bool:
+    """Says whether a connection is Pintail's own, which the project does not define."""
+    return bool(look_up(connID=conn_id).get("builtIn"))
+
+
+def look_up(**question: Any) -> dict[str, Any]:
+    line, answer = ask(**question)
+    if line is not None:
+        line.close()
+    return answer
 
 
 def ask(**question: Any) -> tuple[socket.socket | None, dict[str, Any]]:
