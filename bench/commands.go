@@ -11,7 +11,7 @@ import (
 
 var commandCases = []string{
 	"version", "help", "completion bash", "schema", "init new{n}",
-	"check", "render d0 t0", "next spare{n}", "dags", "run d0", "run mapped", "retry d0/{failed}",
+	"check", "lineage", "render d0 t0", "next spare{n}", "dags", "run d0", "run mapped", "retry d0/{failed}",
 	"runs -n 20", "runs d0 -n 20", "runs --state failed", "runs d0/r1", "logs d0/r1", "logs d0",
 	"pause slow{n}", "trigger slow{n}", "cancel slow{n}", "unpause mapped",
 	"backfill spare{n} --from 2020-01-01 --to 2020-01-05 --json", "backfill follow {id}", "backfill list",

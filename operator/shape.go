@@ -28,4 +28,11 @@ type Shape struct {
 
 	// Checks names the table's checks, for people.
 	Checks []string
+	// Descriptions has the table's under "", and each column's under its name.
+	Descriptions map[string]string
+}
+
+// A Brancher is an operator that does nothing but choose which of its children run.
+type Brancher interface {
+	Branches()
 }

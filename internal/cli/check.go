@@ -18,7 +18,7 @@ import (
 func (s *session) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Validate DAGs, templates and SQL syntax, and run nothing",
+		Short: "Validate DAGs, templates and SQL, down to their columns, and run nothing",
 		RunE: func(command *cobra.Command, paths []string) error {
 			verdicts, err := s.check(command.Context(), paths)
 			if err != nil {
@@ -101,6 +101,9 @@ func (s *session) checkProject(ctx context.Context, dir string, paths []string) 
 			}
 			problem.At.File = s.shorten(problem.At.File)
 		}
+		for i, unchecked := range verdict.Unchecked {
+			verdict.Unchecked[i].Reason = w.Masker.Mask(unchecked.Reason)
+		}
 	}
 	return verdicts, nil
 }
@@ -114,6 +117,9 @@ func (s *session) showVerdicts(verdicts []check.Verdict) error {
 		if !s.json && len(verdict.Problems) == 0 {
 			s.out.Done("%s: %s, %s", s.shorten(verdict.File), verdict.DAG.ID, view.Count(len(verdict.DAG.Tasks), "task"))
 		}
+		if !s.json {
+			s.showUnchecked(verdict)
+		}
 	}
 	if s.json {
 		s.out.JSON(documents)
@@ -126,6 +132,17 @@ func (s *session) showVerdicts(verdicts []check.Verdict) error {
 	return shownError{exitInvalid}
 }
 
+// showUnchecked lists the first few tasks that could not be checked in full.
+func (s *session) showUnchecked(verdict check.Verdict) {
+	const most = 10
+	for _, unchecked := range verdict.Unchecked[:min(most, len(verdict.Unchecked))] {
+		s.out.Note("  unchecked: %s of %s: %s", unchecked.TaskID, verdict.DAG.ID, unchecked.Reason)
+	}
+	if more := len(verdict.Unchecked) - most; more > 0 {
+		s.out.Note("  unchecked: %d more, which --json lists", more)
+	}
+}
+
 func verdictJSON(file string, verdict check.Verdict) *dag.Object {
 	var dagID any
 	if verdict.DAG != nil {
@@ -136,5 +153,9 @@ func verdictJSON(file string, verdict check.Verdict) *dag.Object {
 		problems[i] = new(dag.Object).
 			Set("file", p.At.File).Set("line", int64(p.At.Line)).Set("column", int64(p.At.Column)).Set("message", p.Message)
 	}
-	return new(dag.Object).Set("file", file).Set("dag_id", dagID).Set("problems", problems)
+	unchecked := make([]any, len(verdict.Unchecked))
+	for i, u := range verdict.Unchecked {
+		unchecked[i] = new(dag.Object).Set("task_id", u.TaskID).Set("reason", u.Reason)
+	}
+	return new(dag.Object).Set("file", file).Set("dag_id", dagID).Set("problems", problems).Set("unchecked", unchecked)
 }

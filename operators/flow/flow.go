@@ -55,3 +55,6 @@ func (b *Branch) Run(context.Context, *operator.Task) (any, error) {
 
 // partsIDs finds the ids in text, even in a list that a template has printed.
 func partsIDs(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,[]'"`, r) }
+
+// Branches marks the operator as one that only chooses.
+func (*Branch) Branches() {}

@@ -30,7 +30,12 @@ func (c *Check) Run(ctx context.Context, task *operator.Task) (any, error) {
 }
 
 // Effects gives the rows that are checked.
-func (c *Check) Effects(*operator.Task) operator.Effects { return c.source().Reading(c.Table) }
+func (c *Check) Effects(*operator.Task) operator.Effects {
+	effects := c.source().Reading(c.Table)
+	effects.Shape = c.Checks.shape()
+	effects.Shape.FromQuery = true
+	return effects
+}
 
 // source returns the database, which by default is the table's.
 func (c *Check) source() Database {

@@ -48,6 +48,7 @@ func (l *Load) validateOnly() error {
 // Effects gives the files and the table.
 func (l *Load) Effects(task *operator.Task) operator.Effects {
 	effects := l.Output.Effects(task)
+	effects.Shape.Describe = func(ctx context.Context) ([]dag.Column, bool, error) { return l.describe(ctx, task) }
 	if l.Only != "" {
 		effects.Shape.Adds = append(effects.Shape.Adds, dag.Column{Name: tablewrite.FileColumn, Type: "VARCHAR"})
 		for i := range effects.Writes {

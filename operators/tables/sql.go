@@ -25,7 +25,7 @@ func (s *SQL) Check(ctx context.Context, task *operator.Task) error {
 // Effects gives the statements.
 func (s *SQL) Effects(*operator.Task) operator.Effects {
 	effects := s.Reading()
-	effects.Script = s.Statements
+	effects.Script, effects.Parameters = s.Statements, s.Parameters
 	return effects
 }
 

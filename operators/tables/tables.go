@@ -83,6 +83,7 @@ func (o Output) Validate() error {
 // Effects gives the table that the keys describe. A temporary one is only a result.
 func (o Output) Effects(task *operator.Task) operator.Effects {
 	effects := o.Reading()
+	effects.Shape = o.shape(task)
 	effects.Result.Table = o.plan(task).Target(o.ConnID)
 	if o.OutputTable != "" {
 		effects.Writes = []operator.Write{{Resource: effects.Result, Mode: o.mode()}}

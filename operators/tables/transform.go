@@ -30,7 +30,7 @@ func (t *Transform) Check(ctx context.Context, task *operator.Task) error {
 // Effects gives the query and the table.
 func (t *Transform) Effects(task *operator.Task) operator.Effects {
 	effects := t.Output.Effects(task)
-	effects.Queries = []database.SQL{t.Query}
+	effects.Queries, effects.Parameters, effects.Shape.FromQuery = []database.SQL{t.Query}, t.Parameters, true
 	return effects
 }
 

@@ -4,8 +4,11 @@ package check
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/analysis/bind"
 	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/load"
@@ -20,17 +23,31 @@ type Verdict struct {
 	// DAG is nil if the file does not load.
 	DAG      *model.DAG
 	Problems model.Problems
+	// Unchecked has the tasks of which something could not be known.
+	Unchecked []bind.Unchecked
 }
 
 // Files checks the DAGs of each file. It gives a verdict for each DAG, so none
 // for a Python file that has no DAG. slots is as for DAG.
 func Files(ctx context.Context, executor *execute.Executor, loader load.Loader, slots map[string]int, files []string) (verdicts []Verdict) {
-	definedIn := map[string]string{}
-	for i, outcomes := range loader.Every(ctx, files...) {
+	definedIn, loaded := map[string]string{}, loader.Every(ctx, files...)
+	binder := NewBinder(ctx, executor, func() []*model.DAG {
+		// A file that is not being checked may be broken, and then it makes no tables.
+		others, _, _ := Bindable(ctx, loader, files...)
+		for _, outcome := range slices.Concat(loaded...) {
+			if outcome.DAG != nil {
+				others = append(others, outcome.DAG)
+			}
+		}
+		return others
+	}, false)
+	defer func() { _ = binder.Close() }() // It is in memory.
+	for i, outcomes := range loaded {
 		for _, outcome := range outcomes {
 			d, problems := outcome.DAG, outcome.Problems
+			var unchecked []bind.Unchecked
 			if d != nil {
-				problems = DAG(ctx, executor, slots, d)
+				problems, unchecked = DAG(ctx, executor, binder, slots, d)
 				if other, taken := definedIn[d.ID]; taken {
 					problem := model.Problemf(dag.Position{File: d.Source.File, Line: d.At.Line}, "%s also defines the DAG %q; give one another dag_id", other, d.ID)
 					d.Source.Quote(problem)
@@ -38,7 +55,7 @@ func Files(ctx context.Context, executor *execute.Executor, loader load.Loader, 
 				}
 				definedIn[d.ID] = d.Source.File
 			}
-			verdicts = append(verdicts, Verdict{File: files[i], DAG: d, Problems: problems})
+			verdicts = append(verdicts, Verdict{File: files[i], DAG: d, Problems: problems, Unchecked: unchecked})
 		}
 	}
 	return verdicts
@@ -46,35 +63,44 @@ func Files(ctx context.Context, executor *execute.Executor, loader load.Loader, 
 
 // DAG checks a DAG that has loaded. slots has the size of each pool, or is nil
 // if the pools are not known.
-func DAG(ctx context.Context, executor *execute.Executor, slots map[string]int, d *model.DAG) (problems model.Problems) {
+func DAG(ctx context.Context, executor *execute.Executor, binder *bind.Binder, slots map[string]int, d *model.DAG) (problems model.Problems, unchecked []bind.Unchecked) {
 	executor.Masker.Add(frontend.Secrets(d)...)
 	if !d.ExternalTemplates {
-		problems = checkTasks(ctx, executor, d)
+		var checking sync.WaitGroup
+		checking.Go(func() { problems = checkTasks(ctx, executor, d) })
+		bound := binder.DAG(ctx, d)
+		checking.Wait()
 		d.Source.Quote(problems...)
+		problems, unchecked = append(problems, bound.Problems...), bound.Unchecked
 	}
 	if slots != nil {
 		problems = append(problems, Pools(d, slots)...)
 	}
-	return problems
+	return problems, unchecked
 }
 
-// checkTasks renders each task as a run now would, and has its operator check the outcome.
-func checkTasks(ctx context.Context, executor *execute.Executor, d *model.DAG) model.Problems {
-	params, required := &dag.Object{}, false
+// runWithDefaults gives a run for now, and reports whether any param lacks a default.
+func runWithDefaults(d *model.DAG) (run *model.Run, required bool) {
+	run = model.NewRun(d.ID, model.ManualRun, model.Now())
+	run.Params = &dag.Object{}
 	for _, param := range d.Params {
 		value, hasDefault := param.Schema.Get("default")
 		if !hasDefault {
 			value, required = render.Unknown{}, true
 		}
-		params.Set(param.Name, value)
+		run.Params.Set(param.Name, value)
 	}
+	return run, required
+}
+
+// checkTasks renders each task as a run now would, and has its operator check the outcome.
+func checkTasks(ctx context.Context, executor *execute.Executor, d *model.DAG) model.Problems {
 	problems := lint(d)
 	linted := map[dag.Position]bool{}
 	for _, problem := range problems {
 		linted[dag.Position{File: problem.At.File, Line: problem.At.Line}] = true
 	}
-	run := model.NewRun(d.ID, model.ManualRun, model.Now())
-	run.Params = params
+	run, required := runWithDefaults(d)
 	r := NewDryRun(ctx, executor, d, run)
 	for _, task := range d.Tasks {
 		if err := r.check(task, required); err != nil {

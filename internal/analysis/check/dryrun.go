@@ -27,6 +27,8 @@ type DryRun struct {
 
 	// unknown lists the tasks for whose results there was only a placeholder.
 	unknown []string
+	// tables has the results of the tasks that are known to give a table, or one for each item.
+	tables map[string]any
 	// naming is set while the name of another task's table is worked out.
 	naming bool
 	// listing is set while items are worked out, for which a table would be read.
@@ -62,6 +64,9 @@ func (r *DryRun) Result(from *model.Task, name string) (any, error) {
 	}
 	if selection := r.run.Options.Selection; selection != nil && selection.Tables[task.ID].Name != "" {
 		return selection.Tables[task.ID], nil
+	}
+	if known := r.tables[task.ID]; known != nil && !r.listing {
+		return known, nil
 	}
 	declared := r.effectsOf(task)
 	if table := declared.Result.Table; table.Name != "" && !r.listing {

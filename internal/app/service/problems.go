@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/internal/api/wire"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/dagindex"
 	"github.com/pintail-data/pintail/internal/project/load"
 	"github.com/pintail-data/pintail/internal/store"
@@ -19,11 +20,13 @@ func (s *Server) Problems(ctx context.Context, in *wire.ProblemFilter) ([]wire.D
 		return nil, err
 	}
 	s.refreshSecrets(ctx)
+	binder := s.workspace.Binder(ctx, func() []*model.DAG { return dagsOf(snapshot) }, false)
+	defer func() { _ = binder.Close() }() // It is in memory.
 	mask, all := s.masker.Mask, []wire.DagProblem{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(in.DagIDs))) {
 		problems := broken[id].Problems
 		if entry := snapshot.DAGs[id]; entry != nil {
-			problems = s.workspace.CheckLoaded(ctx, entry.DAG)
+			problems = s.workspace.CheckLoaded(ctx, binder, entry.DAG)
 		} else if last := broken[id].Last; last != nil {
 			s.workspace.Protect(last, nil)
 		}
@@ -32,6 +35,14 @@ func (s *Server) Problems(ctx context.Context, in *wire.ProblemFilter) ([]wire.D
 		}
 	}
 	return all, ctx.Err()
+}
+
+// dagsOf lists a snapshot's DAGs in order of id.
+func dagsOf(snapshot *dagindex.Snapshot) (dags []*model.DAG) {
+	for _, id := range slices.Sorted(maps.Keys(snapshot.DAGs)) {
+		dags = append(dags, snapshot.DAGs[id].DAG)
+	}
+	return dags
 }
 
 // brokenDAGs gives the DAGs whose files do not load. A Python file that has

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/pintail-data/pintail/internal/analysis/bind"
 	"github.com/pintail-data/pintail/internal/analysis/check"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/dispatch"
@@ -17,8 +18,9 @@ func (w *Workspace) Check(ctx context.Context, files []string) []check.Verdict {
 }
 
 // CheckLoaded is Check for a DAG that has been loaded. Call LearnSecrets first.
-func (w *Workspace) CheckLoaded(ctx context.Context, d *model.DAG) model.Problems {
-	return check.DAG(ctx, w.executor, w.knownSlots(ctx), d)
+func (w *Workspace) CheckLoaded(ctx context.Context, binder *bind.Binder, d *model.DAG) model.Problems {
+	problems, _ := check.DAG(ctx, w.executor, binder, w.knownSlots(ctx), d)
+	return problems
 }
 
 // knownSlots gives the size of each pool, or nil if the store is out of reach.

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/pintail-data/pintail/database"
+	"github.com/pintail-data/pintail/database/sqltext"
 )
 
 // A statementError is an error from DuckDB.
@@ -16,6 +17,8 @@ type statementError struct {
 	line    int
 	// excerpt is what followed "LINE": a part of that line, and a caret under the fault.
 	excerpt string
+	// statement is the text that was run, if DuckDB got as far as binding it.
+	statement string
 	// busy says that the session can wait for the file that was locked.
 	busy bool
 }
@@ -57,6 +60,25 @@ func (e *statementError) Offset(statement string) int {
 		return -1
 	}
 	return len(strings.Join(lines[:e.line-1], "")) + at + len(before)
+}
+
+// Fault gives the statement and the offset of an error in a name or a type, or else -1.
+func (e *statementError) Fault() (statement string, offset int) {
+	if !strings.HasPrefix(e.message, "Binder Error") && !strings.HasPrefix(e.message, "Catalog Error") {
+		return "", -1
+	}
+	if offset = e.Offset(e.statement); offset >= 0 {
+		return e.statement, offset
+	}
+	// Some errors have no place, but quote the name that is wrong.
+	if parts := strings.SplitN(e.message, `"`, 3); len(parts) == 3 {
+		for _, token := range sqltext.Significant(e.statement) {
+			if token.IsName() && strings.EqualFold(token.Unquoted(), parts[1]) {
+				return e.statement, token.Offset
+			}
+		}
+	}
+	return "", -1
 }
 
 // Is matches the errors after which a session tries again.

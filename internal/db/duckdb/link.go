@@ -82,6 +82,9 @@ func (l *link) runText(ctx context.Context, text string, args []any, sink databa
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if failed, ok := errors.AsType[*statementError](err); ok {
+		failed.statement = text
+	}
 	return err
 }
 

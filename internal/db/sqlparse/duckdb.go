@@ -29,6 +29,10 @@ var sharedParser = sync.OnceValue(func() *parser {
 		api.Connect(db, &p.conn) == api.StateError {
 		return nil
 	}
+	// Its queries are lone calls, which take less time to run than to optimize.
+	var result api.Result
+	defer api.DestroyResult(&result)
+	api.Query(p.conn, "PRAGMA disable_optimizer", &result)
 	return p
 })
 

@@ -19,7 +19,7 @@ func (s Statement) readsFromTree() ([]Ref, bool) {
 	if s.syntax != sqltext.DuckDB {
 		return nil, false
 	}
-	text := joinTokens(s.query())
+	text := joinTokens(s.Query())
 	if text == "" {
 		return nil, false
 	}
@@ -40,8 +40,8 @@ func (s Statement) readsFromTree() ([]Ref, bool) {
 	return reads, true
 }
 
-// query returns the tokens of the query that is all the statement reads, if there is one.
-func (s Statement) query() sqltext.Tokens {
+// Query returns the tokens of the query that is all the statement reads, if there is one.
+func (s Statement) Query() sqltext.Tokens {
 	tokens := withoutExplain(s.Tokens)
 	switch first := tokens.At(0); {
 	case s.IsQuery():

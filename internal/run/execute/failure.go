@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -40,9 +41,12 @@ func stackOfPanic() []byte {
 	return stack
 }
 
-// Place points err at a line of the user's file, if err names a line of the
-// operator's main argument.
+// Place points err at the user's file, if err names a word of the task's SQL
+// or a line of the operator's main argument.
 func (e *Executor) Place(a Attempt, op operator.Operator, err error) error {
+	if at, found := render.OriginOfError(a.DAG.Source, a.Task, err); found {
+		return model.Problemf(at, "%v", err)
+	}
 	var onLine interface{ Line() int }
 	template, isTemplate := a.Task.Args[0].Value.(model.Template)
 	if !isTemplate || !errors.As(err, &onLine) {
