@@ -153,6 +153,7 @@ func (s *Session) overlayMain(ctx context.Context) error {
 	if file, isFile := main.file(); isFile && main.Syntax() == s.Syntax() && file.Path != s.source.Location() {
 		if _, err := os.Stat(file.Path); err == nil {
 			overlay.Overlay(file.Path)
+			s.request.base = file.Path
 		}
 	}
 	return nil
@@ -219,11 +220,28 @@ func (c *Conn) confineWrite(ctx context.Context, text string, parsed sqlparse.St
 	case write.Kind != sqlparse.Drop:
 		return text, overlay.CopyUp(ctx, write.Table)
 	}
-	inherited, err := overlay.Inherits(ctx, write.Table)
-	if inherited {
-		return "SELECT NULL LIMIT 0", err // The environment has nothing to drop.
+	return c.confineDrop(ctx, text, parsed)
+}
+
+// confineDrop keeps a statement from dropping anything but the environment's own table of that very name.
+func (c *Conn) confineDrop(ctx context.Context, text string, parsed sqlparse.Statement) (string, error) {
+	if c.session.request.base == "" || len(parsed.Writes) != 1 || !parsed.Tokens.At(1).Is("TABLE", "VIEW") {
+		return text, nil
 	}
-	return text, err
+	const nothing = "SELECT NULL LIMIT 0"
+	table := parsed.Writes[0].Table
+	if inherited, err := c.Conn.(OverlayConn).Inherits(ctx, table); inherited || err != nil {
+		return nothing, err
+	} else if len(table) > 1 || !parsed.Tokens.Has("EXISTS") {
+		return text, nil
+	}
+	// The search path would find a table of that name in another schema.
+	for _, name := range []sqltext.Name{table, c.Temporary(table[0])} {
+		if found, err := c.HasTable(ctx, name); found || err != nil {
+			return text, err
+		}
+	}
+	return nothing, nil
 }
 
 // redirect has a statement write a local file in the environment's folder.

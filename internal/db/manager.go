@@ -67,6 +67,8 @@ type Request struct {
 
 	// isForeign says that the database is not the environment's own.
 	isForeign bool
+	// base is the main environment's file, if the database reads through to one.
+	base string
 }
 
 // Open starts a session, which the caller must close. Sessions may have to

@@ -169,8 +169,9 @@ func (p *pool) grant(wanted *request) (held *lease, isNew, granted bool) {
 }
 
 func (l *lease) admits(wanted *request) bool {
-	return !l.retired && !wanted.private && wanted.loan == nil && (wanted.inspect || l.signature == wanted.signature) &&
-		(time.Since(l.opened) < shortestTurn || !isAwaited(l.paths[0]))
+	return !l.retired && !wanted.private && wanted.loan == nil && slices.Equal(l.paths, wanted.paths) &&
+		(wanted.inspect || l.signature == wanted.signature) &&
+		(time.Since(l.opened) < shortestTurn || !slices.ContainsFunc(l.paths, isAwaited))
 }
 
 func (p *pool) waitingFor(wanted *request) string {

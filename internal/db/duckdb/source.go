@@ -41,7 +41,7 @@ func (s *source) Files(ctx context.Context, notify func(string)) (client *storag
 }
 
 func (s *source) Connect(ctx context.Context, access database.Access) (database.Conn, error) {
-	if s.config.isFile && access.Inspect {
+	if s.config.isFile && access.Inspect && s.config.base == "" {
 		if _, err := os.Stat(s.config.path); errors.Is(err, fs.ErrNotExist) {
 			return nil, errors.Join(database.ErrNoDatabase, err)
 		}
@@ -61,7 +61,7 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		readOnly:  !slices.Contains(slices.Collect(maps.Values(files)), true),
 		notify:    withoutRepeats(access.Notify),
 		open: func(waiting func(string)) (*instance, error) {
-			return whenUnlocked(ctx, files, reader == nil, waiting, func() (*instance, error) { return s.driver.open(ctx, s.config) })
+			return whenUnlocked(ctx, files, reader == nil, waiting, func() (*instance, error) { return s.open(ctx) })
 		},
 	})
 	if err != nil {
@@ -75,6 +75,17 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 	return &conn{link: link, source: s, lease: lease, reader: reader, notify: withoutRepeats(access.Notify)}, nil
 }
 
+func (s *source) open(ctx context.Context) (*instance, error) {
+	opened, err := s.driver.open(ctx, s.config)
+	if err == nil && s.config.base != "" {
+		if err := opened.attachBase(ctx, s.config.base, s.config.readOnly); err != nil {
+			opened.close()
+			return nil, err
+		}
+	}
+	return opened, err
+}
+
 // databaseFiles returns the files that a connection opens, and whether it writes each.
 func (s *source) databaseFiles(statements []sqltext.Tokens) map[string]bool {
 	files := map[string]bool{}
@@ -85,6 +96,9 @@ func (s *source) databaseFiles(statements []sqltext.Tokens) map[string]bool {
 		for _, file := range filesOpenedBy(tokens) {
 			files[file.Path] = files[file.Path] || !file.ReadOnly
 		}
+	}
+	if s.config.base != "" {
+		files[s.config.base] = false
 	}
 	if s.config.isFile {
 		files[s.config.path] = !s.config.readOnly

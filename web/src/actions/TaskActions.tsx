@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { CircleCheck, CircleX, RotateCw, StickyNote } from "lucide-react";
+import { CircleCheck, CircleX, Play, RotateCw, StickyNote } from "lucide-react";
 import { useState } from "react";
 
 import { api, path, withQuery } from "../api/client";
@@ -8,6 +8,7 @@ import { Button, Confirm } from "../ui";
 import { ClearDialog, instanceName, type Instances } from "./ClearDialog";
 import { Note, NoteDialog, type NoteRecord, useNote } from "./Note";
 import { Check, Menu } from "./pieces";
+import { TriggerDialog } from "./TriggerButton";
 
 interface Props {
   dagId: string;
@@ -17,7 +18,7 @@ interface Props {
   mapIndex: number;
 }
 
-type Action = "clear" | "success" | "failed" | "note";
+type Action = "clear" | "run" | "success" | "failed" | "note";
 
 export function TaskActions(task: Props) {
   const { dagId, runId, taskId, mapIndex } = task;
@@ -43,6 +44,9 @@ export function TaskActions(task: Props) {
         <>
           <Button icon={RotateCw} onClick={pick("clear")}>
             Clear
+          </Button>
+          <Button icon={Play} onClick={pick("run")}>
+            Run from here
           </Button>
           <Menu
             label="More actions on the task"
@@ -72,6 +76,7 @@ function TaskDialog({ dagId, runId, taskId, mapIndex, action, note, onClose }: D
   const name = instanceName(taskId, mapIndex);
   const url = withQuery(path`/api/v2/dags/${dagId}/dagRuns/${runId}/taskInstances/${taskId}`, { map_index: mapIndex });
   if (action === "note") return <NoteDialog note={note} onClose={onClose} />;
+  if (action === "run") return <TriggerDialog dagId={dagId} select={`${taskId}+`} onClose={onClose} />;
   if (action !== "clear") {
     const mark = () => api(url, { method: "PATCH", body: { new_state: action } });
     return (

@@ -28,12 +28,14 @@ export function TriggerButton({ dagId, compact = false }: { dagId: string; compa
 
 interface Props {
   dagId: string;
+  /** The selectors to start with. */
+  select?: string;
   onClose: () => void;
 }
 
-function TriggerDialog({ dagId, onClose }: Props) {
+export function TriggerDialog({ dagId, select, onClose }: Props) {
   const { data, error } = useDetails(dagId);
-  if (data) return <TriggerForm dagId={dagId} details={data} onClose={onClose} />;
+  if (data) return <TriggerForm dagId={dagId} details={data} select={select} onClose={onClose} />;
   return (
     error && (
       <Dialog title={`${dagId} cannot be triggered`} onClose={onClose}>
@@ -49,11 +51,13 @@ function fieldOf(fault: string): "date" | "id" | undefined {
   return /run id|already has a run/.test(fault) ? "id" : undefined;
 }
 
-function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) {
+function TriggerForm({ dagId, details, select = "", onClose }: Props & { details: Details }) {
   const { fields, conf } = useParamFields(details.params);
   const [typed, setTyped] = useState({ date: "", id: "" });
   const [unpause, setUnpause] = useState(false);
   const [fullRefresh, setFullRefresh] = useState(false);
+  const [reuse, setReuse] = useState(false);
+  const [choice, setChoice] = useState({ select, exclude: "" });
   const [refusal, setRefusal] = useState<Refusal & { typed: typeof typed }>();
   // If only the unpausing fails, trying again must not make a second run.
   const [made, setMade] = useState<string>();
@@ -69,6 +73,9 @@ function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) 
       dag_run_id: typed.id.trim() || null,
       note: note.trim() || null,
       full_refresh: fullRefresh || undefined,
+      reuse: reuse || undefined,
+      select: choice.select.trim() ? [choice.select] : undefined,
+      exclude: choice.exclude.trim() ? [choice.exclude] : undefined,
     };
     setRefusal(undefined);
     try {
@@ -102,12 +109,39 @@ function TriggerForm({ dagId, details, onClose }: Props & { details: Details }) 
     );
   }
 
+  function selectors(name: keyof typeof choice, label: string, hint: string) {
+    return (
+      <Field label={label} hint={hint}>
+        <input
+          autoComplete="off"
+          spellCheck={false}
+          value={choice[name]}
+          onChange={({ target }) => setChoice({ ...choice, [name]: target.value })}
+        />
+      </Field>
+    );
+  }
+
   return (
     <Confirm title={`Trigger ${dagId}`} verb="Trigger" action={trigger} onClose={onClose}>
       {Object.keys(details.params).length ? fields(refusal) : <p className="muted">This DAG has no params.</p>}
       <Check on={fullRefresh} onChange={setFullRefresh}>
         Full refresh: incremental tasks start from nothing, and replace their tables
       </Check>
+      <details className="actions-more" open={select !== ""}>
+        <summary>Run less</summary>
+        <div className="stack">
+          {selectors(
+            "select",
+            "Only these tasks",
+            "A task, task+ and what follows, +task, a group, a glob or tag:name.",
+          )}
+          {selectors("exclude", "But not these", "A task that is left out stands for its table.")}
+          <Check on={reuse} onChange={setReuse}>
+            Reuse tables that are certain to come out the same
+          </Check>
+        </div>
+      </details>
       <details className="actions-more">
         <summary>Logical date, run id and note</summary>
         <div className="stack">
