@@ -57,6 +57,9 @@ func AppendJSON(out []byte, value any) []byte {
 		if value.Warning != "" {
 			table.Set("warning", value.Warning)
 		}
+		if value.Reused {
+			table.Set("reused", true)
+		}
 		return AppendJSON(out, table)
 	case Path:
 		return AppendJSON(out, new(Object).Set("type", "path").Set("url", value.URL))

@@ -126,6 +126,8 @@ type Table struct {
 	Database string `json:"database,omitempty"`
 	// File is the Parquet file that stands for a table of an in-memory database.
 	File string `json:"file,omitempty"`
+	// Reused says that the task did not run, as the table was certain to come out the same.
+	Reused bool `json:"reused,omitempty"`
 	// Marked says that the write left a marker, to be removed when the run succeeds.
 	Marked bool `json:"marked,omitempty"`
 }

@@ -40,6 +40,10 @@ type Effects struct {
 
 	// Triggers is the id of a DAG that the task starts, with its key params.
 	Triggers string
+	// Deterministic says that how the task ends depends only on its keys, and on
+	// the data that Reads, Queries and Shape.Conditions name. If all that it writes
+	// is its Result, in place of any such table, it can then be reused.
+	Deterministic bool
 	// Incomplete says that the task runs code which may read and write more.
 	// Any paths in its result count as written.
 	Incomplete bool

@@ -2,11 +2,13 @@ package db
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 )
 
 // A Conn is a session's open connection, for code that writes its own SQL.
@@ -17,7 +19,12 @@ type Conn struct {
 }
 
 // Exec runs a statement.
-func (c *Conn) Exec(ctx context.Context, statement string, args ...any) error {
+func (c *Conn) Exec(ctx context.Context, statement string, args ...any) (err error) {
+	if c.session.request.base != "" && strings.HasPrefix(statement, "DROP ") {
+		if statement, err = c.confineDrop(ctx, statement, sqlparse.ParseTokens(c.Syntax(), c.Syntax().Significant(statement))); err != nil {
+			return err
+		}
+	}
 	return c.Run(ctx, statement, args, nil)
 }
 
@@ -61,6 +68,9 @@ func (c *Conn) Transact(ctx context.Context, table sqltext.Name, work func() err
 	err := c.Begin(ctx, table)
 	if err == nil {
 		err = work()
+	}
+	if err == nil && table != nil {
+		err = c.showObserver(ctx, table)
 	}
 	if err == nil {
 		err = ctx.Err()

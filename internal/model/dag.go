@@ -31,6 +31,8 @@ type DAG struct {
 	Tags        []string
 	Schedule    Schedule
 	Paused      bool
+	// Reuse has every run spare the tasks whose tables are certain to come out the same.
+	Reuse bool
 
 	MaxActiveRuns  int
 	MaxActiveTasks int

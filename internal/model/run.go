@@ -46,6 +46,7 @@ type RunOptions struct {
 
 	Select  []string `json:"select,omitempty" doc:"Run only these: a task, task+, +task, a group, a glob or tag:name. Airflow has no such field."`
 	Exclude []string `json:"exclude,omitempty" doc:"Leave these out, written as for select. Airflow has no such field."`
+	Reuse   bool     `json:"reuse,omitempty" doc:"Do not run a task whose table is certain to come out the same. Airflow has no such field."`
 	// Selection is nil if the run has all its DAG's tasks, as was asked. No request can set it.
 	Selection *Selection `json:"-"`
 }

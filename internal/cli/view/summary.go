@@ -145,6 +145,9 @@ func (s *Screen) result(summary Summary, task *model.Instance) string {
 		if result.Inserted+result.Updated > 0 {
 			rows += fmt.Sprintf(" (%d inserted, %d updated)", result.Inserted, result.Updated)
 		}
+		if result.Reused {
+			rows += " (reused)"
+		}
 		if result.Temporary {
 			return rows + s.paint(faint, " (temporary)")
 		}

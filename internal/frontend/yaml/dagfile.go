@@ -69,6 +69,8 @@ func (b *builder) readDAGKey(entry yamldoc.Entry) {
 		b.assign(&d.DocMD, entry)
 	case "tags":
 		b.assign(&d.Tags, entry)
+	case "reuse":
+		b.assign(&d.Reuse, entry)
 	case "paused":
 		b.assign(&d.Paused, entry)
 	case "max_active_runs":

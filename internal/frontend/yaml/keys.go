@@ -22,6 +22,7 @@ type keysOfDAG struct {
 	End            string         `key:"end_date" doc:"The last logical date: a date or an ISO 8601 time."`
 	Catchup        bool           `key:"catchup" doc:"Run every slot since start_date, and not only the latest."`
 	Paused         bool           `key:"paused" doc:"Start paused."`
+	Reuse          bool           `key:"reuse" doc:"Do not run a task whose table is certain to come out the same."`
 	MaxActiveRuns  int            `key:"max_active_runs" default:"1" doc:"Runs at once."`
 	MaxActiveTasks int            `key:"max_active_tasks" default:"16" doc:"Tasks at once."`
 	Timeout        time.Duration  `key:"dagrun_timeout" doc:"The longest that a run may take."`

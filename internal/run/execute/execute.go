@@ -20,6 +20,7 @@ import (
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
+	"github.com/pintail-data/pintail/internal/run/reuse"
 	"github.com/pintail-data/pintail/internal/template/render"
 	"github.com/pintail-data/pintail/operator"
 	"github.com/pintail-data/pintail/storage"
@@ -42,6 +43,7 @@ type Executor struct {
 	Runs operator.Runs
 
 	renderer render.Renderer
+	reuse    reuse.Cache
 }
 
 // An Attempt is one try at a task, or at one of its items.
@@ -177,6 +179,7 @@ func (e *Executor) conclude(a Attempt, log *attemptLog, outcome Outcome, err err
 }
 
 func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (outcome Outcome, err error) {
+	rendered := watchDefinition(&a)
 	op, err := e.buildOnRecord(ctx, a, log)
 	if err != nil {
 		return outcome, err
@@ -195,7 +198,7 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 		return outcome, err
 	}
 	declared := effects.Of(op, task)
-	result, err := op.Run(ctx, task)
+	result, err := e.runOrReuse(ctx, op, task, declared, rendered)
 	if err != nil {
 		return outcome, e.Place(a, op, err)
 	}
@@ -211,6 +214,9 @@ func (e *Executor) attempt(ctx context.Context, a Attempt, log *attemptLog) (out
 	}
 	outcome, err = success(a, result)
 	outcome.Events, outcome.Skips = changes.Events, changes.Skips
+	if model.IsReused(result) {
+		return outcome, err
+	}
 	for _, uri := range declared.Assets(result) {
 		outcome.Outlets = append(outcome.Outlets, e.Masker.Mask(uri))
 	}

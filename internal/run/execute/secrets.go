@@ -54,11 +54,11 @@ func (r scopedRuns) Trigger(ctx context.Context, dagID, runID string, params *da
 func (o scopedOthers) Result(from *model.Task, name string) (any, error) {
 	result, err := o.Others.Result(from, name)
 	o.masker.Add(secret.Attached(result)...)
-	return result, err
+	return model.WithoutReuse(result), err
 }
 
 func (o scopedOthers) LastResult(ctx context.Context, from *model.Task, name string) (result any, found bool, err error) {
 	result, found, err = o.Others.LastResult(ctx, from, name)
 	o.masker.Add(secret.Attached(result)...)
-	return result, found, err
+	return model.WithoutReuse(result), found, err
 }
