@@ -16,7 +16,7 @@ var commandCases = []string{
 	"pause slow{n}", "trigger slow{n}", "cancel slow{n}", "unpause mapped",
 	"backfill spare{n} --from 2020-01-01 --to 2020-01-05 --json", "backfill follow {id}", "backfill list",
 	"backfill spare{n} --from 2020-01-06 --to 2020-01-08 --no-wait --json", "backfill cancel {id}", "backfill resume {id}",
-	`query FROM"numbers"`,
+	`query FROM"numbers"`, "diff numbers --env dev",
 	"fs mkdir folder", "fs cp import.json folder/a", "fs mv folder/a folder/b", "fs ls folder", "fs cat folder/b", "fs rm -r folder",
 	"connections add c duckdb://c.duckdb", "connections get c", "connections list", "connections test duckdb_default", "connections delete c",
 	"connections import import.json --overwrite",

@@ -36,6 +36,7 @@ func addSelectFlags(command *cobra.Command, options *model.RunOptions) {
 	flags.StringArrayVarP(&options.Select, "select", "s", nil,
 		"run only what `SELECTOR` matches: task, task+ (and what follows), +task (and what it needs), a group, a glob or tag:name; may be repeated")
 	flags.StringArrayVar(&options.Exclude, "exclude", nil, "leave out what `SELECTOR` matches; may be repeated")
+	flags.BoolVar(&options.Reuse, "reuse", false, "do not run a load, transform or model whose table is certain to come out the same")
 }
 
 // noteAdded tells of the tasks that run though they were not selected.
@@ -204,8 +205,11 @@ func runJSON(run *model.Run, instances []*model.Instance) *dag.Object {
 		if instance.Error != nil {
 			cause = instance.Error.Summary()
 		}
-		tasks.Set(instance.TaskID, new(dag.Object).
-			Set("state", state).Set("try_number", int64(instance.TryNumber)).Set("result", instance.Result).Set("error", cause))
+		task := new(dag.Object).Set("state", state).Set("try_number", int64(instance.TryNumber)).Set("result", instance.Result).Set("error", cause)
+		if model.IsReused(instance.Result) {
+			task.Set("reused", true)
+		}
+		tasks.Set(instance.TaskID, task)
 	}
 	return runIdentity(run).Set("tasks", tasks)
 }

@@ -58,7 +58,7 @@ func (l *Load) Effects(task *operator.Task) operator.Effects {
 	for _, path := range l.Paths {
 		effects.Reads = append(effects.Reads, operator.File(path))
 	}
-	return effects
+	return l.Checks.deterministic(effects)
 }
 
 // Run returns the table.

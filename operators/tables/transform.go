@@ -31,7 +31,7 @@ func (t *Transform) Check(ctx context.Context, task *operator.Task) error {
 func (t *Transform) Effects(task *operator.Task) operator.Effects {
 	effects := t.Output.Effects(task)
 	effects.Queries, effects.Parameters, effects.Shape.FromQuery = []database.SQL{t.Query}, t.Parameters, true
-	return effects
+	return t.Checks.deterministic(effects)
 }
 
 // Run writes the table.
