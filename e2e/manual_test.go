@@ -63,7 +63,13 @@ func TestManualShowsOnlyValidDAGs(t *testing.T) {
 				if err := validateYAML(t, schema, text); err != nil {
 					t.Error(err)
 				}
-				harness.NewProject(t, "dags/shown.yaml", text, "include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py")).Start("check").Expect(0)
+				check := harness.NewProject(t, "dags/shown.yaml", text, "include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py")).Start("check", "--json")
+				_ = check.Wait() // An excerpt may read a table that its reader is taken to have.
+				for _, problem := range harness.Decode[[]struct{ Problems []struct{ Message string } }](check)[0].Problems {
+					if !strings.HasPrefix(problem.Message, "Catalog Error: Table with name") {
+						t.Error(problem.Message)
+					}
+				}
 			})
 		}
 	}

@@ -74,7 +74,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		task(`sql: [SELECT 1, SELECT 2], autocommit: "{{ params.flag }}"`),
 		task(`export: {One: SELECT 1, Two: [SELECT 2]}, to: a.xlsx`),
 		task(`http: "https://example.com", query: {a: null, b: [1, null]}, headers: {c: null}, timeout: "{{ params.p }}s"`),
-		task(`check: t, checks: {rules: {a: x > 0, b: {check_statement: x > 0}}, columns: {x: {min: 0, max: {leq_to: 3}}}}`),
+		task(`check: SELECT 1 AS x, checks: {rules: {a: x > 0, b: {check_statement: x > 0}}, columns: {x: {min: 0, max: {leq_to: 3}}}}`),
 		task(`wait: {until: 1s}, timeout: 60`),
 		task(`branch: []`),
 		"x-base: &base {retries: 1}\ntasks: {t: {<<: *base, bash: ls}}",

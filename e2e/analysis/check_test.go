@@ -52,6 +52,7 @@ func TestProblemsAndWhatCannotBeKnown(t *testing.T) {
 	const a = "tasks:\n  a: {transform: \"SELECT 1 AS n, 'x' AS s\", output_table: a}\n"
 	for name, c := range map[string]struct{ tasks, places, unchecked string }{
 		"missing table":  {"  b: {transform: FROM nowhere}", "dags/d.yaml:3:23", ""},
+		"a bare name":    {"  b: {export: nowhere, to: b.csv}", "dags/d.yaml:3:15", ""},
 		"wrong type":     {"  b: {transform: SELECT sum(s) FROM a, depends_on: a}", "dags/d.yaml:3:25", ""},
 		"no dependency":  {"  b: {transform: FROM a}", "dags/d.yaml:3:23", "b"},
 		"two replace":    {"  b: {transform: SELECT 2, output_table: a}", "dags/d.yaml:3:42", ""},

@@ -39,7 +39,9 @@ func Origin(source model.Source, task *model.Task, text string, offset int) (dag
 			best = append(best, m)
 		}
 	}
-	if len(best) == 0 {
+	if len(best) == 0 && text[offset] == '"' { // A table's name gains quotes.
+		return Origin(source, task, text, offset+1)
+	} else if len(best) == 0 {
 		return dag.Position{}, false
 	}
 	// Of places that look alike, the nth in the text comes from the nth in the source.
