@@ -20,7 +20,7 @@ func (i *instance) configure(ctx context.Context, c *config) error {
 			return err
 		}
 	}
-	if err := i.control.exec(ctx, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"); err != nil {
+	if err := i.setTimeZone(ctx, c); err != nil {
 		return err
 	}
 	for name, value := range c.settings.All() {
@@ -28,11 +28,31 @@ func (i *instance) configure(ctx context.Context, c *config) error {
 			value = sqlbuild.List(list)
 		}
 		assignment := sqlbuild.Format("{} = {}", sqlbuild.Column(name), value).String()
+		if isMotherDuck(c.path) && (name == "timezone" || name == "calendar") {
+			i.sessionSettings = append(i.sessionSettings, "SET "+assignment)
+			continue
+		}
 		err := i.control.exec(ctx, "SET GLOBAL "+assignment)
 		if err != nil && strings.Contains(err.Error(), "cannot be set globally") {
 			i.sessionSettings = append(i.sessionSettings, "SET "+assignment)
 		} else if err != nil {
 			return fmt.Errorf("setting %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// setTimeZone keeps results from depending on the machine's time zone and locale.
+func (i *instance) setTimeZone(ctx context.Context, c *config) error {
+	if !isMotherDuck(c.path) {
+		return i.control.exec(ctx, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
+	}
+	// MotherDuck's saas_mode locks the configuration, perhaps even a session's.
+	for _, statement := range []string{"SET SESSION TimeZone = 'UTC'", "SET SESSION Calendar = 'gregorian'"} {
+		if err := i.control.exec(ctx, statement); err == nil {
+			i.sessionSettings = append(i.sessionSettings, statement)
+		} else if !strings.Contains(err.Error(), "has been locked") {
+			return err
 		}
 	}
 	return nil
