@@ -31,6 +31,7 @@ type passwordChange struct {
 type identity struct {
 	Username string    `json:"username"`
 	Role     auth.Role `json:"role" enum:"viewer,operator,admin"`
+	Read     []string  `json:"read,omitempty" doc:"The connections whose tables the user may read."`
 }
 
 func (s *server) addLogins(r *route.Router) {
@@ -38,7 +39,7 @@ func (s *server) addLogins(r *route.Router) {
 	route.Add(r, route.Spec{Method: "GET", Path: "/api/pintail/login", Summary: "List the ways to log in", Role: route.Public}, s.waysIn)
 	route.Add(r, route.Spec{Method: "POST", Path: "/api/pintail/login", Summary: "Log in", Role: route.Public}, s.login)
 	route.Add(r, route.Spec{Method: "POST", Path: "/api/pintail/logout", Summary: "Log out", Role: route.Viewer}, s.logout)
-	route.Add(r, route.Spec{Method: "GET", Path: "/api/pintail/me", Summary: "Show who is logged in", Role: route.Viewer}, me)
+	route.Add(r, route.Spec{Method: "GET", Path: "/api/pintail/me", Summary: "Show who is logged in", Role: route.Viewer}, s.me)
 	route.Add(r, route.Spec{Method: "PATCH", Path: "/api/pintail/me", Summary: "Change own password", Role: route.Viewer}, s.changePassword)
 }
 
@@ -85,7 +86,7 @@ func (s *server) login(ctx context.Context, in *struct{ Body loginBody }) (*rout
 		return nil, err
 	}
 	s.setCookie(ctx, s.sessionCookie(route.Request(ctx)), login.Token, auth.LoginLifetime)
-	return me(ctx, nil)
+	return s.me(ctx, nil)
 }
 
 func (s *server) checkPassword(ctx context.Context, body loginBody) (auth.Login, error) {
@@ -116,7 +117,7 @@ func (s *server) changePassword(ctx context.Context, in *struct{ Body passwordCh
 	} else if err != nil {
 		return nil, explainThrottling(ctx, err)
 	}
-	return me(ctx, nil)
+	return s.me(ctx, nil)
 }
 
 func (s *server) logout(ctx context.Context, _ *struct{}) (*struct{}, error) {
@@ -128,9 +129,10 @@ func (s *server) logout(ctx context.Context, _ *struct{}) (*struct{}, error) {
 	return nil, nil
 }
 
-func me(ctx context.Context, _ *struct{}) (*route.Reply[identity], error) {
+func (s *server) me(ctx context.Context, _ *struct{}) (*route.Reply[identity], error) {
 	user := route.User(ctx)
-	return &route.Reply[identity]{Body: identity{user.Name, user.Role}}, nil
+	stored, err := s.store.User(ctx, user.Name)
+	return &route.Reply[identity]{Body: identity{user.Name, user.Role, stored.Reads}}, err
 }
 
 // setCookie deletes the cookie if its lifetime is negative. Lax lets a link in a

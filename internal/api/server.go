@@ -24,6 +24,8 @@ type Options struct {
 	Scheduler *scheduler.Scheduler
 	Log       *slog.Logger
 	Version   string
+	// Gate, if it is set, is shared with other ways in, so that failed logins count once.
+	Gate *auth.Gate
 }
 
 // A server has the routes that decide who gets in.
@@ -44,7 +46,10 @@ func New(ctx context.Context, options Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{workspace: w, store: stored, gate: auth.NewGate(stored), signOn: auth.NewSignOn(stored), log: options.Log}
+	s := &server{workspace: w, store: stored, gate: options.Gate, signOn: auth.NewSignOn(stored), log: options.Log}
+	if s.gate == nil {
+		s.gate = auth.NewGate(stored)
+	}
 	r := route.New(route.Config{
 		Version: options.Version, Log: options.Log, Masker: w.Masker, Identify: s.identify, Audit: stored.Audit,
 	})

@@ -45,9 +45,9 @@ func (s *session) listUsers(ctx context.Context, stored *store.Store, _ []string
 	}
 	rows := make([][]any, len(users))
 	for i, user := range users {
-		rows[i] = []any{user.Name, user.Role, user.Source()}
+		rows[i] = []any{user.Name, user.Role, user.Source(), readsOf(user)}
 	}
-	s.list("users", []string{"username", "role", "source"}, rows)
+	s.list("users", []string{"username", "role", "source", "read"}, rows)
 	return nil
 }
 
@@ -56,16 +56,44 @@ func (s *session) getUser(ctx context.Context, stored *store.Store, args []strin
 	if err != nil {
 		return err
 	}
-	s.record(new(dag.Object).Set("username", user.Name).Set("role", user.Role).Set("source", user.Source()).
+	s.record(new(dag.Object).Set("username", user.Name).Set("role", user.Role).Set("source", user.Source()).Set("read", readsOf(user)).
 		Set("created_at", user.CreatedAt.Format(time.RFC3339)))
 	return nil
 }
 
+func readsOf(user store.User) []any {
+	reads := make([]any, len(user.Reads))
+	for i, connID := range user.Reads {
+		reads[i] = connID
+	}
+	return reads
+}
+
+// withReads is inStore for a command with --read. It first refuses a connection that can have no readers.
+func (s *session) withReads(reads *[]string, act func(context.Context, *store.Store, []string) error) func(*cobra.Command, []string) error {
+	return s.inProject(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		stored, err := w.Store(ctx)
+		if err != nil {
+			return err
+		}
+		if *reads, err = auth.CleanReads(*reads); err != nil {
+			return err
+		}
+		for _, connID := range *reads {
+			if err := w.Databases.CheckReadable(ctx, connID); err != nil {
+				return model.Invalidf("--read: %w", err)
+			}
+		}
+		return act(ctx, stored, args)
+	})
+}
+
 func (s *session) addUserCommand() *cobra.Command {
 	var role, password string
+	var reads []string
 	command := &cobra.Command{
 		Use: "add NAME", Short: "Add a user", Args: cobra.ExactArgs(1),
-		RunE: s.inStore(func(ctx context.Context, stored *store.Store, args []string) (err error) {
+		RunE: s.withReads(&reads, func(ctx context.Context, stored *store.Store, args []string) (err error) {
 			if err := auth.Role(role).Check(); err != nil {
 				return err
 			}
@@ -75,20 +103,25 @@ func (s *session) addUserCommand() *cobra.Command {
 			if err := auth.AddUser(ctx, stored, args[0], auth.Role(role), password); err != nil {
 				return err
 			}
-			return s.userChanged(ctx, stored, "Added user %s.", args[0], auth.DescribeChange(auth.Role(role), ""))
+			if err := auth.SetReads(ctx, stored, args[0], reads); err != nil {
+				return err
+			}
+			return s.userChanged(ctx, stored, "Added user %s.", args[0], auth.DescribeReads(auth.DescribeChange(auth.Role(role), ""), reads))
 		}),
 	}
 	command.Flags().StringVar(&role, "role", string(auth.Viewer), "viewer, operator or admin")
+	command.Flags().StringSliceVar(&reads, "read", nil, "a DuckDB connection, by its `CONN_ID`, whose tables the user may read; may be repeated")
 	command.Flags().StringVar(&password, "password", "", "the password (default: standard input, or a prompt)")
 	return command
 }
 
 func (s *session) setUserCommand() *cobra.Command {
 	var role, password string
+	var reads []string
 	command := &cobra.Command{
-		Use: "set NAME", Short: "Change a user's password, or with --role their role", Args: cobra.ExactArgs(1),
-		RunE: s.inStore(func(ctx context.Context, stored *store.Store, args []string) (err error) {
-			if role == "" || password != "" {
+		Use: "set NAME", Short: "Change a user's password, role, or right to read", Args: cobra.ExactArgs(1),
+		RunE: s.withReads(&reads, func(ctx context.Context, stored *store.Store, args []string) (err error) {
+			if role == "" && reads == nil || password != "" {
 				if password, err = readPassword(ctx, password); err != nil {
 					return err
 				}
@@ -96,11 +129,15 @@ func (s *session) setUserCommand() *cobra.Command {
 			if err := auth.ChangeUser(ctx, stored, args[0], auth.Role(role), password); err != nil {
 				return err
 			}
-			return s.userChanged(ctx, stored, "Changed user %s.", args[0], auth.DescribeChange(auth.Role(role), password))
+			if err := auth.SetReads(ctx, stored, args[0], reads); err != nil {
+				return err
+			}
+			return s.userChanged(ctx, stored, "Changed user %s.", args[0], auth.DescribeReads(auth.DescribeChange(auth.Role(role), password), reads))
 		}),
 	}
 	command.Flags().StringVar(&role, "role", "", "viewer, operator or admin")
-	command.Flags().StringVar(&password, "password", "", "the new password (default without --role: standard input, or a prompt)")
+	command.Flags().StringSliceVar(&reads, "read", nil, "each `CONN_ID` whose tables the user may read, in place of those before; '' for none")
+	command.Flags().StringVar(&password, "password", "", "the new password (default without --role or --read: standard input, or a prompt)")
 	return command
 }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -14,6 +15,8 @@ type User struct {
 	Name, Role            string
 	PasswordHash, Subject string
 	CreatedAt             time.Time
+	// Reads are the connections whose tables the user may read, whatever their role.
+	Reads []string
 }
 
 // Source says who vouches for the user: "local" or "oidc".
@@ -27,10 +30,12 @@ func (u User) Source() string {
 // Revision changes with the user's password, and tells nothing of it.
 func (u User) Revision() string { return revisionOf([]byte(u.PasswordHash)) }
 
-const selectUsers = "SELECT u.name, u.role, u.password_hash, u.subject, u.created_at FROM users u "
+const selectUsers = "SELECT u.name, u.role, u.password_hash, u.subject, u.created_at, u.reads FROM users u "
 
 func scanUser(rows *sql.Rows) (u User, err error) {
-	err = rows.Scan(&u.Name, &u.Role, &u.PasswordHash, &u.Subject, (*timestamp)(&u.CreatedAt))
+	var reads string
+	err = rows.Scan(&u.Name, &u.Role, &u.PasswordHash, &u.Subject, (*timestamp)(&u.CreatedAt), &reads)
+	u.Reads = strings.FieldsFunc(reads, func(r rune) bool { return r == '\n' })
 	return u, err
 }
 
@@ -120,6 +125,11 @@ func (s *Store) ChangeUser(ctx context.Context, name, role, passwordHash string)
 	return s.alterUser(ctx, name, passwordHash != "",
 		"UPDATE users SET role = coalesce(nullif($1, ''), role), password_hash = coalesce(nullif($2, ''), password_hash) WHERE name = $3",
 		role, passwordHash, name)
+}
+
+// SetReads replaces the connections that a user may read.
+func (s *Store) SetReads(ctx context.Context, name string, connIDs []string) error {
+	return s.alterUser(ctx, name, false, "UPDATE users SET reads = $1 WHERE name = $2", strings.Join(connIDs, "\n"), name)
 }
 
 // ChangePassword gives a user a new password hash, unless they have had one since

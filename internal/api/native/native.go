@@ -67,9 +67,10 @@ func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, s
 	add(r, at(route.Operator, "PUT", backfill+"/resume", "Resume a cancelled backfill"), x.resumeBackfill)
 	add(r, at(route.Operator, "POST", root+"/backfills/dry_run", "List the dates of a backfill"), x.planBackfill)
 
-	route.Add(r, at(route.Admin, "POST", root+"/query", "Run SQL"), x.query)
-	add(r, at(route.Admin, "GET", root+"/query/tables", "List a connection's tables"), svc.Tables)
-	route.Add(r, at(route.Admin, "POST", root+"/query/csv", "Turn rows into CSV for a spreadsheet"), x.toCSV)
+	// These two also need the role admin, or the right to read the connection.
+	route.Add(r, at(route.Viewer, "POST", root+"/query", "Run SQL"), x.query)
+	add(r, at(route.Viewer, "GET", root+"/query/tables", "List a connection's tables"), x.listTables)
+	route.Add(r, at(route.Viewer, "POST", root+"/query/csv", "Turn rows into CSV for a spreadsheet"), x.toCSV)
 
 	events := read(root+"/events", "Follow changes as server-sent events")
 	events.Query = []string{"dag_id", "run_id"}

@@ -14,7 +14,10 @@ import (
 	"github.com/pintail-data/pintail/internal/app/service"
 )
 
-func (x *server) query(_ context.Context, in *struct{ Body wire.QueryBody }) (*huma.StreamResponse, error) {
+func (x *server) query(ctx context.Context, in *struct{ Body wire.QueryBody }) (_ *huma.StreamResponse, err error) {
+	if in.Body.AsReader, err = x.asReader(ctx, in.Body.ConnID); err != nil {
+		return nil, err
+	}
 	return x.streamRows(func(ctx context.Context, out *rowWriter) (wire.RowsEnd, error) {
 		if in.Body.Progress {
 			return x.service.Query(ctx, in.Body, out.wait, out)

@@ -43,6 +43,8 @@ type QueryBody struct {
 	ConnID   string `json:"conn_id,omitempty" doc:"The default is duckdb_default."`
 	Limit    *int   `json:"limit,omitempty" minimum:"0" doc:"The most rows to send: 1000 by default, and all with 0."`
 	Progress bool   `json:"progress,omitempty" doc:"Sends a line of JSON ahead of the answer whenever the query has to wait."`
+	// AsReader is set by the server, for a caller who may only read.
+	AsReader bool `json:"-"`
 }
 
 // A RowsEnd has the fields that follow the rows of a query or a preview.

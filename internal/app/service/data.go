@@ -14,6 +14,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/readgate"
 	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/internal/model"
@@ -34,7 +35,11 @@ func (l *Local) Query(ctx context.Context, query wire.QueryBody, waiting func(st
 		limiter.Finish = !sqlparse.IsLoneQuery(query.SQL)
 		request.Rows, request.MustFinish = limiter.MaxRows+1, limiter.Finish // One more shows whether there are more.
 	}
-	err := l.workspace.Databases.Query(ctx, request, limiter)
+	run := l.workspace.Databases.Query
+	if query.AsReader {
+		run = l.workspace.Databases.QueryAsReader
+	}
+	err := run(ctx, request, limiter)
 	return wire.RowsEnd{Truncated: limiter.Truncated, Masked: rows.cells}, l.masker.Error(err)
 }
 
@@ -87,12 +92,15 @@ func UserError(err error) error {
 	return model.Invalid(err)
 }
 
-// Tables lists the tables of a connection.
-func (s *Server) Tables(ctx context.Context, in *wire.TableFilter) (*wire.TableList, error) {
+// Tables lists the tables of a connection. A reader is not shown those of other databases.
+func (s *Server) Tables(ctx context.Context, in *wire.TableFilter, asReader bool) (*wire.TableList, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	s.refreshSecrets(ctx)
 	tables, more, err := s.workspace.Databases.Catalog(ctx, in.ConnID, in.Limit)
+	if asReader {
+		tables, err = slices.DeleteFunc(tables, func(table db.Listed) bool { return len(table.Name) > 2 }), readgate.Hide(err)
+	}
 	if err != nil {
 		return nil, UserError(err)
 	}

@@ -125,7 +125,15 @@ func (h remoteDB) Test(ctx context.Context, conn connection.Connection) error {
 }
 
 func (h remoteDB) Query(ctx context.Context, question db.QueryRequest, sink database.RowSink) error {
-	answer, err := h.call(ctx, queryRPC, rpcRequest{Question: question})
+	return h.query(ctx, queryRPC, question, sink)
+}
+
+func (h remoteDB) QueryAsReader(ctx context.Context, question db.QueryRequest, sink database.RowSink) error {
+	return h.query(ctx, readerRPC, question, sink)
+}
+
+func (h remoteDB) query(ctx context.Context, kind string, question db.QueryRequest, sink database.RowSink) error {
+	answer, err := h.call(ctx, kind, rpcRequest{Question: question})
 	if err == nil {
 		err = db.Replay(answer.rows(), sink)
 	}

@@ -24,6 +24,7 @@ const (
 	exportRPC  = "table.export"
 	catalogRPC = "database.catalog"
 	testRPC    = "database.test"
+	readerRPC  = "database.read"
 	queryRPC   = "database.question"
 )
 
@@ -75,6 +76,9 @@ func (p *Placement) RPCHandlers() rpc.Handlers {
 	})
 	add(queryRPC, func(ctx context.Context, e rpcRequest, answer *reply) error {
 		return databases.Query(ctx, e.Question, &rowBuffer{rows: &answer.Rows.Rows, question: e.Question})
+	})
+	add(readerRPC, func(ctx context.Context, e rpcRequest, answer *reply) error {
+		return databases.QueryAsReader(ctx, e.Question, &rowBuffer{rows: &answer.Rows.Rows, question: e.Question})
 	})
 	add(discardRPC, p.discard)
 	add(exportRPC, p.export)

@@ -14,6 +14,9 @@ import (
 
 // readResult reads a result to its end, and gives it to the sink if there is one.
 func readResult(ctx context.Context, result *api.Result, sink database.RowSink) error {
+	if vectors, ok := sink.(*VectorSink); ok {
+		return vectors.read(ctx, result)
+	}
 	if bulk, ok := sink.(batchSink); ok {
 		return eachChunk(ctx, result, bulk.sendChunk)
 	}

@@ -56,6 +56,7 @@ function UserRow({ account }: { account: Account }) {
       <NameCell name={username} note={isMe && "You"} />
       <td>
         <span className="tag">{role}</span>
+        {!!account.read?.length && <span className="muted"> reads {account.read.join(", ")}</span>}
       </td>
       <td className="wide-only muted">{source === "oidc" ? "Sign-on" : "Password"}</td>
       <td className="wide-only muted">
@@ -76,11 +77,14 @@ function UserForm({ account, onClose }: { account?: Account; onClose: () => void
   const edit = useEdit(urlOf(account?.username ?? ""), account);
   const [chosen, setRole] = useState<Role>();
   const role = chosen ?? account?.role ?? "viewer";
+  const [typed, setRead] = useState<string>();
   const signsOn = account?.source === "oidc";
   const save = (form: FormData) => {
     const password = form.get("password") || undefined;
-    if (account) return edit({ role: chosen, password }, { reliesOn: password ? ["revision"] : [] });
-    return api("/api/pintail/users", { body: { username: (form.get("username") as string).trim(), role, password } });
+    const read = typed?.split(",");
+    if (account) return edit({ role: chosen, password, read }, { reliesOn: password ? ["revision"] : [] });
+    const username = (form.get("username") as string).trim();
+    return api("/api/pintail/users", { body: { username, role, password, read } });
   };
   return (
     <Confirm title={account ? `Edit ${account.username}` : "Add a user"} verb="Save" action={save} onClose={onClose}>
@@ -96,6 +100,16 @@ function UserForm({ account, onClose }: { account?: Account; onClose: () => void
           ))}
         </select>
       </Field>
+      {role !== "admin" && (
+        <Field label="May read" hint="DuckDB connections, with commas between, for the Query page and the SQL port.">
+          <input
+            value={typed ?? account?.read?.join(", ") ?? ""}
+            onChange={(event) => setRead(event.target.value)}
+            autoComplete="off"
+            autoCapitalize="none"
+          />
+        </Field>
+      )}
       {!signsOn && (
         <Field
           label={account ? "New password" : "Password"}

@@ -41,7 +41,7 @@ export function useEdit(url: string, opened: object | undefined) {
     } catch (cause) {
       if (!(cause instanceof ApiError && cause.status === 409)) throw cause;
       const current = await api<Fields>(url);
-      const unseen = expected.filter((name) => current[name] !== seen[name]);
+      const unseen = expected.filter((name) => JSON.stringify(current[name]) !== JSON.stringify(seen[name]));
       if (!unseen.length) throw cause;
       setSeen({ ...seen, ...pick(current, unseen) });
       void refreshAll();

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, withQuery } from "../api/client";
+import { useUser } from "../session/user";
 import { ErrorNote, Field } from "../ui";
 
 export const DEFAULT_CONNECTION = "duckdb_default";
@@ -20,13 +21,24 @@ async function listDatabases(signal: AbortSignal): Promise<string[]> {
   return all.filter(({ conn_type }) => databaseTypes.includes(conn_type)).map(({ connection_id }) => connection_id);
 }
 
+/** The only connections that the user may query, or undefined if they may query all. */
+export function useReadable(): string[] | undefined {
+  const user = useUser().data;
+  return user?.role === "admin" ? undefined : user?.read;
+}
+
 export function ConnectionPicker({ connId, onChange }: { connId: string; onChange: (id: string) => void }) {
-  const { data = [], error } = useQuery({ queryKey: ["databases"], queryFn: ({ signal }) => listDatabases(signal) });
+  const readable = useReadable();
+  const { data = [], error } = useQuery({
+    queryKey: ["databases"],
+    queryFn: ({ signal }) => listDatabases(signal),
+    enabled: !readable,
+  });
   return (
     <>
       <Field label="Connection">
         <select value={connId} onChange={({ target }) => onChange(target.value)}>
-          {[...new Set([DEFAULT_CONNECTION, ...data, connId])].map((id) => (
+          {[...new Set(readable ?? [DEFAULT_CONNECTION, ...data, connId])].map((id) => (
             <option key={id}>{id}</option>
           ))}
         </select>

@@ -5,7 +5,7 @@ import { Play, Square } from "lucide-react";
 import { type KeyboardEvent, useRef, useState } from "react";
 
 import { Button, count, useParam } from "../ui";
-import { ConnectionPicker, DEFAULT_CONNECTION } from "./ConnectionPicker";
+import { ConnectionPicker, DEFAULT_CONNECTION, useReadable } from "./ConnectionPicker";
 import { useDraft } from "./draft";
 import { Editor } from "./Editor";
 import { Results } from "./Results";
@@ -17,7 +17,8 @@ const rowCaps = [100, 1000, 10_000, 100_000];
 export function QueryPage() {
   const [connParam, setConn] = useParam("conn");
   const [limitParam, setLimit] = useParam("limit", { replace: true });
-  const connId = connParam || DEFAULT_CONNECTION;
+  const readable = useReadable();
+  const connId = connParam || (readable?.[0] ?? DEFAULT_CONNECTION);
   const limit = rowCaps.find((cap) => cap === Number(limitParam)) ?? 1000;
   const { sql, setSql, fits, keep } = useDraft();
   const { outcome, waiting, cancel } = useStatement();

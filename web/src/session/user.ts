@@ -8,7 +8,11 @@ export type Role = (typeof roles)[number];
 export interface User {
   username: string;
   role: Role;
+  /** The connections whose tables the user may read, whatever their role. */
+  read?: string[];
 }
+
+export const mayQuery = (user: User) => user.role === "admin" || !!user.read?.length;
 
 /** Who is logged in. The data is null for nobody. */
 export function useUser() {

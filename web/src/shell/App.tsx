@@ -8,7 +8,7 @@ import { useLiveUpdates } from "../api/live";
 import { DagList } from "../dags/DagList";
 import { Login } from "../session/Login";
 import { useTheme } from "../session/preferences";
-import { type User, useUser } from "../session/user";
+import { mayQuery, type User, useUser } from "../session/user";
 import { lazy, Empty, Loaded } from "../ui";
 import { Boundary } from "./Boundary";
 import { TopBar } from "./TopBar";
@@ -42,7 +42,7 @@ function Shell({ user }: { user: User }) {
               )}
             </Route>
             <Route path="/assets" component={AssetsPage} />
-            {user.role === "admin" && <Route path="/query" component={QueryPage} />}
+            {mayQuery(user) && <Route path="/query" component={QueryPage} />}
             <Route path="/admin/:section?">{({ section }) => <AdminPage section={section} />}</Route>
             <Empty icon={Compass} title="There is no such page, or your role may not see it">
               <Link href="/">Go to the DAGs</Link>

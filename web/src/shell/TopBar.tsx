@@ -4,7 +4,7 @@ import { Link, useLocation } from "wouter";
 import { useAction } from "../api/action";
 import { api } from "../api/client";
 import { useTheme, useZone } from "../session/preferences";
-import type { User } from "../session/user";
+import { mayQuery, type User } from "../session/user";
 import { Button, Dialog, ErrorNote } from "../ui";
 import logo from "./logo.svg";
 
@@ -20,7 +20,7 @@ export function TopBar({ user, lost }: { user: User; lost: boolean }) {
   const pages = {
     "/": "DAGs",
     "/assets": "Assets",
-    ...(admin && { "/query": "Query" }),
+    ...(mayQuery(user) && { "/query": "Query" }),
     "/admin": admin ? "Admin" : "Settings",
   };
   return (
