@@ -43,6 +43,7 @@ func (s *session) serveCommand() *cobra.Command {
 		})),
 	}
 	command.Flags().StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the `ADDRESS` to listen on")
+	command.Flags().StringVar(&options.SQL, "sql", "", "answer PostgreSQL's protocol at this `ADDRESS`, such as 127.0.0.1:5433 (default: the setting sql_listen)")
 	command.Flags().BoolVar(&works, "worker", false, "on PostgreSQL, be a worker too; --queue and --concurrency imply it")
 	addWorkFlags(command.Flags(), &work)
 	command.PreRun = func(*cobra.Command, []string) {

@@ -54,6 +54,8 @@ type Worker struct {
 	MoreQueues func(context.Context) []string
 	// RPCHandlers are answered at each of its queues.
 	RPCHandlers rpc.Handlers
+	// RPCAddress is one more, which is this worker's alone.
+	RPCAddress string
 }
 
 // Run works until ctx ends, and then drains.
@@ -107,7 +109,8 @@ func (w Worker) workSession(ctx context.Context, membership *store.Membership) e
 	}
 	var backgroundJobs sync.WaitGroup
 	backgroundJobs.Go(func() { w.Store.Listen(tasks, store.StopsTopic, func(string) { s.stopAttempts() }) })
-	backgroundJobs.Go(func() { rpc.Serve(tasks, w.Store, s.takenQueues, w.RPCHandlers) })
+	addresses := func() []string { return append(s.takenQueues(), w.RPCAddress) }
+	backgroundJobs.Go(func() { rpc.Serve(tasks, w.Store, addresses, w.RPCHandlers) })
 	w.Log.Info("working", "queues", w.Queues, "concurrency", w.Concurrency)
 	for retry.Sleep(taking, queuesInterval) {
 		s.takeQueues()

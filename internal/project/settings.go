@@ -30,6 +30,8 @@ type Settings struct {
 	SharedPath string
 	// BaseURL starts links to the server, if it is set. It has no final slash.
 	BaseURL string
+	// SQLListen is the address of the SQL port, if it is to be open.
+	SQLListen string
 	// TLSCert and TLSKey are paths, set together or not at all.
 	TLSCert, TLSKey string
 	// OIDC is nil unless sign-on is set up.
@@ -58,6 +60,7 @@ func readSettings(top *section) Settings {
 		Parallelism:   r.number(top.scalar("parallelism"), 1, 128),
 		DrainTimeout:  r.duration(top.scalar("drain_timeout"), "30s"),
 		BaseURL:       strings.TrimRight(r.webAddress(top.scalar("base_url")), "/"),
+		SQLListen:     top.scalar("sql_listen").text,
 		SharedPath:    r.sharedPath(top.scalar("shared_path")),
 		OIDC:          readOIDC(top.section("oidc")),
 	}

@@ -29,7 +29,9 @@ import (
 // Options say how to serve.
 type Options struct {
 	Listen, Version string
-	Log             *slog.Logger
+	// SQL is the address of the SQL port, in place of the setting sql_listen.
+	SQL string
+	Log *slog.Logger
 	// Work, unless nil, has the process be a worker.
 	Work *workspace.Work
 	// ShowPassword is given the first admin's password, if one had to be made up.
@@ -64,6 +66,14 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
+	port := &sqlPort{workspace: w, store: s.Store, gate: auth.NewGate(s.Store)}
+	if address := cmp.Or(options.SQL, w.Settings().SQLListen); address != "" {
+		if err := port.listen(address); err != nil {
+			return err
+		}
+		defer func() { _ = port.listener.Close() }()
+		log.Info("answering SQL", "address", port.listener.Addr().String())
+	}
 	password, err := auth.EnsureAdmin(ctx, s.Store, w.Getenv(secret.AdminPasswordVariable))
 	if err != nil {
 		return err
@@ -74,7 +84,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	// The rest outlives the scheduler, so that what ends during a drain is seen and told.
 	rest, stopRest := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopRest()
-	handler, err := api.New(rest, api.Options{Workspace: w, Scheduler: s, Log: log, Version: options.Version})
+	handler, err := api.New(rest, api.Options{Workspace: w, Scheduler: s, Log: log, Version: options.Version, Gate: port.gate})
 	if err != nil {
 		return err
 	}
@@ -106,17 +116,29 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 		return w.Schedule(scheduling, s, options.Version, backgroundJobs...)
 	})
 	group.Go(func() error { return serveHTTP(rest, listener, handler, log) })
+	if port.listener != nil {
+		group.Go(func() error { return port.serve(rest, log) })
+	}
 	return group.Wait()
 }
 
+// tlsConfig is nil unless tls is set.
+func tlsConfig(w *workspace.Workspace, protocols ...string) (*tls.Config, error) {
+	settings := w.Settings()
+	if settings.TLSCert == "" && settings.TLSKey == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
+	if err != nil {
+		return nil, model.Invalidf("tls needs a cert and a key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: protocols}, nil
+}
+
 func listen(w *workspace.Workspace, address string) (listener net.Listener, url string, err error) {
-	var secure *tls.Config
-	if settings := w.Settings(); settings.TLSCert != "" || settings.TLSKey != "" {
-		certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
-		if err != nil {
-			return nil, "", model.Invalidf("tls needs a cert and a key: %w", err)
-		}
-		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	secure, err := tlsConfig(w, "h2", "http/1.1")
+	if err != nil {
+		return nil, "", err
 	}
 	if listener, err = restart.Listen(address); err != nil {
 		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)

@@ -24,8 +24,9 @@ func (w *Workspace) Worker(ctx context.Context, work Work, log *slog.Logger) (*c
 	if err := w.Placement.Work(ctx, work.Queues, log); err != nil {
 		return nil, err
 	}
+	handlers := w.Placement.RPCHandlers()
 	return &cluster.Worker{
-		Belongs: w.Placement.Belongs, MoreQueues: w.Placement.MoreQueues, RPCHandlers: w.Placement.RPCHandlers(),
+		Belongs: w.Placement.Belongs, MoreQueues: w.Placement.MoreQueues, RPCHandlers: handlers, RPCAddress: w.Placement.HostSessions(handlers),
 		Store: s, Executor: w.executor, Isolate: w.isolator(work.Queues), Log: log, Queues: work.Queues, Concurrency: work.Concurrency,
 		DrainTimeout: func() time.Duration { return w.Settings().DrainTimeout },
 		Load: func(ctx context.Context, run *model.Run, known *model.DAG) (*model.DAG, error) {
