@@ -46,9 +46,8 @@ func TestCheckNamesWhatAPythonFileCannotDo(t *testing.T) {
 		"hangs.py:3:1: error: importing the file takes over", "exits.py:3:1: error: the file exits",
 		"leaves.py:3:1: error: Python ended", "crashes.py:3:1: error: Python crashed", "typo.py:3:1: error: SyntaxError",
 		"leans.py:3:1: error: KeyError: 'gone' (in dags/faulty.py, line 2)",
-		"custom timetable Lunar", "@continuous", "the interval of a CronTriggerTimetable", "Asset.ref(name='elsewhere')",
-		"refused.py:18:1: error: DAG hasty: Pintail does not support fail_fast", "max_consecutive_failed_dag_runs",
-		"refused.py:30:1: error: DAG tasks: Pintail does not support wait_for_downstream", "run_as_user", "a task's start_date",
+		"@continuous", "Asset.ref(name='elsewhere')", "refused.py:9:1: error: DAG idle: Pintail does not support max_active_tasks below 1",
+		"refused.py:20:1: error: DAG tasks: Pintail does not support run_as_user",
 		"KubernetesExecutor", "max_active_tis_per_dagrun", "DAG circle: AirflowDagCycleException")
 	harness.ExpectNone(t, checked.Stderr.String()+checked.Stdout.String(), "ignored.py", "old.py", "helper.py")
 }

@@ -37,6 +37,10 @@ type DAG struct {
 	MaxActiveRuns  int
 	MaxActiveTasks int
 	RunTimeout     time.Duration
+	// PauseAfter, unless 0, is how many runs in a row may fail before the DAG is paused.
+	PauseAfter int
+	// FailsFast stops the run's other tasks, but for teardowns, as soon as one has failed.
+	FailsFast bool
 	// Pools are the DAG's own, and their slots.
 	Pools map[string]int
 
@@ -49,6 +53,8 @@ type DAG struct {
 	Callback *Task
 	// Source is the text that the DAG was read from.
 	Source Source
+	// Notes are what `check` says about the DAG, though it loads.
+	Notes []string
 	Options
 	// FrontendData belongs to the front end that made the DAG, for its own operators.
 	FrontendData any
@@ -76,6 +82,9 @@ type Options struct {
 	// UndeclaredParams lets --param name what the DAG does not declare.
 	UndeclaredParams bool
 
+	// AwaitsPools has a task wait for a pool that is not defined, since another task may add it.
+	AwaitsPools bool
+
 	// BackfillIgnoresPast lets the first run of a backfill pass depends_on_past.
 	BackfillIgnoresPast bool
 	// PastSkipsManualRuns has depends_on_past look past manual runs.
@@ -84,12 +93,14 @@ type Options struct {
 	PastNeedsTask bool
 }
 
-// A Schedule says when a DAG runs by itself. With no Cron, Every or Assets,
-// it runs only when asked.
+// A Schedule says when a DAG runs by itself. With no Cron, Every, Listed or
+// Assets, it runs only when asked.
 type Schedule struct {
 	// Cron is a cron expression, or a preset such as @daily.
 	Cron  string
 	Every time.Duration
+	// Listed has the slots of a timetable that only another program can work out.
+	Listed *ListedSlots
 	// Assets start a run once all have changed, or any one if AnyAsset is set.
 	Assets   []string
 	AnyAsset bool
@@ -102,6 +113,20 @@ type Schedule struct {
 	Catchup    bool
 	// Drifts has Every count afresh from the run that follows missed slots, as in Airflow.
 	Drifts bool
+}
+
+// ListedSlots are a schedule's slots, in the order of their logical dates.
+type ListedSlots struct {
+	Summary string
+	Slots   []Slot
+	// SkipsMissed says that without catch-up not even the latest missed slot is run.
+	SkipsMissed bool
+}
+
+// A Slot is one run that a schedule calls for. Its times are in UTC.
+type Slot struct {
+	// Start and End bound the data interval.
+	RunAfter, LogicalDate, Start, End time.Time
 }
 
 // IsMetBy reports whether changes to the given assets start a run.
@@ -121,6 +146,8 @@ func (s Schedule) IsMetBy(changed map[string]bool) bool {
 // Summary is the schedule in a word or a cron expression, or "" if there is none.
 func (s Schedule) Summary() string {
 	switch {
+	case s.Listed != nil:
+		return s.Listed.Summary
 	case s.Every > 0:
 		return s.Every.String()
 	case len(s.Assets) > 0:

@@ -45,6 +45,10 @@ type Task struct {
 	MappedGroup string
 	// IgnoresFirstPast lets the task's first instance pass depends_on_past, though the run before lacked it.
 	IgnoresFirstPast bool
+	// WaitsForDownstream has depends_on_past look at the task's children too.
+	WaitsForDownstream bool
+	// Start and End, unless zero, bound the logical dates for which the task runs, outside backfills.
+	Start, End time.Time
 
 	Retries            int
 	RetryDelay         time.Duration

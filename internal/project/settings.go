@@ -19,6 +19,8 @@ type Settings struct {
 	CloudQueryURL string
 	// AirflowPython is the interpreter that has Airflow, if it is set.
 	AirflowPython string
+	// AirflowVersion, unless 0, is the Airflow whose meaning every Python DAG file gets.
+	AirflowVersion int
 	// RetentionAge is how long runs are kept, but for each DAG's last RetentionRuns.
 	RetentionAge  time.Duration
 	RetentionRuns int
@@ -52,17 +54,18 @@ type OIDC struct {
 func readSettings(top *section) Settings {
 	r := top.reader
 	settings := Settings{
-		Pools:         map[string]int{},
-		CloudQueryURL: top.scalar("cloudquery_download_url").text,
-		AirflowPython: top.scalar("airflow_python").text,
-		RetentionAge:  r.retention(top.scalar("retention")),
-		RetentionRuns: r.number(top.scalar("retention_runs"), 0, 100),
-		Parallelism:   r.number(top.scalar("parallelism"), 1, 128),
-		DrainTimeout:  r.duration(top.scalar("drain_timeout"), "30s"),
-		BaseURL:       strings.TrimRight(r.webAddress(top.scalar("base_url")), "/"),
-		SQLListen:     top.scalar("sql_listen").text,
-		SharedPath:    r.sharedPath(top.scalar("shared_path")),
-		OIDC:          readOIDC(top.section("oidc")),
+		Pools:          map[string]int{},
+		CloudQueryURL:  top.scalar("cloudquery_download_url").text,
+		AirflowPython:  top.scalar("airflow_python").text,
+		AirflowVersion: r.airflowVersion(top.scalar("airflow_version")),
+		RetentionAge:   r.retention(top.scalar("retention")),
+		RetentionRuns:  r.number(top.scalar("retention_runs"), 0, 100),
+		Parallelism:    r.number(top.scalar("parallelism"), 1, 128),
+		DrainTimeout:   r.duration(top.scalar("drain_timeout"), "30s"),
+		BaseURL:        strings.TrimRight(r.webAddress(top.scalar("base_url")), "/"),
+		SQLListen:      top.scalar("sql_listen").text,
+		SharedPath:     r.sharedPath(top.scalar("shared_path")),
+		OIDC:           readOIDC(top.section("oidc")),
 	}
 	settings.TLSCert, settings.TLSKey = readTLS(top.section("tls"))
 	for _, pool := range r.entries("pools", top.get("pools")) {
@@ -121,6 +124,14 @@ func (r *configReader) sharedPath(value scalar) string {
 		r.report(value.at, "%s cannot have wildcards", value.name)
 	}
 	return value.text
+}
+
+func (r *configReader) airflowVersion(value scalar) int {
+	if !slices.Contains([]string{"", "2", "3"}, value.text) {
+		r.report(value.at, "%s must be 2 or 3", value.name)
+	}
+	version, _ := strconv.Atoi(value.text)
+	return version
 }
 
 func (r *configReader) role(value scalar) string {

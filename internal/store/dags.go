@@ -34,6 +34,17 @@ func (tx *Tx) SetPaused(dagID string, paused bool) error {
 	return err
 }
 
+// PauseIfFailing pauses a DAG whose last runs, by logical date, have all failed.
+func (tx *Tx) PauseIfFailing(dagID string, runs int) error {
+	var failed int
+	err := tx.row(`SELECT count(*) FROM (SELECT state FROM runs WHERE dag_id = $1
+		ORDER BY logical_date DESC NULLS LAST, run_key DESC LIMIT $2) latest WHERE state = 'failed'`, dagID, runs).Scan(&failed)
+	if err != nil || failed < runs {
+		return err
+	}
+	return tx.SetPaused(dagID, true)
+}
+
 // SaveProgress records all of a DAG's progress but whether it is paused.
 func (tx *Tx) SaveProgress(p *Progress) error {
 	_, err := tx.exec(`

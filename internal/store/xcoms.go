@@ -53,13 +53,17 @@ type XComQuery struct {
 	Offset, Limit int
 }
 
+// runs is the condition on runs, where $1 is the DAG's id and $4 the run's.
+func (q XComQuery) runs() string {
+	if q.PriorDates {
+		return "r.logical_date <= (SELECT logical_date FROM runs WHERE dag_id = $1 AND run_id = $4)"
+	}
+	return "r.run_id = $4"
+}
+
 func (q XComQuery) from() (string, arguments) {
 	args := arguments{q.DagID, q.TaskID, q.Key, q.RunID}
-	run := "r.run_id = $4"
-	if q.PriorDates {
-		run = "r.logical_date <= (SELECT logical_date FROM runs WHERE dag_id = $1 AND run_id = $4)"
-	}
-	from := " FROM runs r {CROSS} JOIN xcoms x ON x.run_key = r.run_key WHERE r.dag_id = $1 AND x.task_id = $2 AND x.xcom_key = $3 AND " + run
+	from := " FROM runs r {CROSS} JOIN xcoms x ON x.run_key = r.run_key WHERE r.dag_id = $1 AND x.task_id = $2 AND x.xcom_key = $3 AND " + q.runs()
 	if q.MapIndex != nil {
 		from += " AND x.map_index = " + args.add(*q.MapIndex)
 	}
@@ -84,6 +88,18 @@ func (s *Store) XComs(ctx context.Context, q XComQuery) ([]XCom, error) {
 		}
 		return x, err
 	}, "SELECT x.try_number, x.made_at, x.file, x.value"+from, args...)
+}
+
+// LatestXCom gives the query for the last XCom to be pushed among those that q picks,
+// where an empty TaskID or Key matches any. It gives nil if there is none.
+func (s *Store) LatestXCom(ctx context.Context, q XComQuery) (*XComQuery, error) {
+	found, err := list(ctx, s, func(rows *sql.Rows) (*XComQuery, error) {
+		at := &XComQuery{DagID: q.DagID, MapIndex: new(int)}
+		return at, rows.Scan(&at.RunID, &at.TaskID, &at.Key, at.MapIndex)
+	}, `SELECT r.run_id, x.task_id, x.xcom_key, x.map_index FROM runs r {CROSS} JOIN xcoms x ON x.run_key = r.run_key
+		WHERE r.dag_id = $1 AND $2 IN ('', x.task_id) AND $3 IN ('', x.xcom_key) AND x.xcom_key <> '' AND `+q.runs()+`
+		ORDER BY r.logical_date DESC, x.made_at DESC LIMIT 1`, q.DagID, q.TaskID, q.Key, q.RunID)
+	return append(found, nil)[0], err
 }
 
 // CountXComs counts what a query picks.

@@ -17,10 +17,10 @@ import (
 
 // connectEnvironment lays an environment's connections and variables over the
 // main one's, and returns what keeps it from writing there.
-func (w *Workspace) connectEnvironment() *db.Environment {
+func (w *Workspace) connectEnvironment(airflowSecrets connection.Source) *db.Environment {
 	w.mainStore = &mainStore{home: w.MainHome, url: w.databaseURL, key: w.Getenv(secret.KeyVariable), masker: w.Masker}
 	w.databaseURL = "" // Its history is its own.
-	shared := []connection.Source{environmentSource{w.Env}, w.Source(), w.mainStore, defaultSource{w.MainHome}}
+	shared := []connection.Source{environmentSource{w.Env}, w.Source(), w.mainStore, airflowSecrets, defaultSource{w.MainHome}}
 	// A resolver tells a masker its secrets by its sources' places, so two cannot share one.
 	main := connection.NewResolver(&secret.Masker{}, shared...)
 	own := []connection.Source{w.EnvironmentSource(), storedSource{w}, ownWarehouse{defaultSource{w.Home}, main}}

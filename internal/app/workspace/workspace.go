@@ -85,15 +85,16 @@ func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {
 	}
 	// Parts that need the store, which opens on first use, get it through w.
 	w := &Workspace{Project: p, Masker: &secret.Masker{}, testers: parts.Testers, restartable: parts.Restartable, databaseURL: p.Getenv(store.URLVariable)}
-	python := &airflow.Runtime{Dir: p.Dir, Python: p.Settings().AirflowPython, Host: w}
+	python := &airflow.Runtime{Project: p, Host: w}
 	operators, err := registry.New(append(slices.Clip(parts.Operators), &airflow.Operator{Runtime: python})...)
 	if err != nil {
 		return nil, err
 	}
-	w.Connections = connection.NewResolver(w.Masker, environmentSource{env}, p.Source(), storedSource{w}, defaultSource{p.Home})
+	secrets := &airflow.Secrets{Runtime: python}
+	w.Connections = connection.NewResolver(w.Masker, environmentSource{env}, p.Source(), storedSource{w}, secrets, defaultSource{p.Home})
 	var environment *db.Environment
 	if p.Environment != "" {
-		environment = w.connectEnvironment()
+		environment = w.connectEnvironment(secrets)
 	}
 	w.Connections.State.Vault = vault{w}
 	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName)}

@@ -62,7 +62,7 @@ func (r *Runtime) newAttempt(ctx context.Context, at execute.Attempt, task *oper
 }
 
 func (a *attempt) run(ctx context.Context) (any, error) {
-	if err := a.begin(ctx); err != nil {
+	if err := cmp.Or(a.begin(ctx), a.runtime.writeCommand()); err != nil {
 		return nil, err
 	}
 	limit := time.Duration(0)
@@ -122,13 +122,8 @@ func (a *attempt) runChild(ctx context.Context, request fields, limit time.Durat
 			context.AfterFunc(ctx, func() { late.Stop() })
 		}
 	}
-	sources := map[string]string{}
-	for name, text := range a.DAG.Source.Files {
-		if strings.HasSuffix(name, ".py") {
-			sources[name] = text
-		}
-	}
-	request["file"], request["sources"] = a.DAG.Source.File, sources
+	request["file"], request["version"], request["listed"] = a.DAG.Source.File, a.definition.Version, a.definition.Schedule.Listed != nil
+	request["share"] = len(a.DAG.Tasks) > 2 || slices.ContainsFunc(a.DAG.Tasks, func(task *model.Task) bool { return task.Expand != nil })
 	s := &session{Runtime: a.runtime, attempt: a}
 	if err = s.runChild(ctx, "task", request, a.task.Log); len(s.reply) > 0 {
 		err = errors.Join(err, json.Unmarshal(s.reply, &reported))
@@ -166,6 +161,16 @@ func (a *attempt) answer(ctx context.Context, m *message) (fields, error) {
 	case "PintailStart":
 		a.started()
 		return a.startupDetails(ctx)
+	case "PintailSources":
+		sources := &dag.Object{}
+		for name, text := range a.DAG.Source.Files {
+			if strings.HasSuffix(name, ".py") {
+				sources.Set(name, text)
+			}
+		}
+		return plainValue(sources), nil
+	case "PintailLatestXCom":
+		return a.latestXCom(ctx, m)
 	case "PintailResume":
 		a.progress.Waiting = false
 		return nil, a.saveProgress(ctx)

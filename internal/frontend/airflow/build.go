@@ -28,13 +28,15 @@ func build(source model.Source) frontend.Outcome {
 	d := &model.DAG{
 		ID: b.ID, At: b.at(b.Line), Description: b.Description, DocMD: b.DocMD, Tags: b.Tags, Paused: b.Paused,
 		MaxActiveRuns: b.MaxActiveRuns, MaxActiveTasks: b.MaxActiveTasks, RunTimeout: b.RunTimeout.duration(),
+		FailsFast: b.FailFast, PauseAfter: b.PauseAfter, Notes: append([]string{b.versionNote()}, b.Notes...),
 		Schedule: b.schedule(), Params: b.params(), Source: source, FrontendData: b.Definition,
 		Options: model.Options{
 			CountsItems: true, UTCDates: true, ExternalTemplates: true, PastesValues: true, HidesImports: true,
 			ParamsAsGiven: true, UndeclaredParams: mentionsConf().MatchString(source.Files[source.File]),
-			BackfillIgnoresPast: true, PastSkipsManualRuns: b.Schedule.Catchup, PastNeedsTask: true,
+			BackfillIgnoresPast: true, PastSkipsManualRuns: b.Schedule.Catchup, PastNeedsTask: true, AwaitsPools: true,
 		},
 	}
+	b.digest = sync.OnceValue(func() string { return digestOf(fmt.Sprint(source.Files)) })
 	b.byID = make(map[string]*TaskDefinition, len(b.Tasks))
 	for _, definition := range b.Tasks {
 		task := b.task(definition)
@@ -98,6 +100,14 @@ func (b builder) refuse(line int, format string, args ...any) {
 	b.Refusals = append(b.Refusals, Refusal{Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
+func (b builder) versionNote() string {
+	note := fmt.Sprintf("it has Airflow %d's meaning", cmp.Or(b.Version, 3))
+	if b.VersionReason != "" {
+		note += ", because " + b.VersionReason
+	}
+	return note
+}
+
 func (b builder) schedule() model.Schedule {
 	given := b.Schedule
 	s := model.Schedule{
@@ -111,6 +121,12 @@ func (b builder) schedule() model.Schedule {
 		s.Location = location
 	} else {
 		b.refuse(b.Line, "the time zone %q is unknown", given.Timezone)
+	}
+	if listed := given.Listed; listed != nil {
+		s.Listed = &model.ListedSlots{Summary: listed.Summary, SkipsMissed: listed.SkipsMissed}
+		for _, times := range listed.Slots {
+			s.Listed.Slots = append(s.Listed.Slots, model.Slot{RunAfter: times[0].UTC(), LogicalDate: times[1].UTC(), Start: times[1].UTC(), End: times[2].UTC()})
+		}
 	}
 	var sets [][]string
 	for _, set := range given.Assets {
@@ -158,7 +174,7 @@ func (b builder) task(t *TaskDefinition) *model.Task {
 		ExponentialBackoff: t.ExponentialBackoff, MaxRetryDelay: t.MaxRetryDelay.duration(),
 		PoolSlots: t.PoolSlots, PriorityWeight: t.PriorityWeight, DocMD: t.DocMD,
 		IsSetup: t.IsSetup, Setups: t.Setups, Teardowns: t.Teardowns, IgnoreFailure: t.IgnoreFailure, MappedGroup: t.MappedGroup,
-		IgnoresFirstPast: t.IgnoresFirstPast,
+		IgnoresFirstPast: t.IgnoresFirstPast, WaitsForDownstream: t.WaitsForDownstream, Start: t.Start, End: t.End,
 	}
 	if t.Pool != model.DefaultPool {
 		task.Pool = t.Pool

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/lib/secret"
@@ -69,6 +70,9 @@ func (p *Parser) measure(ctx context.Context, in input) input {
 		value, err := p.connections.Get(ctx, in.Name)
 		encoded, _ := json.Marshal(value)
 		state = []any{string(encoded), err == nil}
+	case "deadline":
+		deadline, _ := time.Parse(time.RFC3339, in.Name) // Python has written it.
+		state = time.Now().Before(deadline)
 	case interpreterInput:
 		state = p.environment()
 	}
@@ -100,7 +104,7 @@ func (p *Parser) environment() []string {
 		return []string{err.Error()}
 	}
 	python := parent.Args[0]
-	state := []string{python, programDigest()}
+	state := []string{python, programDigest(), fmt.Sprint(p.runtime.Settings().AirflowVersion), os.Getenv("AIRFLOW_HOME")}
 	packages, _ := filepath.Glob(filepath.Join(filepath.Dir(python), "..", "lib", "python3*", "site-packages"))
 	for _, path := range append(packages, python) {
 		if info, err := os.Stat(path); err == nil {

@@ -25,6 +25,13 @@ type Definition struct {
 	// Refusals are why the DAG cannot run here. With any, the rest may be missing.
 	Refusals []Refusal `json:"refusals"`
 
+	// Version is the Airflow whose meaning the file has. It is 0, for 3, in older runs.
+	Version       int      `json:"airflow_version"`
+	VersionReason string   `json:"version_reason"`
+	Notes         []string `json:"notes"`
+
+	FailFast       bool               `json:"fail_fast"`
+	PauseAfter     int                `json:"max_consecutive_failed_dag_runs"`
 	Description    string             `json:"description"`
 	DocMD          string             `json:"doc_md"`
 	Tags           []string           `json:"tags"`
@@ -44,6 +51,8 @@ type Definition struct {
 	Groups map[string]GroupDefinition `json:"groups"`
 
 	byID map[string]*TaskDefinition
+	// digest stands for the DAG's source.
+	digest func() string
 }
 
 // definitionOf returns what a Python DAG was built from, or nil for any other DAG.
@@ -72,6 +81,12 @@ type ScheduleDefinition struct {
 	Start    time.Time `json:"start"`
 	End      time.Time `json:"end"`
 	Catchup  bool      `json:"catchup"`
+	// Listed has the slots of any other timetable, each as its run_after and its interval.
+	Listed *struct {
+		Summary     string         `json:"summary"`
+		SkipsMissed bool           `json:"skips_missed"`
+		Slots       [][3]time.Time `json:"slots"`
+	} `json:"listed"`
 	// Assets start a run once all the assets of any one of these lists have changed.
 	Assets [][]AssetDefinition `json:"assets"`
 }
@@ -96,6 +111,10 @@ type TaskDefinition struct {
 	Timeout            seconds `json:"execution_timeout"`
 	DependsOnPast      bool    `json:"depends_on_past"`
 	IgnoresFirstPast   bool    `json:"ignore_first_depends_on_past"`
+	WaitsForDownstream bool    `json:"wait_for_downstream"`
+	// Start and End are set where they are narrower than the DAG's.
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
 
 	Pool      string `json:"pool"`
 	PoolSlots int    `json:"pool_slots"`

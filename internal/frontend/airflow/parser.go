@@ -101,7 +101,7 @@ func (p *Parser) importFile(ctx context.Context, name, text string) (r result, e
 	ctx, cancel := context.WithTimeout(ctx, longestParse)
 	defer cancel()
 	path := filepath.Join(p.project.Dir, name)
-	request := map[string]string{"home": p.project.Home, "path": path, "text": text}
+	request := fields{"home": p.project.Home, "path": path, "text": text, "version": p.runtime.Settings().AirflowVersion}
 	var log tail
 	reply, err := p.runtime.call(ctx, "parse", request, &log)
 	switch {

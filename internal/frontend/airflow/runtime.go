@@ -23,6 +23,7 @@ import (
 	"github.com/pintail-data/pintail/internal/connectors/interpreter"
 	"github.com/pintail-data/pintail/internal/lib/process"
 	"github.com/pintail-data/pintail/internal/model"
+	"github.com/pintail-data/pintail/internal/project"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
 )
@@ -35,9 +36,10 @@ var program embed.FS
 
 // A Runtime runs Python for one project. It starts nothing until it is called.
 type Runtime struct {
-	// Dir is the project's folder, and Python its setting airflow_python.
-	Dir, Python string
-	Host        Host
+	*project.Project
+	Host Host
+
+	commandWritten sync.Once
 }
 
 // A Host is the open project.
@@ -78,7 +80,7 @@ var modules = sync.OnceValue(func() []byte {
 })
 
 func (r *Runtime) parent() (process.Parent, error) {
-	name := cmp.Or(os.Getenv(pythonVariable), r.Python)
+	name := cmp.Or(os.Getenv(pythonVariable), r.Settings().AirflowPython)
 	if name == "" {
 		name = filepath.Join(r.Dir, ".venv")
 		if _, err := os.Stat(name); err != nil {
@@ -90,7 +92,14 @@ func (r *Runtime) parent() (process.Parent, error) {
 	if err != nil {
 		return process.Parent{}, fmt.Errorf("cannot run %s, which is given as the Python that has Airflow: %w", name, errors.Unwrap(err))
 	}
-	return process.Parent{Args: append(args, "airflow", r.Dir, filepath.Join(r.Host.Executor().Home, "airflow")), Input: modules()}, nil
+	// The parent reads these files once, so an edit must start another.
+	read := contentOf(filepath.Join(r.Dir, "airflow.cfg")) + contentOf(filepath.Join(r.Dir, "config", "airflow_local_settings.py"))
+	settings, err := json.Marshal(fields{"project": r.Dir, "home": r.home(), "base_url": r.Settings().BaseURL, "read": digestOf(read)})
+	return process.Parent{Args: append(args, "airflow", string(settings)), Input: modules()}, err
+}
+
+func (r *Runtime) home() string {
+	return filepath.Join(r.Home, "airflow")
 }
 
 // call has a warm child run main(request) of program/pintail_<job>.py, and gives

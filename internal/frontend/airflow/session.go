@@ -43,12 +43,21 @@ func (s *session) runChild(ctx context.Context, job string, request any, log io.
 	}()
 	return s.Host.Executor().Processes.Converse(ctx, parent, func(child *net.UnixConn) {
 		// A task that is being stopped may need its connections, in on_kill.
-		ctx := context.WithoutCancel(ctx)
+		ctx := context.WithValue(context.WithoutCancel(ctx), askedByPython{}, true)
+		_, _ = io.WriteString(child, s.key()) // The next write fails too.
 		// How the child ends tells more than why it stopped listening.
 		for err := writeFrame(child, 0, fields{"job": job, "request": text}, nil); err == nil; {
 			err = s.serveOne(ctx, child)
 		}
 	}, log)
+}
+
+// key is the same for the jobs that may share an import of their file, as program/pintail_shared.py has them do.
+func (s *session) key() string {
+	if s.attempt == nil {
+		return digestOf("")
+	}
+	return digestOf(s.attempt.Run.Key + s.attempt.definition.digest())
 }
 
 func (s *session) serveOne(ctx context.Context, child *net.UnixConn) error {
@@ -79,6 +88,9 @@ func (s *session) serveOne(ctx context.Context, child *net.UnixConn) error {
 func refusal(kind string, detail fields) fields {
 	return fields{"type": "ErrorResponse", "error": kind, "detail": detail}
 }
+
+// plainValue carries a value of Pintail's own in a response that the SDK can read.
+func plainValue(of any) fields { return fields{"type": "XComResult", "key": "", "value": value{of}} }
 
 func done(err error) (fields, error) { return fields{"type": "OKResponse", "ok": true}, err }
 

@@ -143,6 +143,15 @@ func (a *attempt) getXCom(ctx context.Context, m *message) (fields, error) {
 	return fields{"type": "XComResult", "key": m.Key, "value": value{append(values, nil)[0]}}, err
 }
 
+// latestXCom says where the last XCom to be pushed is. An empty task or key matches any.
+func (a *attempt) latestXCom(ctx context.Context, m *message) (fields, error) {
+	found, err := a.store.LatestXCom(ctx, xcomQuery(m))
+	if found == nil {
+		return plainValue(nil), err
+	}
+	return plainValue(new(dag.Object).Set("run_id", found.RunID).Set("task_id", found.TaskID).Set("key", found.Key).Set("map_index", int64(*found.MapIndex))), nil
+}
+
 func (a *attempt) getXComItem(ctx context.Context, m *message) (fields, error) {
 	query := xcomQuery(m)
 	if query.Offset, query.Limit = m.Offset, 1; m.Offset < 0 {

@@ -5,7 +5,10 @@ import (
 	"context"
 	"maps"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/frontend"
@@ -47,10 +50,34 @@ func (f Frontend) Build(source model.Source, read func(name string) (string, err
 	return b.Outcome(b.dag)
 }
 
-// MayDefineDAGs leaves out CloudQuery specs. It goes by lines, since a spec
-// need not be YAML until its ${…} are expanded.
+// MayDefineDAGs leaves out CloudQuery specs and other tools' files. It goes by lines,
+// since those need not be YAML until their templates are expanded.
 func (f Frontend) MayDefineDAGs(name, text string) bool {
-	return f.Match(name) && (topLevelLine(text, "kind") == "" || topLevelLine(text, "spec") == "")
+	return f.Match(name) && (topLevelLine(text, "kind") == "" || topLevelLine(text, "spec") == "") && !isForeign(text)
+}
+
+// isForeign reports whether a file is plainly not a DAG: it is a list, or it has nothing
+// like the key tasks, and more keys that a DAG lacks than keys that only a DAG has.
+func isForeign(text string) bool {
+	if topLevelLine(text, "tasks") != "" {
+		return false
+	}
+	balance := 0
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		key, _, isEntry := strings.Cut(line, ":")
+		switch key = strings.Trim(key, `"'`); {
+		case strings.HasPrefix(line, "- ") && balance == 0:
+			return true
+		case !isEntry || key == "" || strings.ContainsAny(key[:1], " \t#-") || strings.HasPrefix(key, "x-"):
+		case strings.HasPrefix(key, "{") && strings.Contains(text, "tasks"), levenshtein.ComputeDistance(strings.ToLower(strings.TrimSpace(key)), "tasks") <= 2 && key != "tags":
+			return false
+		case !slices.Contains(dagKeys(), key):
+			balance--
+		case !slices.Contains([]string{"description", "tags", "params"}, key):
+			balance++
+		}
+	}
+	return balance < 0
 }
 
 // topLevelLine returns the line that starts with the given key, if there is one.

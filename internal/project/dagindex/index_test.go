@@ -164,7 +164,7 @@ func TestPolling(t *testing.T) {
 }
 
 func TestOnlyWhatChangedIsLoaded(t *testing.T) {
-	l := open(t, "dag a.yaml 1; dag b.yaml 1; echo 'oops: 1' > c.yaml")
+	l := open(t, "dag a.yaml 1; dag b.yaml 1; echo 'tasks: 1' > c.yaml")
 	before := l.Snapshot()
 	if shell(t, l.project.Dir, "touch a.yaml; dag b.yaml 1; dag .pintail/d.yaml 1"); l.refresh(t.Context()) || l.Snapshot() != before {
 		t.Error("the same text made a new snapshot")

@@ -108,7 +108,7 @@ func needsDateOrder(d *model.DAG) bool {
 func slotsOf(d *model.DAG, b *store.Backfill) (slots []timetable.Slot, err error) {
 	dependsOnPast := slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return task.DependsOnPast })
 	switch {
-	case d.Schedule.Cron == "" && d.Schedule.Every == 0:
+	case d.Schedule.Cron == "" && d.Schedule.Every == 0 && d.Schedule.Listed == nil:
 		err = fmt.Errorf("%s has no times in its schedule, so there is nothing to backfill", d.ID)
 	case b.To.Before(b.From):
 		err = errors.New("the range ends before it starts")

@@ -117,6 +117,11 @@ func End(tx *store.Tx, d *model.DAG, run *model.Run) error {
 	if err := tx.SaveRun(run); err != nil || !run.Served {
 		return err
 	}
+	if run.State == dag.Failed && d.PauseAfter > 0 {
+		if err := tx.PauseIfFailing(d.ID, d.PauseAfter); err != nil {
+			return err
+		}
+	}
 	if run.State == dag.Success && d.OnSuccess != nil {
 		return tx.QueueNotification(run, "success", run.Ended)
 	}

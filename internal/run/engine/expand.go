@@ -31,17 +31,13 @@ func (r *runner) expand(ctx context.Context, n *node) {
 		r.combine(n)
 	}
 	for _, ti := range n.items {
-		if ti.State.Finished() {
-			continue
+		if ti.undecided = n.perItem && ti.State == dag.None; !ti.undecided && !ti.State.Finished() {
+			r.enqueue(ctx, ti)
+		} else if ti.undecided {
+			r.undecidedItems = append(r.undecidedItems, ti)
 		}
-		if n.perItem && ti.State == dag.None {
-			if verdict := r.itemVerdict(n, ti.MapIndex); verdict != dag.Queued {
-				r.finish(ti, execute.Outcome{State: verdict}, model.Now())
-				continue
-			}
-		}
-		r.enqueue(ctx, ti)
 	}
+	r.undecided = append(r.undecided, r.childrenInGroup(n)...)
 }
 
 func (r *runner) makeItems(ctx context.Context, n *node) error {

@@ -22,9 +22,13 @@ func (r *runner) finish(ti *taskInstance, outcome execute.Outcome, at time.Time)
 	r.markDirty(ti)
 	n := ti.node
 	r.addAssetEvents(ti, outcome)
+	r.failedFast = r.failedFast || r.DAG.FailsFast && ti.State == dag.Failed && !n.task.IsTeardown
 	if ti == n.self {
 		r.propagate(n)
-	} else if n.finishedItems.Add(ti.State); n.finishedItems.Done() && !n.self.State.Finished() {
+		return
+	}
+	r.propagateItem(ti)
+	if n.finishedItems.Add(ti.State); n.finishedItems.Done() && !n.self.State.Finished() {
 		r.combine(n)
 	}
 }
@@ -48,6 +52,9 @@ func (r *runner) propagate(n *node) {
 		}
 	}
 	n.tally = r.tallyOf(n)
+	for _, child := range r.childrenInGroup(n) {
+		r.undecidedItems = append(r.undecidedItems, child.items...)
+	}
 	for _, child := range r.children(n) {
 		child.inputs.AddUpstream(n.task, n.tally)
 		r.undecided = append(r.undecided, child)

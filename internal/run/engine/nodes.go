@@ -50,6 +50,8 @@ type taskInstance struct {
 	model.Instance
 	node  *node
 	dirty bool
+	// undecided says that it is an item of a mapped group, and its rule has given no answer yet.
+	undecided bool
 	// queue is where its next attempt goes, if there are workers.
 	queue string
 	// stop is set while an attempt runs, and timer while the next one is awaited.

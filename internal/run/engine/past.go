@@ -26,17 +26,43 @@ func (r *runner) checkPast(ctx context.Context, n *node) (bool, error) {
 		}
 		past = &model.Instance{}
 	}
+	if n.task.WaitsForDownstream && didWell(past) {
+		if past, err = r.pastChild(ctx, n, previous, past); err != nil {
+			return false, err
+		}
+	}
 	switch {
-	case past.State == dag.Success || past.State == dag.Skipped:
+	case didWell(past):
 		return true, nil
 	case r.Run.Served, previous.State == dag.Running && !past.State.Finished(), previous.State == dag.Queued && r.MaxActiveRuns > 1:
 		r.awaitingPast = append(r.awaitingPast, n)
-		r.blockedBy(n.task.ID, "waiting for the same task in "+previous.ID+" (depends_on_past)")
+		r.blockedBy(n.task.ID, "waiting for "+pastName(n, past, "the same task")+" in "+previous.ID+" (depends_on_past)")
 	default:
 		n.decided = true
-		r.fail(n.self, fmt.Errorf("depends_on_past: the task did not succeed in the previous run; retry %s first", previous.ID))
+		r.fail(n.self, fmt.Errorf("depends_on_past: %s did not succeed in the previous run; retry %s first", pastName(n, past, "the task"), previous.ID))
 	}
 	return false, nil
+}
+
+func didWell(past *model.Instance) bool {
+	return past.State == dag.Success || past.State == dag.Skipped
+}
+
+// pastChild gives a child of the task that has not done well in the previous run, or else own.
+func (r *runner) pastChild(ctx context.Context, n *node, previous *model.Run, own *model.Instance) (*model.Instance, error) {
+	for _, id := range r.graph.Downstream(n.task.ID) {
+		if child, err := r.Store.Instance(ctx, previous.Key, id); err != nil || child != nil && !didWell(child) {
+			return child, err
+		}
+	}
+	return own, nil
+}
+
+func pastName(n *node, past *model.Instance, own string) string {
+	if past.TaskID == "" || past.TaskID == n.task.ID {
+		return own
+	}
+	return "the downstream task " + past.TaskID
 }
 
 // previousRun gives the run that this one depends on, or nil.

@@ -15,10 +15,16 @@ import (
 // poolOf gives the pool that limits a task, or "" if none does.
 func (r *runner) poolOf(task *model.Task) string {
 	pool := cmp.Or(task.Pool, model.DefaultPool)
-	if _, defined := r.pools[pool]; !defined {
+	if _, defined := r.pools[pool]; !defined && !r.awaitsPool(pool) {
 		return ""
 	}
 	return pool
+}
+
+// awaitsPool reports whether tasks wait for a pool to be defined.
+func (r *runner) awaitsPool(pool string) bool {
+	_, defined := r.pools[pool]
+	return r.DAG.AwaitsPools && !defined && pool != "" && pool != model.DefaultPool
 }
 
 // claim marks as running the most urgent ready instances that max_active_tasks and
@@ -37,7 +43,7 @@ func (r *runner) claim(tx *store.Tx) ([]claimed, error) {
 	}
 	fits := func(pool string, ti *taskInstance) bool {
 		_, limited := r.pools[pool] // It may have been deleted meanwhile.
-		return !limited || ti.node.task.PoolSlots <= free[pool] && r.isNextFor(pool, ti)
+		return !limited && !r.awaitsPool(pool) || ti.node.task.PoolSlots <= free[pool] && r.isNextFor(pool, ti)
 	}
 
 	var starting []claimed
@@ -84,7 +90,9 @@ func (r *runner) noteFullPools(free map[string]int) map[string]int {
 		if task.PoolSlots <= r.pools[pool] { // One that can never fit must not hold up the waitlist.
 			awaited[pool] = task.PriorityWeight
 		}
-		if free[pool]+r.slotsHeld[pool] < r.pools[pool] || task.PoolSlots <= free[pool] {
+		if r.awaitsPool(pool) {
+			r.blockedBy(task.ID, fmt.Sprintf("waiting for the pool %s, which is not defined; `pintail pools add %[1]s SLOTS` adds it", pool))
+		} else if free[pool]+r.slotsHeld[pool] < r.pools[pool] || task.PoolSlots <= free[pool] {
 			r.blockedBy("", fmt.Sprintf("waiting for a slot in pool %s, which another run is using", pool))
 		}
 	}

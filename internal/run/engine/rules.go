@@ -13,10 +13,13 @@ import (
 // recount resets the runner's counters and queues from the instances' states alone.
 func (r *runner) recount() {
 	r.unfinished, r.ready, r.undecided, r.awaitingPast = len(r.nodes), readyQueues{}, nil, nil
-	r.edited = false
+	r.edited, r.undecidedItems = false, nil
 	for _, n := range r.nodes {
 		n.inputs, n.decided, n.skippedByBranch = r.noInputs(n), n.self.State.Finished(), false
 		n.countItems()
+		for _, ti := range n.items {
+			ti.undecided = false
+		}
 	}
 	for _, n := range r.nodes {
 		r.undecided = append(r.undecided, n)
@@ -39,7 +42,7 @@ func (r *runner) applyRules(admit func(*node) error) error {
 		verdict := r.verdict(n)
 		if n.self.State != dag.None {
 			verdict = dag.Queued // It was under way before a restart or an edit.
-		} else if n.skippedByBranch && !n.task.IsTeardown {
+		} else if n.skippedByBranch && !n.task.IsTeardown || r.isOutsideDates(n.task) {
 			verdict = dag.Skipped
 		}
 		if verdict == dag.Queued {
@@ -56,6 +59,12 @@ func (r *runner) applyRules(admit func(*node) error) error {
 	}
 	r.undecided = r.undecided[:0]
 	return nil
+}
+
+// isOutsideDates reports whether a task's own dates leave it out of this run.
+func (r *runner) isOutsideDates(task *model.Task) bool {
+	date := r.Run.LogicalDate
+	return r.Run.Type != model.BackfillRun && (date.Before(task.Start) || !task.End.IsZero() && date.After(task.End))
 }
 
 // admit queues a task that its trigger rule lets run, or that task's items.
@@ -99,35 +108,9 @@ func (r *runner) tallyOf(n *node) plan.Tally {
 func (r *runner) verdict(n *node) dag.State {
 	// As in Airflow, one_success, one_failed and one_done count all items, even within the group.
 	if n.task.MappedGroup != "" && !slices.Contains([]dag.TriggerRule{dag.OneSuccess, dag.OneFailed, dag.OneDone}, n.task.TriggerRule) {
-		siblings := slices.DeleteFunc(r.parents(n), func(parent *node) bool { return parent.task.MappedGroup != n.task.MappedGroup })
-		if len(siblings) > 0 && (!n.inputs.Upstream.Done() || !n.inputs.Setups.Done()) {
-			return dag.None
-		}
-		if n.perItem = slices.ContainsFunc(siblings, func(parent *node) bool { return len(parent.items) > 0 }); n.perItem {
-			return dag.Queued
+		if verdict, applies := r.groupVerdict(n); applies {
+			return verdict
 		}
 	}
 	return n.inputs.Decide(n.task.TriggerRule)
-}
-
-// itemVerdict applies the rule to an item in a mapped group, by the same item of the group's other tasks.
-func (r *runner) itemVerdict(n *node, index int) dag.State {
-	in, skipped := r.noInputs(n), false
-	tallyFor := func(other *node) plan.Tally {
-		if other.task.MappedGroup != n.task.MappedGroup || index >= len(other.items) || !other.items[index].State.Finished() {
-			return other.tally
-		}
-		skipped = skipped || slices.Contains(other.items[index].Skips, n.task.ID)
-		return plan.TallyOf(other.items[index].State)
-	}
-	for _, parent := range r.parents(n) {
-		in.AddUpstream(parent.task, tallyFor(parent))
-	}
-	for _, setup := range r.inRun(n.task.Setups) {
-		in.Setups.Include(tallyFor(setup))
-	}
-	if skipped {
-		return dag.Skipped
-	}
-	return in.Decide(n.task.TriggerRule)
 }

@@ -31,7 +31,11 @@ type runner struct {
 	poolFreed chan struct{}
 	// undecided are tasks whose upstream has changed, and awaitingPast wait for the previous run.
 	undecided, awaitingPast []*node
-	ready                   readyQueues
+	// undecidedItems are items of mapped groups whose upstream has changed.
+	undecidedItems []*taskInstance
+	ready          readyQueues
+	// failedFast says that a task has just failed, in a DAG whose other tasks then stop.
+	failedFast bool
 
 	pools, slotsHeld map[string]int
 	// running counts attempts, timers the instances with a timer, and unfinished the nodes.
@@ -148,7 +152,7 @@ func (r *runner) awaitStart(ctx context.Context, open func(*store.Tx) error) err
 func (r *runner) loop(ctx context.Context) error {
 	r.recount()
 	for ctx.Err() == nil && !r.isDraining() {
-		if err := r.applyRules(func(n *node) error { return r.admit(ctx, n) }); err != nil || r.isOver() {
+		if err := r.decide(ctx); err != nil || r.isOver() {
 			return err
 		}
 		if r.Run.Served && r.running+r.timers+len(r.ready) == 0 {
@@ -166,6 +170,20 @@ func (r *runner) loop(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// decide applies the rules until no task or item is left whose upstream has changed.
+func (r *runner) decide(ctx context.Context) error {
+	for {
+		if err := r.applyRules(func(n *node) error { return r.admit(ctx, n) }); err != nil {
+			return err
+		}
+		if r.decideItems(ctx); r.failedFast {
+			r.stopTheRest(ctx)
+		} else if len(r.undecided) == 0 {
+			return nil
+		}
+	}
 }
 
 // isOver reports whether every task has finished, and no attempt at a marked one is still stopping.

@@ -4,16 +4,14 @@ package timetable
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/pintail-data/pintail/internal/model"
 )
 
-// A Slot is one run that a schedule calls for. Its times are in UTC.
-type Slot struct {
-	// Start and End bound the data interval.
-	RunAfter, LogicalDate, Start, End time.Time
-}
+// A Slot is one run that a schedule calls for.
+type Slot = model.Slot
 
 // ticks are the moments that a schedule names. Each method gives the zero
 // time if there is no such moment.
@@ -56,6 +54,9 @@ func (t *Timetable) ticks(origin time.Time) ticks {
 // The slot may lie in the future. It is always later than last, even if the
 // clock has gone back or the schedule has changed.
 func (t *Timetable) Next(last Slot, now time.Time) (Slot, bool) {
+	if t.schedule.Listed != nil {
+		return nextListed(t.schedule, last, now)
+	}
 	var date time.Time
 	switch s, first := t.schedule, last.LogicalDate.IsZero(); {
 	case s.Cron == once && first && s.Start.IsZero():
@@ -134,6 +135,9 @@ func (t *Timetable) slot(date time.Time) (Slot, bool) {
 // Between gives the slots whose logical date is in [from, to], whatever the
 // schedule says of catch-up, its start and its end.
 func (t *Timetable) Between(from, to time.Time) iter.Seq[Slot] {
+	if listed := t.schedule.Listed; listed != nil {
+		return slices.Values(slotsUpTo(slotsAfter(listed.Slots, justBefore(from)), to))
+	}
 	return func(yield func(Slot) bool) {
 		if !t.repeats() {
 			if slot, ok := t.slot(t.schedule.Start); ok && t.schedule.Cron == once && !slot.Start.Before(from) && !slot.Start.After(to) {

@@ -17,13 +17,25 @@ from collections.abc import Callable
 import pintail_call
 
 
-def main(answer: Callable[[int], None] = pintail_call.answer, before_fork: Callable[[], None] = lambda: None) -> None:
+def main(
+    answer: Callable[[int], None] = pintail_call.answer, hand_over: Callable[[list[int]], bool] = lambda _: False
+) -> None:
     for name in sys.argv[1:]:
         # The task's own import reports a failure.
         with contextlib.suppress(Exception):
             importlib.import_module(name)
     gc.freeze()  # Or each child's collector would copy the pages that it shares.
-    control, exchange, output = serve(before_fork)
+    work(socket.socket(fileno=3), answer, hand_over)
+
+
+def work(
+    jobs: socket.socket,
+    answer: Callable[[int], None],
+    hand_over: Callable[[list[int]], bool],
+    idle_seconds: float | None = None,
+) -> None:
+    """Has a child answer each job that hand_over does not take. It ends once jobs is closed, or has long been idle."""
+    control, exchange, output = serve(jobs, hand_over, idle_seconds)
     os.setsid()
     os.dup2(output, 1)
     os.dup2(output, 2)
@@ -55,16 +67,18 @@ def exit_quickly() -> None:
     os._exit(0)
 
 
-def serve(before_fork: Callable[[], None]) -> list[int]:
+def serve(jobs: socket.socket, hand_over: Callable[[list[int]], bool], idle_seconds: float | None) -> list[int]:
     """Returns only in a child, with the descriptors of its job."""
     controls: dict[int, int] = {}
     alarm, wakeup = socket.socketpair()
-    with socket.socket(fileno=3) as jobs, alarm, wakeup:
+    with jobs, alarm, wakeup:
         wakeup.setblocking(False)
         signal.set_wakeup_fd(wakeup.fileno())
         signal.signal(signal.SIGCHLD, lambda *_: None)
         while True:
-            ready, _, _ = select.select([jobs, alarm], [], [])
+            ready, _, _ = select.select([jobs, alarm], [], [], None if controls else idle_seconds)
+            if not ready:
+                jobs.shutdown(socket.SHUT_RD)  # A job that has been sent meanwhile is still read.
             if alarm in ready:
                 alarm.recv(4096)
                 report_ends(controls)
@@ -72,8 +86,13 @@ def serve(before_fork: Callable[[], None]) -> list[int]:
                 continue
             _, descriptors, _, _ = socket.recv_fds(jobs, 1, 3)
             if not descriptors:
+                if idle_seconds:
+                    report_ends(controls, flags=0)
                 os._exit(0)
-            before_fork()
+            if hand_over(descriptors):
+                for descriptor in descriptors:
+                    os.close(descriptor)
+                continue
             with warnings.catch_warnings():
                 # The preloaded libraries' threads are ones that they make anew in a child.
                 warnings.simplefilter("ignore", DeprecationWarning)
@@ -90,9 +109,9 @@ def serve(before_fork: Callable[[], None]) -> list[int]:
     return descriptors
 
 
-def report_ends(controls: dict[int, int]) -> None:
+def report_ends(controls: dict[int, int], flags: int = os.WNOHANG) -> None:
     while controls:
-        pid, status = os.waitpid(-1, os.WNOHANG)
+        pid, status = os.waitpid(-1, flags)
         if pid == 0:
             return
         if pid in controls:

@@ -23,6 +23,7 @@ DAG_FIELDS = names(
     # Pintail's scheduler acts on these,
     "dag_id description doc_md tags timetable timezone start_date end_date catchup max_active_runs max_active_tasks "
     "dagrun_timeout is_paused_upon_creation params task_group has_on_success_callback has_on_failure_callback "
+    "fail_fast max_consecutive_failed_dag_runs "
     # the SDK on these,
     "default_args render_template_as_native_obj fileloc relative_fileloc "
     # and these change no run.
@@ -34,6 +35,7 @@ TASK_FIELDS = names(
     "task_id task_type downstream_task_ids trigger_rule retries retry_delay retry_exponential_backoff max_retry_delay "
     "execution_timeout depends_on_past ignore_first_depends_on_past pool pool_slots queue priority_weight weight_rule "
     "is_setup is_teardown on_failure_fail_dagrun inlets outlets _needs_expansion doc doc_md doc_rst doc_json doc_yaml "
+    "start_date end_date wait_for_downstream "
     # the SDK on these,
     "params do_xcom_push multiple_outputs email email_on_failure email_on_retry template_fields template_ext "
     "allow_nested_operators _pre_execute_hook _post_execute_hook _logger_name _log_config_logger_name "
@@ -43,15 +45,13 @@ TASK_FIELDS = names(
     "owner ui_color ui_fgcolor _task_display_name template_fields_renderers map_index_template resources "
     "executor_config start_from_trigger start_trigger_args "
     # and these are refused where they make a difference.
-    "start_date end_date executor max_active_tis_per_dag max_active_tis_per_dagrun "
-    "wait_for_past_depends_before_skipping"
+    "executor max_active_tis_per_dag max_active_tis_per_dagrun wait_for_past_depends_before_skipping"
 )
 
 ADVICE = {
     "access_control": "roles here hold for every DAG",
     "deadline": "dagrun_timeout and on_failure_callback can stand in",
     "run_as_user": "tasks run as the user who runs Pintail",
-    "wait_for_downstream": "depends_on_past with max_active_runs=1 comes close",
 }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from datetime import datetime, timedelta, timezone
+from datetime import timedelta
 from typing import Any
 
 from airflow.sdk import DAG, Asset, AssetAlias, AssetAll, AssetAny
@@ -15,6 +15,7 @@ from airflow.timetables.simple import AssetTriggeredTimetable, NullTimetable, On
 from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
+import pintail_slots
 from pintail_lines import Refusals
 
 MOST_COMBINATIONS = 1000
@@ -25,50 +26,51 @@ class UnsupportedError(Exception):
 
 
 def describe_schedule(dag: DAG, neighbours: list[DAG], refusals: Refusals) -> dict[str, Any]:
-    schedule = {"catchup": bool(dag.catchup), **describe_zone(dag.timezone), **describe_dates(dag, refusals)}
+    start, end = bounds(dag)
+    schedule = {"catchup": bool(dag.catchup), "start": start and start.isoformat(), "end": end and end.isoformat()}
+    schedule |= describe_zone(dag.timezone)
     timetable = dag.timetable
     try:
         if type(timetable) in (AssetTriggeredTimetable, AssetOrTimeSchedule):
             schedule["assets"] = combinations(timetable.asset_condition, neighbours)
             timetable = getattr(timetable, "timetable", NullTimetable())
-        schedule |= describe_times(timetable, has_start=schedule["start"] is not None)
-    except UnsupportedError as feature:
+        if (times := describe_times(timetable, has_start=start is not None)) is None:
+            times = {"listed": pintail_slots.listed(timetable, start, end, dag.catchup)}
+        schedule |= times
+    except (UnsupportedError, pintail_slots.TooManyError) as feature:
         refusals.unsupported(dag, "schedule", str(feature))
     if isinstance(dag.schedule, str) and "cron" in schedule:
         schedule["cron"] = dag.schedule  # A preset reads better than what it stands for.
     return schedule
 
 
-def describe_times(timetable: Any, has_start: bool) -> dict[str, Any]:
+def describe_times(timetable: Any, has_start: bool) -> dict[str, Any] | None:
+    """Give None for a timetable whose slots must be listed."""
     kind = type(timetable)  # A subclass may mean anything.
     if kind is NullTimetable:
         return {}
     if kind is OnceTimetable:
         return {"cron": "@once"}
-    if kind in (CronTriggerTimetable, CronDataIntervalTimetable):
-        times = {"cron": timetable._expression, **describe_zone(timetable._timezone)}
-    elif kind in (DeltaTriggerTimetable, DeltaDataIntervalTimetable):
-        times = {"every": fixed_seconds(timetable._delta)}
-    elif kind.__name__ == "ContinuousTimetable":
+    if kind.__name__ == "ContinuousTimetable":
         raise UnsupportedError("the schedule @continuous")
-    else:
-        custom = "" if kind.__module__.startswith("airflow.timetables.") else "custom "
-        raise UnsupportedError(f"the {custom}timetable {kind.__name__}")
-    if getattr(timetable, "_interval", None):
-        raise UnsupportedError(f"the interval of a {kind.__name__}; CronDataIntervalTimetable gives runs an interval")
     # It only says where a schedule with no start date begins.
     if getattr(timetable, "_run_immediately", False) is not False and not has_start:
         raise UnsupportedError("run_immediately; give the DAG a start_date")
-    return times | {"interval": kind in (CronDataIntervalTimetable, DeltaDataIntervalTimetable)}
+    if getattr(timetable, "_interval", None):
+        return None
+    interval = {"interval": kind in (CronDataIntervalTimetable, DeltaDataIntervalTimetable)}
+    if kind in (CronTriggerTimetable, CronDataIntervalTimetable):
+        return {"cron": timetable._expression, **describe_zone(timetable._timezone), **interval}
+    if kind in (DeltaTriggerTimetable, DeltaDataIntervalTimetable) and (every := fixed_seconds(timetable._delta)):
+        return {"every": every, **interval}
+    return None
 
 
-def fixed_seconds(delta: timedelta | relativedelta) -> float:
+def fixed_seconds(delta: timedelta | relativedelta) -> float | None:
     if isinstance(delta, timedelta):
         return delta.total_seconds()
     parts = {unit: getattr(delta, unit) for unit in ("days", "hours", "minutes", "seconds", "microseconds")}
-    if relativedelta(**parts) != delta:
-        raise UnsupportedError("a relativedelta of no fixed length as a schedule; write it as a cron expression")
-    return timedelta(**parts).total_seconds()
+    return timedelta(**parts).total_seconds() if relativedelta(**parts) == delta else None
 
 
 def describe_zone(zone: Any) -> dict[str, Any]:
@@ -78,20 +80,13 @@ def describe_zone(zone: Any) -> dict[str, Any]:
     return {"timezone": "", "offset": int(offset.total_seconds())}
 
 
-def describe_dates(dag: DAG, refusals: Refusals) -> dict[str, Any]:
+def bounds(dag: DAG) -> tuple[Any, Any]:
     """Give the dates that bound the schedule, which tasks have a say in."""
     start = min(filter(None, [dag.start_date, *(task.start_date for task in dag.tasks)]), default=None)
     end = dag.end_date
     if all(task.end_date for task in dag.tasks):
         end = max(filter(None, [end, *(task.end_date for task in dag.tasks)]), default=None)
-    # Airflow leaves a task out of the runs that its own dates do not cover.
-    first_run = start if dag.catchup or not start else max(start, datetime.now(timezone.utc))
-    for task in dag.tasks:
-        if task.start_date and task.start_date > first_run:
-            refusals.unsupported(task, "start_date", "a task's start_date that is later than its DAG's")
-        if task.end_date and task.end_date != end:
-            refusals.unsupported(task, "end_date", "a task's end_date that is earlier than its DAG's")
-    return {"start": start and start.isoformat(), "end": end and end.isoformat()}
+    return start, end
 
 
 def combinations(condition: Any, neighbours: list[DAG]) -> list[list[dict[str, Any]]]:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import getpass
 import linecache
 import os
+import sys
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import pintail_call
 import structlog
 from airflow import settings
+from airflow.configuration import conf
 from airflow.dag_processing.bundles.local import LocalDagBundle
 from airflow.exceptions import AirflowException
 from airflow.listeners.listener import get_listener_manager
@@ -18,14 +21,21 @@ from airflow.sdk.api.datamodels._generated import TaskInstanceState
 from airflow.sdk.definitions._internal.dag_parsing_context import _airflow_parsing_context_manager
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import DeferTask, TaskState
+from airflow.sdk.timezone import coerce_datetime
 from airflow.serialization import serde
 
 import pintail_child
 import pintail_dagfile
 import pintail_logs
+import pintail_shared
 import pintail_triggers
+import pintail_v2
+import pintail_v2_context
 
 log = structlog.get_logger(logger_name="task")
+
+# The DAG that this process had when it was forked from a copy, and what its import depended on.
+shared: tuple[DAG, pintail_shared.Import] | None = None
 
 
 def warm() -> None:
@@ -34,15 +44,22 @@ def warm() -> None:
         task(task_id="second")(lambda value: None)(task(task_id="first")(lambda: None)())
     dag.get_template_env().from_string("{{ 1 }}").render()
     serde.deserialize(serde.serialize([1]))
+    task_runner.RuntimeTaskInstance.log_url = property(log_url)
+
+
+def log_url(ti: Any) -> str:
+    base = conf.get("api", "base_url", fallback="") or "http://localhost:8080"
+    return f"{base.rstrip('/')}/dags/{quote(ti.dag_id)}/runs/{quote(ti.run_id)}?{urlencode({'task': ti.task_id})}"
 
 
 def main(request: dict[str, Any]) -> dict[str, Any]:
     details = task_runner.SUPERVISOR_COMMS.tell("PintailStart")
-    use_stored_texts(request["sources"])
     try:
         if request.get("deferral"):
+            if not shared:
+                use_stored_texts()  # The trigger may be the project's own.
             pintail_triggers.wait(request["deferral"], request["slice"], details)
-        ti = instance(details, request)
+        ti = instance(shared_dag(details, request), details, request)
         if "reason" in request:
             return call_back(ti, request)
         return mourn(ti, request["died"]) if "died" in request else run(ti)
@@ -51,29 +68,53 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
         return pintail_logs.describe(error)
 
 
-def use_stored_texts(sources: dict[str, str]) -> None:
+def use_stored_texts() -> dict[str, str]:
     """Has imports, tracebacks and inspect see the files as they were when the run began."""
+    pintail_child.enter_project()
+    sources: dict[str, str] = task_runner.SUPERVISOR_COMMS.tell("PintailSources").value
     for name, text in sources.items():
         path = os.path.join(pintail_child.project, name)
         pintail_call.FreshLoader.texts[path] = text
         linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
+    return sources
 
 
-def load(request: dict[str, Any], dag_id: str) -> DAG:
+def shared_dag(details: Any, request: dict[str, Any]) -> DAG:
+    """Gives the DAG as importing its file now would."""
+    global shared
+    if shared and shared[1].holds():
+        return shared[0]
+    for module in pintail_call.FreshLoader.loaded if shared else ():
+        sys.modules.pop(module.__name__, None)
+    sources, inputs = use_stored_texts(), pintail_shared.Import()
+    with inputs.watching(), _airflow_parsing_context_manager(dag_id=details.ti.dag_id, task_id=details.ti.task_id):
+        if not shared:
+            pintail_child.load_plugins()
+        dag = load(request, sources, details.ti.dag_id)
+    is_for_one_task = any("get_parsing_context" in text and ".task_id" in text for text in sources.values())
+    if request["share"] and inputs.is_repeatable and not is_for_one_task and not request.get("deferral"):
+        shared = dag, inputs
+        pintail_child.share()
+    return dag
+
+
+def load(request: dict[str, Any], sources: dict[str, str], dag_id: str) -> DAG:
     path = os.path.join(pintail_child.project, request["file"])
-    for dag in pintail_dagfile.execute(
-        pintail_child.project, settings.DAGS_FOLDER, path, request["sources"][request["file"]]
-    ):
-        if dag.dag_id == dag_id and pintail_dagfile.admit(dag):
-            return dag
+    for dag in pintail_dagfile.execute(pintail_child.project, settings.DAGS_FOLDER, path, sources[request["file"]]):
+        if dag.dag_id == dag_id:
+            if request["version"] == 2:
+                pintail_v2.adapt(dag)
+            if pintail_dagfile.admit(dag):
+                return dag
     raise LookupError(f"the file no longer makes the DAG {dag_id}")
 
 
-def instance(details: Any, request: dict[str, Any]) -> Any:
-    pintail_child.load_plugins()
-    with _airflow_parsing_context_manager(dag_id=details.ti.dag_id, task_id=details.ti.task_id):
-        dag = load(request, details.ti.dag_id)
-    return task_runner.RuntimeTaskInstance.model_construct(
+def instance(dag: DAG, details: Any, request: dict[str, Any]) -> Any:
+    run = details.ti_context.dag_run
+    if request["listed"] and run.run_type == "manual" and run.data_interval_start == run.data_interval_end:
+        interval = dag.timetable.infer_manual_data_interval(run_after=coerce_datetime(run.logical_date))
+        run.data_interval_start, run.data_interval_end = interval
+    ti = task_runner.RuntimeTaskInstance.model_construct(
         **details.ti.model_dump(exclude_unset=True),
         task=dag.get_task(details.ti.task_id),
         bundle_instance=LocalDagBundle(name=details.bundle_info.name),
@@ -82,6 +123,9 @@ def instance(details: Any, request: dict[str, Any]) -> Any:
         start_date=details.start_date,
         state=TaskInstanceState.RUNNING,
     )
+    if request["version"] == 2:
+        pintail_v2_context.install(ti)
+    return ti
 
 
 def run(ti: Any) -> dict[str, Any]:

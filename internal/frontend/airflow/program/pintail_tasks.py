@@ -16,7 +16,7 @@ from airflow.sdk.definitions.xcom_arg import ConcatXComArg, MapXComArg, PlainXCo
 
 from pintail_fields import most_at_once, refuse_task_fields, seconds
 from pintail_lines import Refusals
-from pintail_schedule import describe_assets, resolved
+from pintail_schedule import bounds, describe_assets, resolved
 
 WEIGHT_RULES = {
     f"airflow.task.priority_strategy._{rule.title()}PriorityWeightStrategy": rule
@@ -36,11 +36,16 @@ def describe_tasks(dag: DAG, neighbours: list[DAG], refusals: Refusals) -> dict[
     }
     weights = priority_weights(dag, refusals)
     has_setups = any(task.is_setup for task in dag.tasks)
+    start, end = bounds(dag)
     tasks = []
     for task in dag.tasks:
         refuse_task_fields(task, refusals)
         described = describe_task(task, refusals) | {"priority_weight": weights[task.task_id]}
         described["inlets"] = describe_assets([resolved(inlet, neighbours) for inlet in task.inlets])
+        if task.start_date and task.start_date > start:
+            described["start"] = task.start_date.isoformat()
+        if task.end_date and task.end_date != end:
+            described["end"] = task.end_date.isoformat()
         if isinstance(task, MappedOperator):
             described["expand"] = expansion(task._get_specified_expand_input(), counted)
         tasks.append(described | (describe_setups(task) if has_setups else {}))
@@ -72,6 +77,7 @@ def describe_task(task: Any, refusals: Refusals) -> dict[str, Any]:
         "execution_timeout": seconds(task.execution_timeout),
         "depends_on_past": bool(task.depends_on_past),
         "ignore_first_depends_on_past": bool(task.ignore_first_depends_on_past),
+        "wait_for_downstream": bool(task.wait_for_downstream),
         "pool": task.pool,
         "pool_slots": int(task.pool_slots),
         "max_active": limit_across_runs(task, refusals),

@@ -1,0 +1,2 @@
+def task_policy(task):
+    task.owner = "policy"
