@@ -94,6 +94,9 @@ func (s *session) checkProject(ctx context.Context, dir string, paths []string) 
 	slices.Sort(files)
 	verdicts := w.Check(ctx, slices.Compact(files))
 	for _, verdict := range verdicts {
+		for i, note := range verdict.Notes {
+			verdict.Notes[i] = w.Masker.Mask(note)
+		}
 		for _, problem := range verdict.Problems {
 			problem.Message, problem.Excerpt = w.Masker.Mask(problem.Message), w.Masker.Mask(problem.Excerpt)
 			if !filepath.IsAbs(problem.At.File) {
@@ -116,6 +119,9 @@ func (s *session) showVerdicts(verdicts []check.Verdict) error {
 		documents[i] = verdictJSON(s.shorten(verdict.File), verdict)
 		if !s.json && len(verdict.Problems) == 0 {
 			s.out.Done("%s: %s, %s", s.shorten(verdict.File), verdict.DAG.ID, view.Count(len(verdict.DAG.Tasks), "task"))
+			for _, note := range verdict.Notes {
+				s.out.Line("  %s", note)
+			}
 		}
 		if !s.json {
 			s.showUnchecked(verdict)
@@ -157,5 +163,13 @@ func verdictJSON(file string, verdict check.Verdict) *dag.Object {
 	for i, u := range verdict.Unchecked {
 		unchecked[i] = new(dag.Object).Set("task_id", u.TaskID).Set("reason", u.Reason)
 	}
-	return new(dag.Object).Set("file", file).Set("dag_id", dagID).Set("problems", problems).Set("unchecked", unchecked)
+	document := new(dag.Object).Set("file", file).Set("dag_id", dagID).Set("problems", problems).Set("unchecked", unchecked)
+	if len(verdict.Notes) > 0 {
+		notes := make([]any, len(verdict.Notes))
+		for i, note := range verdict.Notes {
+			notes[i] = note
+		}
+		document.Set("notes", notes)
+	}
+	return document
 }

@@ -25,6 +25,8 @@ type Verdict struct {
 	Problems model.Problems
 	// Unchecked has the tasks of which something could not be known.
 	Unchecked []bind.Unchecked
+	// Notes are worth knowing, and do not stop the DAG from running.
+	Notes []string
 }
 
 // Files checks the DAGs of each file. It gives a verdict for each DAG, so none
@@ -55,7 +57,7 @@ func Files(ctx context.Context, executor *execute.Executor, loader load.Loader, 
 				}
 				definedIn[d.ID] = d.Source.File
 			}
-			verdicts = append(verdicts, Verdict{File: files[i], DAG: d, Problems: problems, Unchecked: unchecked})
+			verdicts = append(verdicts, Verdict{File: files[i], DAG: d, Problems: problems, Unchecked: unchecked, Notes: notesOn(d, slots)})
 		}
 	}
 	return verdicts
