@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/connectors/interpreter"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/run/execute"
 	"github.com/pintail-data/pintail/internal/store"
@@ -124,6 +125,12 @@ func (a *attempt) runChild(ctx context.Context, request fields, limit time.Durat
 	}
 	request["file"], request["version"], request["listed"] = a.DAG.Source.File, a.definition.Version, a.definition.Schedule.Listed != nil
 	request["share"] = len(a.DAG.Tasks) > 2 || slices.ContainsFunc(a.DAG.Tasks, func(task *model.Task) bool { return task.Expand != nil })
+	turns, err := interpreter.ServeTurns(ctx, a.task)
+	if err != nil {
+		return reported, err
+	}
+	defer turns.Close()
+	request["turns"] = turns.Folder
 	s := &session{Runtime: a.runtime, attempt: a}
 	if err = s.runChild(ctx, "task", request, a.task.Log); len(s.reply) > 0 {
 		err = errors.Join(err, json.Unmarshal(s.reply, &reported))

@@ -79,13 +79,16 @@ watching = False
 
 def install(at: str) -> None:
     """Has this process, and any Python that it starts, ask for turns in a folder that Pintail serves."""
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [at, os.environ.get("PYTHONPATH")]))
+    others = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry != folder]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [at, *others]))
     hook(at)
 
 
 def hook(at: str) -> None:
     global folder
-    folder = at
+    was_hooked, folder = bool(folder), at
+    if was_hooked:  # This process is a copy of an earlier task's.
+        return
     sys.meta_path.insert(0, Finder())
     os.register_at_fork(after_in_child=forget)
     for name in NATIVE:

@@ -16,6 +16,7 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import psutil
 from airflow.sdk.execution_time import context
 
 # Pintail starts each job with a key of this many bytes. Jobs with the same one may share an import.
@@ -130,7 +131,10 @@ class Import:
         before = held()
         sys.addaudithook(self.audit)
         variable, connection = self.noting(context._get_variable), self.noting(context._get_connection)
-        with patch.multiple(context, _get_variable=variable, _get_connection=connection), patch.object(os, "stat", stat):
+        with (
+            patch.multiple(context, _get_variable=variable, _get_connection=connection),
+            patch.object(os, "stat", stat),
+        ):
             self.is_watching = True
             try:
                 yield
@@ -147,5 +151,5 @@ def answer_to(ask: Callable[[], Any]) -> Any:
 
 
 def held() -> tuple[int, int]:
-    """Count the open files and Python's threads, which a fork would share or lose."""
-    return len(os.listdir("/dev/fd")), len(sys._current_frames())
+    """Count the open files and the threads, which a fork would share or lose."""
+    return len(os.listdir("/dev/fd")), psutil.Process().num_threads()

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import pintail_call
+import pintail_turns
 import structlog
 from airflow import settings
 from airflow.configuration import conf
@@ -26,6 +27,7 @@ from airflow.serialization import serde
 
 import pintail_child
 import pintail_dagfile
+import pintail_duckdb
 import pintail_logs
 import pintail_shared
 import pintail_triggers
@@ -54,6 +56,7 @@ def log_url(ti: Any) -> str:
 
 def main(request: dict[str, Any]) -> dict[str, Any]:
     details = task_runner.SUPERVISOR_COMMS.tell("PintailStart")
+    pintail_turns.install(request["turns"])
     try:
         if request.get("deferral"):
             if not shared:
@@ -129,6 +132,7 @@ def instance(dag: DAG, details: Any, request: dict[str, Any]) -> Any:
 
 
 def run(ti: Any) -> dict[str, Any]:
+    pintail_duckdb.prepare(ti.task)
     if getattr(ti.task, "run_as_user", None) not in (None, "", getpass.getuser()):
         raise NotImplementedError("run_as_user is not supported")
     try:
