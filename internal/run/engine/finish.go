@@ -67,7 +67,7 @@ func (r *runner) propagate(n *node) {
 
 // addAssetEvents puts the assets that an instance has changed in the commit that records it.
 func (r *runner) addAssetEvents(ti *taskInstance, outcome execute.Outcome) {
-	if ti.State != dag.Success {
+	if ti.State != dag.Success || model.IsReused(ti.Result) {
 		return
 	}
 	events := outcome.Events
