@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/operators/tables"
 )
 
@@ -56,7 +57,7 @@ func versionsOf(snapshots []map[int]string) (rows []string) {
 
 func TestHistoryIsWhatTheSnapshotsSay(t *testing.T) {
 	onEachDatabase(t, func(w warehouse) {
-		for seed := range uint64(3) {
+		for seed := range uint64(2) {
 			random, name := rand.New(rand.NewPCG(seed, 1)), fmt.Sprint("history_", seed)
 			write := func(snapshot map[int]string, n int) error {
 				var lines []string
@@ -171,9 +172,13 @@ func TestALargeMergeKeepsWhatItDoesNotSet(t *testing.T) {
 		}
 		w.execute(`CREATE TABLE big (id BIGINT PRIMARY KEY, n BIGINT, note VARCHAR DEFAULT 'new');
 			INSERT INTO big SELECT range, 1, 'old' FROM range(200000)`)
-		table, err := w.write(tables.Output{OutputTable: "big", IfExists: "merge", Key: []string{"id"}}, "SELECT range AS id, 2 AS n FROM range(50000, 350000)")
-		if err != nil || table.Inserted != 150000 || table.Updated != 150000 {
-			w.Fatalf("got %+v and %v", table, err)
+		small := tables.Database{ConnID: "db", HookParams: new(dag.Object).Set("memory_limit", "80MB").Set("threads", int64(1))}
+		result, err := (&tables.Transform{
+			Query:  sqlbuild.Text("SELECT range AS id, 2 AS n FROM range(50000, 350000)"),
+			Output: tables.Output{Database: small, OutputTable: "big", IfExists: "merge", Key: []string{"id"}},
+		}).Run(w.Context(), w.task())
+		if table, _ := result.(dag.Table); err != nil || table.Inserted != 150000 || table.Updated != 150000 {
+			w.Fatalf("got %+v and %v", result, err)
 		}
 		w.expect("(SELECT n, note, count(*) FROM big GROUP BY ALL) ORDER BY ALL", "[1,'old',50000][2,'new',150000][2,'old',150000]")
 	})

@@ -54,3 +54,12 @@ func (c conn) explainDenial(ctx context.Context, err error, table sqltext.Name, 
 	}
 	return fmt.Errorf("%w\nHint: Have an administrator run: %s;", err, strings.Join(grants, "; ")) //nolint:revive,staticcheck // It ends in SQL.
 }
+
+func (c conn) execEach(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if err := c.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}

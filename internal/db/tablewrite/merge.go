@@ -89,44 +89,6 @@ func (j *job) growth(ctx context.Context, statement string) (int64, error) {
 	return after - before, err
 }
 
-// mergesByRewriting reports whether DuckDB has so many values to update that it
-// might run out of memory, where it keeps all of a transaction's updates.
-func (j *job) mergesByRewriting(ctx context.Context, rows stagedRows, set string) (bool, error) {
-	const mostValuesUpdated = 500_000
-	if j.Syntax() != sqltext.DuckDB || set == "" || rows.count*int64(len(rows.mappings)) <= mostValuesUpdated {
-		return false, nil
-	}
-	// Rows that a foreign key points to cannot be deleted, nor generated columns inserted.
-	mustUpdate, err := j.hasRows(ctx, fmt.Sprintf(`(FROM duckdb_constraints() SELECT 1 WHERE lower(referenced_table) = lower(%s)
-		UNION ALL FROM duckdb_tables() SELECT 1 WHERE lower(table_name) = lower(%[1]s) AND contains(sql, 'GENERATED ALWAYS'))`, sqltext.Quote(j.table.Last())))
-	return !mustUpdate, err
-}
-
-// mergeByRewriting deletes the rows to update and inserts them again, all of which DuckDB can spill to disk.
-func (j *job) mergeByRewriting(ctx context.Context, rows stagedRows, key []string) (inserted int64, err error) {
-	updated := j.Temporary("_pintail_updated")
-	_, err = j.Replace(ctx, updated, fmt.Sprintf("SELECT old_rows.* REPLACE (%s) FROM %s AS old_rows JOIN %s AS new_rows ON %s",
-		rows.assignments(key, "%[2]s AS %[1]s"), j.table, rows.query(), sameKey(key)), nil)
-	if err != nil {
-		return 0, err
-	}
-	if inserted, err = j.growth(ctx, fmt.Sprintf("%s ANTI JOIN %s AS old_rows ON %s", rows.insertInto(j.table), updated, sameKey(key))); err != nil {
-		return 0, err
-	}
-	return inserted, j.execEach(ctx,
-		fmt.Sprintf("DELETE FROM %s AS old_rows WHERE EXISTS (FROM %s AS new_rows WHERE %s)", j.table, updated, sameKey(key)),
-		fmt.Sprintf("INSERT INTO %s FROM %s", j.table, updated), "DROP TABLE "+updated.String())
-}
-
-func (c conn) execEach(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if err := c.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // mergeBySteps is for SQLite, which has no MERGE.
 func (j *job) mergeBySteps(ctx context.Context, rows stagedRows, key []string, set string) (inserted int64, err error) {
 	if set != "" {
