@@ -43,13 +43,15 @@ func (r *Reference) Compose(pieces []dag.Piece) error {
 // String gives table.column, without quotes.
 func (r Reference) String() string { return strings.ReplaceAll(r.Table.Name, `"`, "") + "." + r.Column }
 
-// test looks only at the rows with no match. In a WHERE, every database finds those with a join.
+// test looks only at the rows with no match. With no index, SQLite would take
+// quadratic time over NOT EXISTS, and PostgreSQL over NOT IN.
 func (r *Reference) test(column database.SQL) test {
-	unmatched := sqlbuild.Format(
-		"{} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM (SELECT referenced.{} AS _pintail_key FROM {} AS referenced) AS known WHERE _pintail_key = {})",
-		column, sqlbuild.Column(r.Column), r.Table, column)
+	unmatched := func(table database.SQL) database.SQL {
+		return sqlbuild.Format("{} IN (SELECT {} FROM {} EXCEPT SELECT referenced.{} FROM {} AS referenced)",
+			column, column, table, sqlbuild.Column(r.Column), r.Table)
+	}
 	return test{
-		name: "references", scope: []database.SQL{unmatched}, offends: new(sqlbuild.Text("true")),
+		name: "references", among: unmatched, offends: new(sqlbuild.Text("true")),
 		figure: sqlbuild.Text("count(*)"), holds: sqlbuild.Text("count(*) = 0"),
 		says: func(count string, _ any) string {
 			return fmt.Sprintf("a value that is not in %s in %s row(s)", r, count)

@@ -22,6 +22,8 @@ type test struct {
 	severity string
 	// scope has the conditions for the rows that it looks at.
 	scope []database.SQL
+	// among, if set, gives one more such condition, from the table's name.
+	among func(table database.SQL) database.SQL
 	// figure and holds are aggregates: what is measured, and whether that is good.
 	figure, holds database.SQL
 	// judge, if set, takes the place of holds.
@@ -206,6 +208,9 @@ const offendsColumn = "_pintail_offends"
 // rows gives the rows that a test looks at, and if asked, marks those that offend.
 func (t test) rows(table db.Inspector, marked bool) database.SQL {
 	rows := table.Name()
+	if t.among != nil {
+		t.scope = append(slices.Clip(t.scope), t.among(rows))
+	}
 	if len(t.scope) > 0 {
 		rows = sqlbuild.Format("{} WHERE {}", rows, sqlbuild.Join(" AND ", t.scope...))
 	}
