@@ -9,10 +9,13 @@ import (
 )
 
 // A postgresServer is started by the first workload that needs it.
-type postgresServer struct{ running *postgrestest.Server }
+type postgresServer struct {
+	running *postgrestest.Server
+	sources sources
+}
 
 func (s *postgresServer) workloads() []workload {
-	return []workload{{"Load 1M CSV rows into PostgreSQL", "`\\copy` in `psql`", 1.5, s.loading}}
+	return append([]workload{{"Load 1M CSV rows into PostgreSQL", "`\\copy` in `psql`", 1.5, s.loading}}, s.sources.workloads()...)
 }
 
 func (s *postgresServer) loading(dir string) (pintail, floor []string, err error) {
@@ -30,6 +33,7 @@ func (s *postgresServer) loading(dir string) (pintail, floor []string, err error
 }
 
 func (s *postgresServer) stop() {
+	s.sources.stop()
 	if s.running != nil {
 		s.running.Stop()
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
@@ -74,17 +75,31 @@ func newScan(ctx context.Context, from source, table sqltext.Name, names []strin
 	return s, nil
 }
 
-// batches reads the rows, a few batches ahead of the caller. Every reader has ended when the caller's loop does.
+// The readers may be this far ahead, so that they go on while the destination stores what it has gathered.
+const bytesAhead, batchesAhead = 24 << 20, 256
+
+func weight(batch *database.Batch) (bytes int64) {
+	const perValue = 9
+	for i := range batch.Vectors {
+		bytes += int64(len(batch.Vectors[i].Data) + perValue*batch.Len())
+	}
+	return min(bytes, bytesAhead)
+}
+
+// batches reads the rows, ahead of the caller. Every reader has ended when the caller's loop does.
 func (s *scan) batches(ctx context.Context) database.Batches {
 	return func(yield func(*database.Batch, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		batches := make(chan *database.Batch, 2*mostReaders)
+		batches, room := make(chan *database.Batch, batchesAhead), semaphore.NewWeighted(bytesAhead)
 		var err error
 		go func() {
 			defer close(batches)
 			err = s.read(ctx, func(batch *database.Batch) error {
-				batches <- batch
-				return ctx.Err()
+				err := room.Acquire(ctx, weight(batch))
+				if err == nil {
+					batches <- batch
+				}
+				return err
 			})
 		}()
 		defer func() {
@@ -94,7 +109,7 @@ func (s *scan) batches(ctx context.Context) database.Batches {
 			}
 		}()
 		for batch := range batches {
-			if !yield(batch, nil) {
+			if room.Release(weight(batch)); !yield(batch, nil) {
 				return
 			}
 		}

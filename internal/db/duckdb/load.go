@@ -3,7 +3,9 @@ package duckdb
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"runtime"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -62,19 +64,22 @@ func appendAll(ctx context.Context, appender api.Appender, chunk api.DataChunk, 
 	// By itself the appender counts rows, however long they are.
 	const mostHeld = 64 << 20
 	count, held := int64(0), 0
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
 	for batch, err := range rows {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return 0, err
 		}
 		api.DataChunkReset(chunk)
 		for i := range batch.Vectors {
-			if !copyIn(api.DataChunkGetVector(chunk, api.IdxT(i)), &batch.Vectors[i]) {
+			if !copyIn(api.DataChunkGetVector(chunk, api.IdxT(i)), &batch.Vectors[i], &pinned) {
 				return 0, fmt.Errorf("column %s has text that is not UTF-8", sqltext.QuoteName(columns[i].Name))
 			}
 			held += len(batch.Vectors[i].Data)
 		}
 		api.DataChunkSetSize(chunk, api.IdxT(batch.Len()))
 		state := api.AppendDataChunk(appender, chunk)
+		pinned.Unpin() // The appender has made its own copy.
 		if state != api.StateError && held > mostHeld {
 			state, held = api.AppenderFlush(appender), 0
 		}
@@ -89,8 +94,9 @@ func appendAll(ctx context.Context, appender api.Appender, chunk api.DataChunk, 
 	return count, nil
 }
 
-// copyIn fills a vector, unless text for it is not UTF-8.
-func copyIn(to api.Vector, from *database.Vector) (isValid bool) {
+// copyIn fills a vector, unless text for it is not UTF-8. Long values are
+// pinned and pointed to, which saves a call into C and a copy for each.
+func copyIn(to api.Vector, from *database.Vector, pinned *runtime.Pinner) (isValid bool) {
 	data, rows := api.VectorGetData(to), len(from.Nulls)
 	switch from.Form {
 	case database.AsBool, database.AsInt:
@@ -99,13 +105,16 @@ func copyIn(to api.Vector, from *database.Vector) (isValid bool) {
 		copy(unsafe.Slice((*float64)(data), rows), from.Floats)
 	case database.AsText, database.AsBlob:
 		stored := unsafe.Slice((*storedString)(data), rows)
+		if len(from.Data) > 0 {
+			pinned.Pin(&from.Data[0])
+		}
 		for row := range stored {
 			value := from.Bytes(row)
 			if from.Form == database.AsText && !utf8.Valid(value) {
 				return false
 			}
 			if stored[row] = (storedString{length: uint32(len(value))}); copy(stored[row].inline[:], value) < len(value) {
-				api.UnsafeVectorAssignStringElementLen(to, api.IdxT(row), value)
+				binary.NativeEndian.PutUint64(stored[row].inline[4:], uint64(uintptr(unsafe.Pointer(&value[0]))))
 			}
 		}
 	}

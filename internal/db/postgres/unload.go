@@ -95,7 +95,12 @@ func (t valueType) adder(kind string) adder {
 		return addText
 	}
 	spell := t.speller(kind)
+	// A moment, or a numeric of the column's own size, needs no work if it ends in a digit.
+	isPlain := isMoment(kind) || isDecimal(kind) && kind == t.item && !t.isMoney
 	return func(to *database.Vector, text []byte) error {
+		if isPlain && text[len(text)-1] <= '9' {
+			return addText(to, text)
+		}
 		spelt, err := spell(string(text))
 		to.AddString(spelt)
 		return err
