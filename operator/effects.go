@@ -47,6 +47,8 @@ type Effects struct {
 	// Incomplete says that the task runs code which may read and write more.
 	// Any paths in its result count as written.
 	Incomplete bool
+	// WritesResult says that the task has written the tables in its result, which Writes may not have foreseen.
+	WritesResult bool
 }
 
 // A Resource is a table, or else a file, folder or glob.
@@ -91,4 +93,6 @@ type Database struct {
 	HookParams *dag.Object
 	// Connection, if set, is used in place of the one that ConnID names.
 	Connection *connection.Connection
+	// OnlyRead says that the task changes nothing there, even if it is Incomplete.
+	OnlyRead bool
 }

@@ -95,6 +95,23 @@ tasks:
 	p.ExpectRows("SELECT column_name FROM (DESCRIBE raw.orders)", `[{"column_name":"id"},{"column_name":"at"},{"column_name":"tier"}]`)
 }
 
+func TestAGlobHasAssetsAndRunsInAnEnvironment(t *testing.T) {
+	once(t)
+	a := sqliteApp(t)
+	a.exec("CREATE TABLE orders (id INTEGER PRIMARY KEY); INSERT INTO orders VALUES (1)")
+	p := a.project("dags/d.yaml", `
+tasks:
+  app: {extract: "*", from_conn_id: app, output_schema: raw, cursor: id}
+  total: {transform: SELECT count(*) AS n FROM raw.orders, output_table: total, depends_on: app}`)
+	p.Says(0, "check")
+	p.Run(0, "run", "d")
+	p.AwaitStored("SELECT count(*) FROM asset_events JOIN assets ON assets.id = asset WHERE uri LIKE '%orders'", "1")
+	a.exec("INSERT INTO orders VALUES (2)")
+	p.Run(0, "run", "d", "--env", "dev")
+	p.ExpectRows("FROM total", `[{"n":2}]`, "--env", "dev")
+	p.ExpectRows("SELECT count(*) AS n FROM raw.orders", `[{"n":1}]`)
+}
+
 func TestDuckDBAndMistakes(t *testing.T) {
 	once(t)
 	p := harness.NewProject(t, "pintail.yaml", "connections: {app: {conn_type: duckdb, host: app.duckdb}}", "dags/d.yaml", `

@@ -123,7 +123,9 @@ func (m *Manager) find(ctx context.Context, request Request) (conn connection.Co
 		return conn, nil, err
 	}
 	driver, found := m.drivers[conn.Type]
-	if !found {
+	if !found && conn.Type == "mysql" {
+		return conn, nil, fmt.Errorf("connection %s is MySQL, which Pintail reads only as the from_conn_id of extract", request.ConnID)
+	} else if !found {
 		return conn, nil, fmt.Errorf("connection %s has conn_type %q, which is not a database that Pintail can open%s",
 			request.ConnID, conn.Type, suggest.Hint(conn.Type, slices.Sorted(maps.Keys(m.drivers))))
 	}

@@ -140,10 +140,10 @@ func (e *Extract) tables(task *operator.Task) (tables []extract.Table) {
 // Effects gives the tables and their copies. What a glob matches is known only from the result.
 func (e *Extract) Effects(task *operator.Task) operator.Effects {
 	effects := e.Reading()
-	effects.Databases = append(effects.Databases, operator.Database{ConnID: e.FromConnID})
+	effects.Databases = append(effects.Databases, operator.Database{ConnID: e.FromConnID, OnlyRead: true})
 	for _, table := range e.tables(task) {
 		if extract.IsGlob(table.Name) {
-			effects.Incomplete = true
+			effects.Incomplete, effects.WritesResult = true, true
 			continue
 		}
 		write := operator.Write{Resource: operator.Table(e.ConnID, cmp.Or(table.Write.Table, extract.CopyName(table.Schema, extract.Label(table.Name))))}

@@ -13,6 +13,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/db/tablewrite"
+	"github.com/pintail-data/pintail/internal/lib/progress"
 	"github.com/pintail-data/pintail/operator"
 )
 
@@ -156,7 +157,9 @@ func readRows(ctx context.Context, task *operator.Task, session *db.Session, sou
 		return rows, withoutLine(err)
 	}
 	return tabular.Read(ctx, source, query, func(ctx context.Context, sql string) error {
-		return withoutLine(store(ctx, duck, sqlbuild.Text(sql)))
+		rows, stop := duck.Counted(sqlbuild.Text(sql), progress.New("loading", task.Notify).Add)
+		defer stop()
+		return withoutLine(store(ctx, duck, rows))
 	})
 }
 

@@ -190,6 +190,13 @@ func (e Effects) Assets(result any) (uris []string) {
 			uris = append(uris, model.TableAsset(write.Table))
 		}
 	}
+	if e.WritesResult {
+		for _, table := range model.Leaves[dag.Table](result) {
+			if table.File == "" && !table.Temporary {
+				uris = append(uris, model.TableAsset(table))
+			}
+		}
+	}
 	slices.Sort(uris)
 	if returnsFiles {
 		for _, path := range model.Leaves[dag.Path](result) {

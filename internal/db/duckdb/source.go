@@ -76,7 +76,7 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 }
 
 func (s *source) open(ctx context.Context) (*instance, error) {
-	opened, err := s.driver.open(ctx, s.config)
+	opened, err := s.start(ctx)
 	if err == nil && s.config.base != "" {
 		if err := opened.attachBase(ctx, s.config.base, s.config.readOnly); err != nil {
 			opened.close()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/analysis/effects"
@@ -49,13 +50,16 @@ func (e *Executor) confine(ctx context.Context, op operator.Operator, task *oper
 		return err
 	}
 	// Other programs open the database themselves, so they see only its own tables, and nothing stops their writes.
-	for _, request := range declared.Requests() {
-		if err == nil {
+	isOnlyRead := func(connID string) bool {
+		return slices.ContainsFunc(declared.Databases, func(d operator.Database) bool { return d.OnlyRead && d.ConnID == connID })
+	}
+	for i, request := range declared.Requests() {
+		if err == nil && (i >= len(declared.Databases) || !declared.Databases[i].OnlyRead) {
 			err = prepare(request, func(s *db.Session) error { return operator.NoRetry(s.CheckWritable()) })
 		}
 	}
 	for _, read := range declared.Reads {
-		if read.Table.Name != "" && read.Table.File == "" && read.Table.Database == "" && err == nil {
+		if read.Table.Name != "" && read.Table.File == "" && read.Table.Database == "" && !isOnlyRead(read.Table.ConnID) && err == nil {
 			err = prepare(declared.RequestFor(read.Table), func(s *db.Session) error { return s.CopyUp(ctx, read.Table) })
 		}
 	}
