@@ -85,18 +85,37 @@ environments:
   aside: {transform: SELECT 1 AS n, hook_params: {database: lake.duckdb}, output_table: aside}
   attach: {sql: "ATTACH 'lake.duckdb' AS l; CREATE OR REPLACE TABLE l.attached AS SELECT 1"}
   read: {export: t, conn_id: app, to: t.csv, depends_on: app, trigger_rule: all_done}
+  copy: {copy: keep.txt, to: out/}
   remove: {delete: keep.txt}
   bucket: {export: SELECT 1, to: "s3://bucket/a.csv"}
 `, "keep.txt", "kept")
 	p.Says(0, "variables", "add", "stored", "10")
-	p.Run(0, "run", "d", "--exclude", "bucket,remove")
+	p.Run(0, "run", "d", "--exclude", "bucket,remove,copy")
 	harness.ExpectOutcomes(t, p.Run(1, "run", "d", "--env", "dev"), map[string]string{
 		"lake": "success", "read": "success", "app": "does not define the connection app", "script": "does not define the connection app",
 		"aside": "does not define the database", "attach": "only with READ_ONLY", "bucket": "does not define the connection aws_default",
 	})
-	harness.ExpectAll(t, p.Read("keep.txt"), "kept")
+	harness.ExpectAll(t, p.Read("keep.txt")+p.Read(".pintail/envs/dev/files/out/keep.txt"), "keptkept")
+	harness.ExpectNone(t, p.Read("out/keep.txt"), "kept")
 	p.ExpectRows("FROM t", `[{"n":11}]`, "--conn-id", "lake")
 	p.ExpectRows("FROM t", `[{"n":12}]`, "--conn-id", "lake", "--env", "dev")
+}
+
+func TestAnEnvironmentNotifiesOnlyThroughItsOwnConnections(t *testing.T) {
+	t.Parallel()
+	const task = "tasks: {a: {transform: SELECT 1}}\n"
+	p := harness.NewProject(t, "dags/loud.yaml", task+"on_success: {conn_id: team}", "dags/quiet.yaml", task+"on_success: {conn_id: mine}")
+	in := harness.NewReceiver(t, nil)
+	in.Hooks(p, "team")
+	p.Says(0, "connections", "add", "mine", `{"conn_type": "http", "host": "`+in.URL+`/mine"}`, "--env", "dev")
+	p.Env = append(p.Env, "PINTAIL_ENV=dev")
+	s := p.Serve()
+	s.AwaitRun("loud", s.Trigger("loud"), "success")
+	s.Trigger("quiet")
+	in.Await("/mine", 1)
+	if got := in.Got("/team"); len(got) > 0 {
+		t.Errorf("the main environment's connection got %v", got)
+	}
 }
 
 func TestAnEnvironmentOnlyReadsEachDatabase(t *testing.T) {
