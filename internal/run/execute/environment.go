@@ -68,62 +68,52 @@ func (e *Executor) confine(ctx context.Context, op operator.Operator, task *oper
 
 // moveFiles has an operator write its local files in the environment's folder,
 // and read from there those that the environment has written.
-func moveFiles(env *db.Environment, op operator.Operator, task *operator.Task, declared effects.Effects) error {
-	moves := map[dag.Path]dag.Path{}
-	for _, read := range declared.Reads {
-		if place := read.Path.Location(); read.Path.URL != "" && place.IsLocal() {
-			if found, _ := filepath.Glob(filepath.Clean(env.OwnPath(place.Key))); found != nil {
-				moves[read.Path] = dag.Path{URL: env.OwnPath(place.Key)}
-			}
+func moveFiles(env *db.Environment, op operator.Operator, task *operator.Task, declared effects.Effects) (err error) {
+	replacePaths(reflect.ValueOf(op), func(path dag.Path) dag.Path {
+		place := path.Location()
+		if path.URL == "" || !place.IsLocal() {
+			return path
 		}
-	}
-	for _, write := range declared.Writes {
-		if place := write.Path.Location(); write.Path.URL != "" && place.IsLocal() {
-			own := env.OwnPath(place.Key)
-			moves[write.Path] = dag.Path{URL: own}
-			if info, err := os.Stat(place.Key); err == nil && info.IsDir() {
-				if err := os.MkdirAll(own, 0o777); err != nil {
-					return err
-				}
-			}
+		own, isRead := env.OwnPath(place.Key), slices.Contains(declared.Reads, operator.File(path))
+		isWritten := slices.ContainsFunc(declared.Writes, func(write operator.Write) bool {
+			within, err := filepath.Rel(place.Key, write.Path.Location().Key)
+			return write.Path == path || !isRead && write.Path.URL != "" && err == nil && filepath.IsLocal(within)
+		})
+		if copies, _ := filepath.Glob(filepath.Clean(own)); own == place.Key || !isWritten && (!isRead || copies == nil) {
+			return path
 		}
-	}
-	if len(moves) == 0 {
-		return nil
-	}
-	for from, to := range moves {
-		if from != to {
-			fmt.Fprintf(task.Log, "In the environment %s, %s is %s\n", env.Name, from.URL, to.URL)
+		if info, missing := os.Stat(place.Key); isWritten && missing == nil && info.IsDir() {
+			err = errors.Join(err, os.MkdirAll(own, 0o777))
 		}
-	}
-	replacePaths(reflect.ValueOf(op), moves)
+		fmt.Fprintf(task.Log, "In the environment %s, %s is %s\n", env.Name, path.URL, own)
+		path.URL = own
+		return path
+	})
 	for _, write := range effects.Of(op, task).Writes {
 		if place := write.Path.Location(); write.Path.URL != "" && place.IsLocal() && env.OwnPath(place.Key) != place.Key {
 			return operator.NoRetry(fmt.Errorf("the environment %s may not write %s, and none of the task's keys is that path", env.Name, write.Path.URL))
 		}
 	}
-	return nil
+	return err
 }
 
 // replacePaths changes the paths in an operator's keys.
-func replacePaths(value reflect.Value, moves map[dag.Path]dag.Path) {
+func replacePaths(value reflect.Value, replace func(dag.Path) dag.Path) {
 	switch value.Kind() {
 	case reflect.Pointer:
-		replacePaths(value.Elem(), moves)
+		replacePaths(value.Elem(), replace)
 	case reflect.Slice:
 		for i := range value.Len() {
-			replacePaths(value.Index(i), moves)
+			replacePaths(value.Index(i), replace)
 		}
 	case reflect.Struct:
 		if value.Type() == reflect.TypeFor[dag.Path]() && value.CanSet() {
-			if to, moved := moves[value.Interface().(dag.Path)]; moved {
-				value.Set(reflect.ValueOf(to))
-			}
+			value.Set(reflect.ValueOf(replace(value.Interface().(dag.Path))))
 			return
 		}
 		for i := range value.NumField() {
 			if field := value.Type().Field(i); field.Anonymous || field.Tag.Get("key") != "" {
-				replacePaths(value.Field(i), moves)
+				replacePaths(value.Field(i), replace)
 			}
 		}
 	default:
