@@ -12,13 +12,16 @@ import (
 	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/service"
+	"github.com/pintail-data/pintail/internal/db"
 )
 
 func (x *server) query(ctx context.Context, in *struct{ Body wire.QueryBody }) (_ *huma.StreamResponse, err error) {
 	if in.Body.AsReader, err = x.asReader(ctx, in.Body.ConnID); err != nil {
 		return nil, err
 	}
+	reader := route.User(ctx).Name + " on the Query page"
 	return x.streamRows(func(ctx context.Context, out *rowWriter) (wire.RowsEnd, error) {
+		ctx = db.WithReader(ctx, reader)
 		if in.Body.Progress {
 			return x.service.Query(ctx, in.Body, out.wait, out)
 		}

@@ -2,7 +2,6 @@ package querysocket
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vmihailenco/msgpack/v5"
 	"golang.org/x/sys/unix"
 
 	"github.com/pintail-data/pintail/database"
@@ -86,31 +86,33 @@ func ask(ctx context.Context, path string, asked request, waiting func(string), 
 	}
 	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if json.NewEncoder(conn).Encode(asked) != nil {
+	if write(conn, asked) != nil {
 		return end, errDeclined
 	}
-	for lines, heard, begun := json.NewDecoder(conn), false, false; err == nil; heard = true {
-		var line reply
-		switch readErr := lines.Decode(&line); {
-		case line.Declined, !heard && errors.Is(readErr, unix.ECONNRESET): // It ended before it had read the request.
+	for replies, heard, begun := msgpack.NewDecoder(conn), false, false; err == nil; heard = true {
+		var got reply
+		switch readErr := replies.Decode(&got); {
+		case got.Declined, !heard && errors.Is(readErr, unix.ECONNRESET): // It ended before it had read the request.
 			return end, errDeclined
 		case readErr != nil:
 			return end, errors.New("the Pintail that was answering has stopped; if the SQL writes, see whether it did before you run it again")
-		case line.Waiting != nil:
-			waiting(*line.Waiting)
-		case line.Rows != nil:
+		case got.Waiting != nil:
+			waiting(*got.Waiting)
+		case got.Columns != nil:
 			if !begun {
-				begun, err = true, sink.Columns(line.Rows.Columns)
+				begun, err = true, sink.Columns(got.Columns)
 			}
-			for i := 0; err == nil && i < len(line.Rows.Values); i++ {
-				err = sink.Row(line.Rows.Values[i])
+			for i := 0; err == nil && i < len(got.Rows); i++ {
+				if err = unpack(got.Rows[i]); err == nil {
+					err = sink.Row(got.Rows[i])
+				}
 			}
-		case line.End != nil:
-			return *line.End, nil
-		case line.Error != nil && line.Invalid:
-			return end, model.Invalid(errors.New(*line.Error))
-		case line.Error != nil:
-			return end, errors.New(*line.Error)
+		case got.End != nil:
+			return *got.End, nil
+		case got.Error != nil && got.Invalid:
+			return end, model.Invalid(errors.New(*got.Error))
+		case got.Error != nil:
+			return end, errors.New(*got.Error)
 		}
 	}
 	return end, err

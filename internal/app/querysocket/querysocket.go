@@ -2,8 +2,8 @@
 // in the same home. One process at a time can have a DuckDB file, so a query
 // that opened it by itself would wait for tasks, and hold them up.
 //
-// Each such process listens on a socket in the home. A client sends one line of
-// JSON, and gets lines back until one says how the query ended.
+// Each such process listens on a socket in the home. A client sends one request
+// in MessagePack, and gets replies until one says how the query ended.
 package querysocket
 
 import (
@@ -11,18 +11,22 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/app/workspace"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/store"
 )
 
-// protocol changes whenever a release would misread another's lines.
+// protocol changes whenever a release would misread another's messages.
 const protocol = 1
 
 type request struct {
@@ -33,16 +37,48 @@ type request struct {
 	Reader      string
 }
 
-// A reply has one of its fields, but for Invalid.
+// A reply has one of its fields, but for Columns and Invalid.
 type reply struct {
-	Waiting *string `json:",omitempty"`
-	// Rows are the next few.
-	Rows *store.ExactRows `json:",omitempty"`
-	End  *wire.RowsEnd    `json:",omitempty"`
+	Waiting *string
+	// Rows are the next few, as pack leaves them, and come with Columns.
+	Columns []dag.Column
+	Rows    [][]any
+	End     *wire.RowsEnd
 	// Declined says that the query has had no effect, and is to be run elsewhere.
-	Declined bool    `json:",omitempty"`
-	Error    *string `json:",omitempty"`
-	Invalid  bool    `json:",omitempty"`
+	Declined bool
+	Error    *string
+	Invalid  bool
+}
+
+// pack readies a cell for MessagePack, which keeps the types of plain values. A
+// decimal becomes bytes, and anything else a list that holds its exact JSON.
+func pack(cell any) any {
+	switch cell := cell.(type) {
+	case nil, bool, int64, float64, string:
+		return cell
+	case dag.Decimal:
+		return []byte(cell)
+	}
+	text, _ := store.ExactRows{Rows: dag.Rows{Columns: make([]dag.Column, 1), Values: [][]any{{cell}}}}.MarshalJSON() // It never fails.
+	return []any{text}
+}
+
+// unpack undoes pack for each cell of a row.
+func unpack(row []any) error {
+	for i, cell := range row {
+		switch cell := cell.(type) {
+		case []byte:
+			row[i] = dag.Decimal(cell)
+		case []any:
+			var exact store.ExactRows
+			text, _ := cell[0].([]byte)
+			if err := exact.UnmarshalJSON(text); err != nil {
+				return err
+			}
+			row[i] = exact.Values[0][0]
+		}
+	}
+	return nil
 }
 
 // settingOf sums up what a query's meaning depends on. Its connection must be a DuckDB one.
@@ -80,4 +116,12 @@ func withAddress[T any](path string, use func(address string) (T, error)) (T, er
 	}
 	defer func() { _ = folder.Close() }()
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), filepath.Base(path)))
+}
+
+func write(to io.Writer, message any) error {
+	data, err := msgpack.Marshal(message)
+	if err == nil {
+		_, err = to.Write(data)
+	}
+	return err
 }

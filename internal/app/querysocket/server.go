@@ -3,7 +3,6 @@ package querysocket
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/api/wire"
@@ -23,7 +24,6 @@ import (
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/internal/model"
-	"github.com/pintail-data/pintail/internal/store"
 )
 
 const (
@@ -92,10 +92,10 @@ type server struct {
 
 func (s *server) serve(ctx context.Context, conn net.Conn) {
 	defer func() { _ = conn.Close() }()
-	out := &sender{lines: json.NewEncoder(conn)}
+	out := &sender{conn: conn}
 	var asked request
 	_ = conn.SetReadDeadline(time.Now().Add(patience))
-	if json.NewDecoder(conn).Decode(&asked) != nil {
+	if msgpack.NewDecoder(conn).Decode(&asked) != nil {
 		return
 	}
 	_ = conn.SetReadDeadline(time.Time{})
@@ -162,9 +162,9 @@ type sender struct {
 	// begun says that the client may have printed something.
 	begun atomic.Bool
 
-	// mu guards lines, since a driver may notify from another goroutine.
-	mu    sync.Mutex
-	lines *json.Encoder
+	// mu guards conn, since a driver may notify from another goroutine.
+	mu   sync.Mutex
+	conn net.Conn
 }
 
 func (s *sender) Columns(columns []dag.Column) error {
@@ -173,7 +173,11 @@ func (s *sender) Columns(columns []dag.Column) error {
 }
 
 func (s *sender) Row(values []any) error {
-	if s.batch.Values = append(s.batch.Values, values); len(s.batch.Values) < rowsInBatch {
+	packed := make([]any, len(values))
+	for i, cell := range values {
+		packed[i] = pack(cell)
+	}
+	if s.batch.Values = append(s.batch.Values, packed); len(s.batch.Values) < rowsInBatch {
 		return nil
 	}
 	return s.flush()
@@ -184,13 +188,13 @@ func (s *sender) flush() error {
 		return nil
 	}
 	s.begun.Store(true)
-	err := s.send(reply{Rows: &store.ExactRows{Rows: s.batch}})
+	err := s.send(reply{Columns: s.batch.Columns, Rows: s.batch.Values})
 	s.batch.Values = s.batch.Values[:0]
 	return err
 }
 
-func (s *sender) send(line reply) error {
+func (s *sender) send(message reply) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.lines.Encode(line)
+	return write(s.conn, message)
 }
