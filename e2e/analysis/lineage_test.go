@@ -20,8 +20,8 @@ func TestLineageCrossesDAGsAndTemporaryTables(t *testing.T) {
 	for args, want := range map[string]string{
 		"sales --column total":                    "raw.orders.amount>staged.amount raw.orders.region>staged.region staged.amount>sales.total staged.region>sales",
 		"raw.orders --column amount --downstream": "raw.orders.amount>staged.amount sales.total>kept.t staged.amount>sales.total staged.amount>top.most top>size",
-		"main.LOG":                                "raw.orders.id>staged.id staged.id>log.n",
-		"kept --column id":                        "raw.orders.region>staged.region sales.c0>kept staged.region>sales",
+		"main.LOG":         "raw.orders.id>staged.id staged.id>log.n",
+		"kept --column id": "raw.orders.region>staged.region sales.c0>kept staged.region>sales",
 	} {
 		if got := strings.Join(lineage(p, strings.Fields(args)...), " "); got != want {
 			t.Errorf("lineage %s:\n got %s\nwant %s", args, got, want)

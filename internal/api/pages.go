@@ -14,7 +14,7 @@ import (
 // addPages serves the web UI. It is the same for everyone, and holds no data.
 func addPages(r *route.Router) {
 	compressed := sync.OnceValue(func() http.Handler { return gzhttp.GzipHandler(http.HandlerFunc(servePage)) })
-	for _, path := range []string{"/{$}", "/dags/", "/assets", "/query", "/admin", "/admin/", "/static/{file}"} {
+	for _, path := range []string{"/{$}", "/dags/", "/tables", "/assets", "/query", "/admin", "/admin/", "/static/{file}"} {
 		route.Page(r, path, func(w http.ResponseWriter, req *http.Request) { compressed().ServeHTTP(w, req) })
 	}
 }

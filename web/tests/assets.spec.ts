@@ -16,7 +16,7 @@ tasks:
 
 test("assets show who makes and reads them, and their changes", async ({ page, server, loginAs }) => {
   await loginAs("operator");
-  await page.goto("/assets");
+  await page.goto("/tables");
   const row = (name: string) => page.getByRole("row").filter({ has: page.getByRole("link", { name, exact: true }) });
   await expect(row("include/orders.csv").getByRole("cell")).toHaveText([/orders/, "–", "ingest", "–"]);
   const orders = row("orders duckdb_default");
@@ -51,7 +51,7 @@ test("assets show who makes and reads them, and their changes", async ({ page, s
   await expect(page).toHaveURL("/dags/ingest/runs/first?task=fetch");
 
   await loginAs("viewer");
-  await page.goto("/assets");
+  await page.goto("/tables");
   await page.getByRole("searchbox").fill("ONERROR");
   await expect(page.getByRole("row")).toHaveCount(2);
   await page.getByRole("link", { name: odd }).click();
@@ -63,7 +63,7 @@ test("assets show who makes and reads them, and their changes", async ({ page, s
   await expect(page.getByRole("link", { name: odd })).toBeFocused();
 
   await page.getByRole("searchbox").fill("nothing");
-  await expect(page.getByRole("heading", { name: "No asset matches" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Nothing matches" })).toBeVisible();
   const names = Array.from({ length: 60 }, (_, i) => `nothing${i + 10}`);
   server.write({ "dags/many.yaml": `tasks:\n  a: {empty: true, outlets: [${names}]}\n` });
   await page.getByRole("button", { name: "Next page" }).click();

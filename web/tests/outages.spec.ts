@@ -8,10 +8,10 @@ test("a click while the server restarts is answered when it is back", async ({ p
   await expect(page.getByText("No variables yet")).toBeVisible();
   let loads = 0;
   page.on("load", () => loads++);
-  // Assets needs a script, and Pools only its data.
+  // Tables needs a script, and Pools only its data.
   for (const [link, away, back] of [
     ["Pools", "could not be loaded", page.getByText("default_pool")],
-    ["Assets", "Waiting for the server", page.getByRole("heading", { name: "Assets", exact: true })],
+    ["Tables", "Waiting for the server", page.getByRole("heading", { name: "Tables", exact: true })],
   ] as const) {
     await server.kill();
     await expect(page.getByText("Reconnecting")).toBeVisible();
@@ -27,9 +27,9 @@ test("a click while the server restarts is answered when it is back", async ({ p
 test("a script that was cut off is fetched again, and a broken one is reported", async ({ page }) => {
   await page.goto("/");
   await expect(page.getByRole("link", { name: "d", exact: true })).toBeVisible();
-  await page.route("**/AssetsPage-*.js", (route) => route.abort(), { times: 1 });
-  await page.getByRole("link", { name: "Assets" }).click();
-  await expect(page.getByRole("heading", { name: "Assets", exact: true })).toBeVisible();
+  await page.route("**/TablesPage-*.js", (route) => route.abort(), { times: 1 });
+  await page.getByRole("link", { name: "Tables" }).click();
+  await expect(page.getByRole("heading", { name: "Tables", exact: true })).toBeVisible();
 
   await page.route("**/AdminPage-*.js", (route) => route.abort());
   await page.getByRole("link", { name: "Admin" }).click();

@@ -19,7 +19,7 @@ const pages = {
   "/dags/d0/runs/r/source": ".code-line",
   "/dags/d0/runs/r?task=first": ".data td",
   "/dags/d0/runs/r?task=t1&tab=logs": "text=hello",
-  "/assets": "tbody a",
+  "/tables": "tbody a",
   "/admin/pools": "tbody td",
 };
 

@@ -102,7 +102,7 @@ test("a viewer on a phone has no controls, and chooses a theme and a time zone",
   await expect(page.getByRole("switch").or(page.getByRole("button", { name: /Trigger/ }))).toHaveCount(0);
   await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([
     "DAGs",
-    "Assets",
+    "Tables",
     "Settings",
   ]);
   expect(await page.getByRole("table").evaluate((table) => table.getBoundingClientRect().right)).toBeLessThan(375);

@@ -48,6 +48,7 @@ func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, s
 	add(r, read(oneDAG+"/source", "Get a DAG's files"), svc.Source)
 	add(r, read(oneDAG+"/history", "List a DAG's runs with their tasks' states"), x.getHistory)
 	add(r, read(root+"/assets/lineage", "List what makes and reads each asset"), svc.Lineage)
+	add(r, read(root+"/assets/table", "Get a table's columns, checks and lineage"), svc.TableGraph)
 	add(r, read(root+"/workers", "List servers, workers and queues"), svc.Workers)
 
 	add(r, read(root+"/runs", "List runs"), svc.Summaries)

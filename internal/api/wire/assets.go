@@ -25,6 +25,7 @@ type AssetLineage struct {
 	Kind    string     `json:"kind" enum:"table,path,other"`
 	ConnID  string     `json:"conn_id,omitempty"`
 	Changed time.Time  `json:"changed_at,omitzero"`
+	Columns []string   `json:"matching_columns,omitempty" doc:"The columns whose names hold the text that was searched for."`
 	Makers  AssetUsers `json:"makers"`
 	Readers AssetUsers `json:"readers"`
 }
@@ -38,7 +39,7 @@ type LineagePage struct {
 // AssetFilter picks a page of assets.
 type AssetFilter struct {
 	URI    string `query:"uri" doc:"Gives this asset alone, with all its makers and readers."`
-	Search string `query:"search" maxLength:"3000" doc:"Part of a URI, or of the id of a DAG that names the asset."`
+	Search string `query:"search" maxLength:"3000" doc:"Part of a URI, of the name of a column, or of the id of a DAG that names the asset."`
 	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"100"`
 	Offset int    `query:"offset" minimum:"0" maximum:"1000000"`
 }

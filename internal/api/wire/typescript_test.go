@@ -20,7 +20,7 @@ const typeScriptFile = "../../../web/src/api/wire.ts"
 // uiTypes are the replies that the web UI reads. The types within them follow.
 var uiTypes = []any{
 	DagOverviews{}, DagDefinition{}, DagSource{}, DagProblem{}, Run{}, TaskRun{}, Task{}, ItemPage{}, History{}, ServerEvent{},
-	BackfillDates{}, BackfillProgress{}, LineagePage{}, FleetResponse{}, MemberResponse{}, TableList{},
+	BackfillDates{}, BackfillProgress{}, LineagePage{}, FleetResponse{}, MemberResponse{}, TableList{}, TableGraph{},
 }
 
 func TestTypeScriptIsFresh(t *testing.T) {

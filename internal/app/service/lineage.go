@@ -2,8 +2,10 @@ package service
 
 import (
 	"context"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,12 +47,16 @@ func (s *Server) Lineage(ctx context.Context, in *wire.AssetFilter) (*wire.Linea
 	s.refreshSecrets(ctx)
 	if in.URI != "" {
 		found, err := s.store.Asset(ctx, model.CanonicalAsset(in.URI))
-		if found.ID != 0 || index.Names(found.URI) {
+		if found.ID != 0 || index.Names(found.URI) || s.isBound(ctx, found.URI) {
 			page.Assets = append(page.Assets, s.describeAsset(index, found, math.MaxInt))
 		}
 		return &page, err
 	}
-	uris, err := s.searchAssets(ctx, index, in.Search, in.Offset+in.Limit+1)
+	columns, err := s.searchColumns(ctx, in.Search)
+	if err != nil {
+		return nil, err
+	}
+	uris, err := s.searchAssets(ctx, index, columns, in.Search, in.Offset+in.Limit+1)
 	if err != nil {
 		return nil, err
 	}
@@ -60,20 +66,27 @@ func (s *Server) Lineage(ctx context.Context, in *wire.AssetFilter) (*wire.Linea
 		if err != nil {
 			return nil, err
 		}
-		page.Assets = append(page.Assets, s.describeAsset(index, found, listedUsers))
+		listed := s.describeAsset(index, found, listedUsers)
+		listed.Columns = columns[uri]
+		page.Assets = append(page.Assets, listed)
 	}
 	return &page, nil
 }
 
 // searchAssets finds at least wanted URIs, if there are so many: those that definitions
 // name, and then, newest first, those that only events do.
-func (s *Server) searchAssets(ctx context.Context, index *lineage.Index, text string, wanted int) (uris []string, err error) {
+func (s *Server) searchAssets(ctx context.Context, index *lineage.Index, columns map[string][]string, text string, wanted int) (uris []string, err error) {
 	lower := strings.ToLower(text)
 	holds := func(name string) bool { return strings.Contains(strings.ToLower(name), lower) }
 	// Searching what is masked would give a secret away, letter by letter.
 	matches := func(uri string) bool { return holds(uri) && holds(s.masker.Mask(uri)) }
 	for _, uri := range index.URIs {
-		if len(uris) < wanted && (matches(uri) || index.NamedBy(uri, holds)) {
+		if len(uris) < wanted && (matches(uri) || columns[uri] != nil || index.NamedBy(uri, holds)) {
+			uris = append(uris, uri)
+		}
+	}
+	for _, uri := range slices.Sorted(maps.Keys(columns)) {
+		if !index.Names(uri) { // A template names it.
 			uris = append(uris, uri)
 		}
 	}
@@ -81,7 +94,7 @@ func (s *Server) searchAssets(ctx context.Context, index *lineage.Index, text st
 	for before := int64(math.MaxInt64); len(uris) < wanted; {
 		found, err := s.store.AssetsBefore(ctx, before, text, batch)
 		for _, a := range found {
-			if before = a.ID; !index.Names(a.URI) && matches(a.URI) {
+			if before = a.ID; !index.Names(a.URI) && columns[a.URI] == nil && matches(a.URI) {
 				uris = append(uris, a.URI)
 			}
 		}

@@ -17,6 +17,7 @@ type Server struct {
 	scheduler *scheduler.Scheduler
 	store     *store.Store
 	lineage   lineageCache
+	tables    tableCache
 }
 
 // NewServer serves the project that a scheduler has loaded.

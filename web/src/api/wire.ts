@@ -157,6 +157,14 @@ export interface TableList {
   truncated: boolean;
 }
 
+export interface TableGraph {
+  /** The table that was asked for is first. Empty if no DAG makes or reads it. */
+  tables: TableNode[];
+  edges: TableEdge[];
+  /** The furthest tables are left out. */
+  truncated: boolean;
+}
+
 export interface DagOverview {
   dag_id: string;
   description: string;
@@ -269,6 +277,8 @@ export interface AssetLineage {
   kind: "table" | "path" | "other";
   conn_id?: string;
   changed_at?: string;
+  /** The columns whose names hold the text that was searched for. */
+  matching_columns?: string[];
   makers: AssetUsers;
   readers: AssetUsers;
 }
@@ -312,6 +322,24 @@ export interface ListedTable {
   columns: ListedColumn[];
 }
 
+export interface TableNode {
+  uri: string;
+  name: string;
+  conn_id: string;
+  description?: string;
+  /** As the DAGs will leave them, or else as they are. Empty if neither is known. */
+  columns: TableColumn[];
+  checks: string[];
+}
+
+export interface TableEdge {
+  from: string;
+  from_column?: string;
+  to: string;
+  /** Absent if the source decides the table's rows. */
+  to_column?: string;
+}
+
 export interface RunSummary {
   dag_id: string;
   run_id: string;
@@ -332,6 +360,12 @@ export interface ListedColumn {
   /** The name, quoted. */
   sql: string;
   type: string;
+}
+
+export interface TableColumn {
+  name: string;
+  type: string;
+  description?: string;
 }
 
 export interface AssetUser {

@@ -2,7 +2,7 @@ import "./shell.css";
 
 import { Compass } from "lucide-react";
 import { useLayoutEffect } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 
 import { useLiveUpdates } from "../api/live";
 import { DagList } from "../dags/DagList";
@@ -14,7 +14,7 @@ import { Boundary } from "./Boundary";
 import { TopBar } from "./TopBar";
 
 const DagPage = lazy(() => import("../dag/DagPage").then((m) => m.DagPage));
-const AssetsPage = lazy(() => import("../assets/AssetsPage").then((m) => m.AssetsPage));
+const TablesPage = lazy(() => import("../tables/TablesPage").then((m) => m.TablesPage));
 const QueryPage = lazy(() => import("../query/QueryPage").then((m) => m.QueryPage));
 const AdminPage = lazy(() => import("../admin/AdminPage").then((m) => m.AdminPage));
 
@@ -41,7 +41,8 @@ function Shell({ user }: { user: User }) {
                 <DagPage key={dag} dagId={dag} runId={run && decodeURIComponent(run)} tab={tab} />
               )}
             </Route>
-            <Route path="/assets" component={AssetsPage} />
+            <Route path="/tables" component={TablesPage} />
+            <Route path="/assets">{() => <Redirect to={`/tables${window.location.search}`} replace />}</Route>
             {mayQuery(user) && <Route path="/query" component={QueryPage} />}
             <Route path="/admin/:section?">{({ section }) => <AdminPage section={section} />}</Route>
             <Empty icon={Compass} title="There is no such page, or your role may not see it">

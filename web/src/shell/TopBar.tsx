@@ -19,7 +19,7 @@ export function TopBar({ user, lost }: { user: User; lost: boolean }) {
   const admin = user.role === "admin";
   const pages = {
     "/": "DAGs",
-    "/assets": "Assets",
+    "/tables": "Tables",
     ...(mayQuery(user) && { "/query": "Query" }),
     "/admin": admin ? "Admin" : "Settings",
   };

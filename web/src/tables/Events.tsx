@@ -25,15 +25,19 @@ const none = (
   </p>
 );
 
-export function Events({ assetId }: { assetId: number | undefined }) {
-  const [offset, setOffset] = useParam("changes");
+export function useEvents(assetId: number | undefined, offset: string) {
   const url = withQuery("/api/v2/assets/events", { asset_id: assetId, order_by: "-id", offset, limit: PAGE_SIZE });
-  const events = useQuery({
+  return useQuery({
     queryKey: ["dags", "asset events", url], // The runs that they start change them too.
     queryFn: ({ signal }) => api<{ asset_events: AssetEvent[]; total_entries: number }>(url, { signal, exact: true }),
     enabled: assetId !== undefined,
     placeholderData: keepPreviousData,
   });
+}
+
+export function Events({ assetId }: { assetId: number | undefined }) {
+  const [offset, setOffset] = useParam("changes");
+  const events = useEvents(assetId, offset);
   if (assetId === undefined) return none;
   return (
     <Loaded query={events}>

@@ -12,24 +12,25 @@ import { assetIcons, useLineage } from "./lineage";
 
 const PAGE_SIZE = 50;
 
-export function AssetsPage() {
+export function TablesPage() {
   const setParams = useSetParams();
   const [search] = useParam("search");
   const [uri] = useParam("asset");
   const [offsetText, setOffset] = useParam("offset");
   const offset = Math.max(parseInt(offsetText) || 0, 0);
   const listing = useLineage({ search, offset, limit: PAGE_SIZE });
-  const linkTo = (asset: AssetLineage) => withQuery("/assets", { search, offset: offsetText, asset: asset.uri });
+  const linkTo = (asset: AssetLineage, column?: string) =>
+    withQuery("/tables", { search, offset: offsetText, asset: asset.uri, column });
   return (
-    <Page title="Assets">
+    <Page title="Tables">
       <div className="row">
         <Search
-          label="Search tables, paths and DAGs"
+          label="Search tables and columns"
           value={search}
           onChange={(search) => setParams({ search, offset: "" }, { replace: true })}
         />
       </div>
-      <div className={`assets ${uri ? "with-panel" : ""}`}>
+      <div className={`assets ${uri ? "with-panel" : ""} ${uri.startsWith("table://") ? "with-table" : ""}`}>
         <div className="stack assets-list">
           <Loaded query={listing}>
             {({ assets, more }) => (
@@ -69,7 +70,7 @@ export function AssetsPage() {
             key={uri}
             uri={uri}
             listed={listing.data?.assets.find((asset) => asset.uri === uri)}
-            onClose={() => setParams({ asset: "", changes: "" })}
+            onClose={() => setParams({ asset: "", changes: "", column: "", of: "" })}
           />
         )}
       </div>
@@ -80,7 +81,7 @@ export function AssetsPage() {
 interface TableProps {
   assets: AssetLineage[];
   selected: string;
-  linkTo: (asset: AssetLineage) => string;
+  linkTo: (asset: AssetLineage, column?: string) => string;
 }
 
 function AssetTable({ assets, selected, linkTo }: TableProps) {
@@ -88,7 +89,7 @@ function AssetTable({ assets, selected, linkTo }: TableProps) {
     <table className="list assets-table">
       <thead>
         <tr>
-          <th>Asset</th>
+          <th>Table or file</th>
           <th className="wide-only">Made by</th>
           <th className="wide-only">Read by</th>
           <th>Last change</th>
@@ -107,6 +108,15 @@ function AssetTable({ assets, selected, linkTo }: TableProps) {
                     {asset.name} <span className="muted small">{asset.conn_id}</span>
                   </span>
                 </Link>
+                {asset.matching_columns && (
+                  <div className="row wrap assets-dags assets-matches">
+                    {asset.matching_columns.map((column) => (
+                      <Link key={column} className="tag clip mono" href={linkTo(asset, column)}>
+                        {column}
+                      </Link>
+                    ))}
+                  </div>
+                )}
               </td>
               <td className="wide-only">
                 <DagNames users={asset.makers} />
@@ -142,11 +152,11 @@ function DagNames({ users: { dags, total } }: { users: AssetUsers }) {
 
 function NoAssets({ filtered }: { filtered: boolean }) {
   return filtered ? (
-    <Empty icon={SearchX} title="No asset matches">
-      <Link href="/assets">Show them all</Link>
+    <Empty icon={SearchX} title="Nothing matches">
+      <Link href="/tables">Show them all</Link>
     </Empty>
   ) : (
-    <Empty icon={Database} title="No assets yet">
+    <Empty icon={Database} title="No tables yet">
       <p>
         Give a task an <code>output_table</code>, a file to load or export, or <code>outlets</code>, and it shows here.
       </p>

@@ -14,3 +14,5 @@ export function useLineage(params: QueryParams) {
     placeholderData: keepPreviousData,
   });
 }
+
+export const tableLink = (uri: string) => withQuery("/tables", { asset: uri });

@@ -9,6 +9,7 @@ import { Button, Empty, Loaded } from "../ui";
 import { Events } from "./Events";
 import { useLineage } from "./lineage";
 import { PostEvent } from "./PostEvent";
+import { TableDetails } from "./TableDetails";
 
 interface Props {
   uri: string;
@@ -47,6 +48,7 @@ export function AssetPanel({ uri, listed, onClose }: Props) {
         {() =>
           asset ? (
             <>
+              {asset.kind === "table" && <TableDetails asset={asset} />}
               <UserList title="Made by" users={asset.makers} none="No DAG is known to make it." />
               <UserList title="Read by" users={asset.readers} none="No DAG is known to read it." />
               <section>
