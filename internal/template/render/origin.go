@@ -31,7 +31,7 @@ func Origin(source model.Source, task *model.Task, text string, offset int) (dag
 		return dag.Position{}, false
 	}
 	var best []match
-	for template, at := range candidates(task, wordAt(text, offset)) {
+	for template, at := range candidates(templatesOf(source, task), wordAt(text, offset)) {
 		switch m := matchAt(template, at, text, offset); {
 		case len(best) == 0 || m.score() > best[0].score():
 			best = []match{m}
@@ -52,18 +52,27 @@ func Origin(source model.Source, task *model.Task, text string, offset int) (dag
 	return positionIn(source, chosen.template, chosen.at), true
 }
 
-// candidates yields each place that has a word, in a task's templates and their macros, and each {{ of the templates.
-func candidates(task *model.Task, word string) iter.Seq2[model.Template, int] {
+// templatesOf lists a task's templates. A task that a .sql file defines, as a dbt model is, has that file too.
+func templatesOf(source model.Source, task *model.Task) (templates []model.Template) {
+	for _, arg := range task.Args {
+		templates = append(templates, model.Leaves[model.Template](arg.Value)...)
+	}
+	if file := task.At.File; strings.HasSuffix(file, ".sql") {
+		templates = append(templates, model.Template{Source: source.Files[file], At: dag.Position{File: file, Line: 1, Column: 1}, Verbatim: true})
+	}
+	return templates
+}
+
+// candidates yields each place that has a word, in templates and their macros, and each {{ of the templates.
+func candidates(templates []model.Template, word string) iter.Seq2[model.Template, int] {
 	return func(yield func(model.Template, int) bool) {
 		offer := func(t model.Template, text string) bool {
 			return !slices.ContainsFunc(occurrences(t.Source, text), func(at int) bool { return !yield(t, at) })
 		}
-		for _, arg := range task.Args {
-			for _, t := range model.Leaves[model.Template](arg.Value) {
-				if !offer(t, word) || !offer(t, "{{") ||
-					t.Macros != nil && slices.ContainsFunc(t.Macros.Files, func(file model.Template) bool { return !offer(file, word) }) {
-					return
-				}
+		for _, t := range templates {
+			if !offer(t, word) || !offer(t, "{{") ||
+				t.Macros != nil && slices.ContainsFunc(t.Macros.Files, func(file model.Template) bool { return !offer(file, word) }) {
+				return
 			}
 		}
 	}

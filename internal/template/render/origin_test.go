@@ -28,3 +28,11 @@ func TestOrigin(t *testing.T) {
 		}
 	}
 }
+
+func TestOriginInTheFileThatDefinesATask(t *testing.T) {
+	source := model.Source{Files: map[string]string{"m.sql": "{{ config() }}\nSELECT x FROM {{ ref('t') }}"}}
+	at, _ := Origin(source, &model.Task{At: dag.Position{File: "m.sql", Line: 1}}, "SELECT x FROM t", len("SELECT "))
+	if at.String() != "m.sql:2:8" {
+		t.Errorf("got %s", at)
+	}
+}
