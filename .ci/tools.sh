@@ -55,6 +55,13 @@ airflow_packages=(python=3.12 apache-airflow=3.1.8 sqlalchemy=2.0.51 'pandas<3' 
 installed airflow "${airflow_packages[*]}" micromamba create --yes --quiet --prefix "$tools/airflow" --override-channels --channel conda-forge "${airflow_packages[@]}"
 export PINTAIL_TEST_AIRFLOW_PYTHON=$tools/airflow/bin/python
 
+# Clients of the SQL port.
+client_packages=(python=3.12 psycopg=3 sqlalchemy=2.0 pandas=2.3)
+installed sqlclients "${client_packages[*]}" micromamba create --yes --quiet --prefix "$tools/sqlclients" --override-channels --channel conda-forge "${client_packages[@]}"
+export PINTAIL_TEST_CLIENTS_PYTHON=$tools/sqlclients/bin/python
+[[ -f /usr/share/java/postgresql.jar ]] && command -v javac >/dev/null ||
+  { apt-get update -qq && apt-get install -y -qq --no-install-recommends default-jdk-headless libpostgresql-jdbc-java; } >/dev/null
+
 command -v make >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends make; } >/dev/null
 command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core; } >/dev/null
 # The core packages have the programs alone, and so start no service.

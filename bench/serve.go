@@ -23,6 +23,7 @@ func reportServe(root string, rounds int, only *regexp.Regexp) error {
 		{"`serve`: 100 shell tasks in a chain, through the API", compare("`pintail run`", 1.2, triggeredAndRun)},
 		{"`serve`: 1,000 one-task DAGs due at once", compare("One DAG of 1,000 tasks", 2, manyAndOneDue)},
 		{"`query` of a small table during a long task", compare("With nothing running", 2, queriesBusyAndAlone)},
+		{"SQL port", reportSQLPort},
 		{"Workers: from one task's end to the next one's start", reportHandOver},
 		{"Workers: 10,000 empty tasks", compare("Bare River jobs", 2, emptyTasksAndJobs)},
 		{"Workers: 128 tasks that sleep, on eight", compare("On one", 0.143, eightWorkersAndOne)},

@@ -69,6 +69,8 @@ func (m *Manager) QueryAsReader(ctx context.Context, query QueryRequest, sink da
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, ReaderTimeout, fmt.Errorf("a reader's query may take %s at most", ReaderTimeout))
 	defer stop()
+	named, _ := ctx.Value(readerKey{}).(string)
+	query.Reader = cmp.Or(query.Reader, named, "a reader's query")
 	remote, err := m.Remote(ctx, query.ConnID)
 	if reader, isRemote := remote.(RemoteReader); isRemote {
 		return reader.QueryAsReader(ctx, query, sink)
@@ -77,7 +79,7 @@ func (m *Manager) QueryAsReader(ctx context.Context, query QueryRequest, sink da
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	conn, err := m.OpenReader(ctx, Request{ConnID: query.ConnID, Reader: cmp.Or(query.Reader, "a reader's query"), Cancel: cancel})
+	conn, err := m.OpenReader(ctx, Request{ConnID: query.ConnID, Reader: query.Reader, Cancel: cancel})
 	if err != nil {
 		return err
 	}

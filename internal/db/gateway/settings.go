@@ -11,6 +11,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/readgate"
 )
 
 // Clients choose their queries of the catalog by the version.
@@ -146,7 +147,7 @@ func (s *settings) forDuckDB() string {
 // apply sets a connection's own settings. Like PostgreSQL, it passes over the schemas that are not there.
 func (s *settings) apply(ctx context.Context, conn duckdb.Scanner) error {
 	var schemas db.Collector
-	if err := conn.Run(ctx, "SELECT system.main.current_database(), schema_name FROM duckdb_schemas() WHERE database_name = system.main.current_database()", nil, &schemas); err != nil {
+	if err := conn.Run(ctx, "SELECT database_name, schema_name FROM duckdb_schemas() WHERE "+readgate.Readable("schema_name"), nil, &schemas); err != nil {
 		return err
 	}
 	var path []string

@@ -137,6 +137,7 @@ func (s *session) admit(tx *transaction, text string) (_ duckdb.Scanner, err err
 	about := pgcatalog.Session{Database: s.Database, User: s.User, Version: versionText, PID: s.PID, Settings: s.settings.values}
 	for _, statement := range about.Statements(query.Provided, tx.made) {
 		if err := tx.conn.Run(tx.ctx, statement, nil, nil); err != nil {
+			clear(tx.made) // A name that is not made would reach DuckDB's own catalog.
 			return nil, readgate.Hide(err)
 		}
 	}

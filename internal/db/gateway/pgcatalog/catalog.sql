@@ -78,10 +78,10 @@ MACRO format_type(id, modifier) AS CASE
     WHEN id IN (1700, 1231) AND modifier >= 4
     THEN 'numeric(' || (modifier - 4) // 65536 || ',' || (modifier - 4) % 65536 || ')' || CASE WHEN id = 1231 THEN '[]' ELSE '' END
     ELSE (SELECT min(_sql) FROM _pg_types WHERE _type = id) END;
-MACRO to_regtype(name) AS (SELECT min(_type) FROM _pg_types WHERE name IN (_name, _sql));
-MACRO to_regclass(name) AS CASE replace(name, 'pg_catalog.', '') WHEN 'pg_class' THEN 1259 WHEN 'pg_namespace' THEN 2615
-    ELSE coalesce(TRY_CAST(name AS BIGINT), (SELECT min(_oid) FROM _pg_relations
-        WHERE lower(replace(name, '"', '')) IN (lower(_schema || '.' || _name), CASE WHEN _visible THEN lower(_name) END))) END;
+MACRO to_regtype(given) AS (SELECT min(_type) FROM _pg_types WHERE given IN (_name, _sql));
+MACRO to_regclass(given) AS CASE replace(given, 'pg_catalog.', '') WHEN 'pg_class' THEN 1259 WHEN 'pg_namespace' THEN 2615
+    ELSE coalesce(TRY_CAST(given AS BIGINT), (SELECT min(_oid) FROM _pg_relations
+        WHERE lower(replace(given, '"', '')) IN (lower(_schema || '.' || _name), CASE WHEN _visible THEN lower(_name) END))) END;
 MACRO _pg_class_name(id) AS coalesce((SELECT min(CASE WHEN _visible THEN _name ELSE _schema || '.' || _name END)
     FROM _pg_relations WHERE CAST(_oid AS VARCHAR) = CAST(id AS VARCHAR)), CAST(id AS VARCHAR));
 
