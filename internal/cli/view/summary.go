@@ -91,7 +91,7 @@ func schemaChanges(result any) (changes []string) {
 func keepsData(task *model.Instance) bool {
 	table, isTable := task.Result.(dag.Table)
 	_, isPath := task.Result.(dag.Path)
-	return isPath || isTable && !table.Temporary
+	return isPath || isTable && !table.Temporary || tablesOf(task.Result) != nil
 }
 
 func (s *Screen) fit(line string) string {
@@ -137,6 +137,9 @@ func (s *Screen) outcome(summary Summary, task *model.Instance) string {
 
 func (s *Screen) result(summary Summary, task *model.Instance) string {
 	const longestValue = 200
+	if tables := tablesOf(task.Result); tables != nil {
+		return gist(task) + " → " + clip(namesOfTables(tables), longestValue)
+	}
 	switch result := task.Result.(type) {
 	case nil:
 		return ""

@@ -103,6 +103,9 @@ func gist(instance *model.Instance) string {
 		cause, _, _ := strings.Cut(instance.Error.Message, "\n")
 		return printable(cause)
 	}
+	if tables := tablesOf(instance.Result); tables != nil {
+		return gistOfTables(tables)
+	}
 	switch result := instance.Result.(type) {
 	case dag.Table:
 		return Count(result.Rows, "row")
