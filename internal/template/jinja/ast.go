@@ -63,6 +63,10 @@ type (
 		params   []string
 		defaults []*expr // Nil where a parameter has none.
 		body     []statement
+		// extras has * and **, if the body reads varargs and kwargs.
+		extras []string
+		// takesCaller says that the body reads caller.
+		takesCaller bool
 	}
 )
 

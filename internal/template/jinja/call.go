@@ -95,6 +95,8 @@ func (s *state) call(name string, callee any, given arguments) any {
 		return callee
 	case Func:
 		return s.invoke(cmp.Or(name, "the function"), callee, nil, given)
+	case *undefined:
+		return s.onUndefined(callee)
 	case *macro:
 		return s.callMacro(callee, given)
 	case *Module:
@@ -131,7 +133,7 @@ func (s *state) invoke(name string, f Func, self any, given arguments) any {
 		}
 	}
 	c.Self = asValue(self)
-	if self == nil || changesOwner(name) {
+	if self == nil || s.pasting != nil || changesOwner(name) {
 		return s.weigh(f.Run(c))
 	}
 	return s.derived(s.weigh(f.Run(c)), given.hostReads, []any{self}, written.positional, written.keywords.values)
@@ -184,7 +186,7 @@ func (c *Call) Bool(i int) bool { return truth(c.Arg(i)) }
 
 // Text returns argument i, which must be a string.
 func (c *Call) Text(i int) string {
-	text, ok := plain(c.Arg(i)).(string)
+	text, ok := plain(c.required(c.Arg(i))).(string)
 	if !ok {
 		Failf("%s must be a string, not %s", c.describe(i), TypeName(c.Arg(i)))
 	}
@@ -221,7 +223,7 @@ func (c *Call) Str(value any) string { return c.str(value) }
 func (c *Call) describe(i int) string { return fmt.Sprintf("%s: %s", c.name, c.params[i]) }
 
 func (c *Call) selfText() string {
-	if !isText(c.Self) {
+	if !isText(c.Self) && !is[*undefined](c.Self) {
 		Failf("%s needs a string, not %s", c.name, TypeName(c.Self))
 	}
 	return c.str(c.Self)

@@ -81,6 +81,8 @@ func hashKey(key any) any {
 			return key
 		}
 		return typed
+	case *undefined:
+		return composite("undefined")
 	case Tuple:
 		return tupleKey(typed)
 	case interface{ Repr() string }:

@@ -13,6 +13,15 @@ func (s *state) eval(e *expr, in *scope) any { return s.defined(s.evalLoose(e, i
 
 func (s *state) defined(value any) any {
 	missing, ok := value.(*undefined)
+	if !ok || s.pasting != nil {
+		return value
+	}
+	return s.required(missing)
+}
+
+// required is defined, for where even Jinja's lenient undefined is an error.
+func (s *state) required(value any) any {
+	missing, ok := value.(*undefined)
 	if !ok {
 		return value
 	}
@@ -40,7 +49,7 @@ func (s *state) evalLoose(e *expr, in *scope) any {
 	reads := s.hostReads
 	switch e.kind {
 	case literalExpr:
-		if text, ok := e.value.(string); ok {
+		if text, ok := e.value.(string); ok && s.pasting == nil {
 			return literalText(text)
 		}
 		return e.value
@@ -192,6 +201,9 @@ func (s *state) filterOrTest(kind exprKind, name string) Func {
 
 // member gives owner.key or owner[key]. written, if set, names the owner.
 func (s *state) member(owner, key any, written *expr) any {
+	if is[*undefined](owner) && s.pasting != nil {
+		return s.onUndefined(owner)
+	}
 	key = plain(key)
 	if value, found := s.findMember(plain(owner), key); found {
 		return value
@@ -270,6 +282,10 @@ func (s *state) slice(value, from, to, step any) any {
 		items := sliceOf(value.Items, from, to, step)
 		s.reserveItems(len(items))
 		return &List{Items: items}
+	case Sequence:
+		return Tuple(sliceOf(value.Items(), from, to, step))
+	case *undefined:
+		return s.onUndefined(value)
 	}
 	panic(problem("cannot slice %s", TypeName(value)))
 }

@@ -41,6 +41,8 @@ func length(c *Call) any {
 		return int64(utf8.RuneCountInString(value))
 	case *Dict:
 		return int64(value.Len())
+	case *undefined:
+		return int64(0)
 	}
 	items, ok := sequence(c.Self)
 	if !ok {

@@ -16,12 +16,16 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pintail-data/pintail/dag"
 )
 
 // A Template is parsed source. It is safe for concurrent use.
 type Template struct {
 	source string
 	body   []statement
+	// at is where the source starts, for a template from ParseFile.
+	at dag.Position
 }
 
 // A Host supplies what the language does not have by itself.

@@ -63,7 +63,7 @@ func (w *jsonWriter) write(value any, depth int) {
 	switch value := plain(value).(type) {
 	case string:
 		w.writeString(value)
-	case *List, Tuple:
+	case *List, Tuple, Sequence:
 		items, _ := sequence(value)
 		w.writeEach("[", "]", items, depth, func(item any) { w.write(item, depth+1) })
 	case *Dict:

@@ -116,7 +116,7 @@ func (s *state) join(items []any, separator part) any {
 
 // safe makes text the author's. The values inside Markup stay values.
 func safe(c *Call) any {
-	if is[Markup](c.Self) {
+	if is[Markup](c.Self) || c.pasting != nil {
 		return c.Self
 	}
 	markup, _ := c.appendPart(Markup{}, part{c.Self, true})

@@ -14,6 +14,10 @@ func (s *state) binary(op string, a, b any) any {
 	switch {
 	case isOpaque(a) || isOpaque(b):
 		return Opaque{}
+	case is[*undefined](a):
+		return s.onUndefined(a)
+	case is[*undefined](b) && op != "%":
+		return s.onUndefined(b)
 	case isNumber(a) && isNumber(b):
 		return s.arithmetic(op, numeric(a), numeric(b))
 	case op == "%" && isText(a):
@@ -139,6 +143,11 @@ func (s *state) equalAt(depth int, a, b any) bool {
 			}
 		}
 		return true
+	case *undefined:
+		return is[*undefined](b)
+	case Sequence:
+		right, ok := sequence(b)
+		return ok && slices.EqualFunc(a.Items(), right, same)
 	case Func, Markup:
 		return false
 	}
@@ -156,6 +165,8 @@ func (s *state) compareAt(depth int, a, b any) int {
 	left, ok := sequence(a)
 	right, _ := sequence(b)
 	if !ok || TypeName(a) != TypeName(b) {
+		s.required(a)
+		s.required(b)
 		Failf("cannot compare %s with %s", TypeName(a), TypeName(b))
 	}
 	return slices.CompareFunc(left, right, func(a, b any) int {

@@ -9,6 +9,12 @@ import (
 type parser struct {
 	lexer
 	depth int
+	// file is nil unless the source may have the tags that ParseFile adds.
+	file *File
+	// loops counts the loops around the current tag, within its macro.
+	loops int
+	// macro is the innermost one around the current tag.
+	macro *macroStatement
 }
 
 func (p *parser) enter() { p.depth++; checkNesting(p.depth) }
@@ -29,6 +35,9 @@ func (p *parser) expect(text string) {
 }
 
 func (p *parser) expectEnd() {
+	if p.file != nil {
+		p.accept(":") // Jinja lets a block's tag end as a line of Python does.
+	}
 	if p.kind != endToken {
 		Failf("expected %s, found %.40q", p.closer, p.text)
 	}
@@ -99,7 +108,7 @@ func (p *parser) statement(closers []string) statement {
 	case "with":
 		return p.withStatement()
 	case "macro":
-		return p.macroStatement()
+		return p.macroStatement(p.name(), tag)
 	case "do":
 		return doStatement{p.tuple(p.expression)}
 	case "filter":
@@ -110,6 +119,9 @@ func (p *parser) statement(closers []string) statement {
 	case "raw":
 		p.expectEnd()
 		return textStatement{offset, p.readRaw()}
+	}
+	if p.file != nil {
+		return p.fileStatement(tag, offset)
 	}
 	p.start = offset
 	if slices.Contains([]string{"extends", "block", "include", "import", "from", "call", "autoescape"}, tag) {
@@ -146,7 +158,9 @@ func (p *parser) forStatement() statement {
 	}
 	p.expectEnd()
 	var closer string
-	if loop.body, closer = p.body("for", p.tagStart, "else", "endfor"); closer == "else" {
+	p.loops++
+	loop.body, closer = p.body("for", p.tagStart, "else", "endfor")
+	if p.loops--; closer == "else" {
 		loop.otherwise = p.block("for")
 	}
 	return loop
@@ -193,8 +207,21 @@ func (p *parser) withStatement() statement {
 	return with
 }
 
-func (p *parser) macroStatement() statement {
-	macro := &macroStatement{name: p.name()}
+func (p *parser) macroStatement(name, tag string) *macroStatement {
+	macro := &macroStatement{name: name}
+	p.parameters(macro)
+	p.macroBody(macro, tag)
+	return macro
+}
+
+func (p *parser) macroBody(macro *macroStatement, tag string) {
+	outer, loops := p.macro, p.loops
+	p.macro, p.loops = macro, 0
+	macro.body = p.block(tag)
+	p.macro, p.loops = outer, loops
+}
+
+func (p *parser) parameters(macro *macroStatement) {
 	p.expect("(")
 	p.commaList(")", func() {
 		macro.params = append(macro.params, p.name())
@@ -204,8 +231,6 @@ func (p *parser) macroStatement() statement {
 		}
 		macro.defaults = append(macro.defaults, fallback)
 	})
-	macro.body = p.block("macro")
-	return macro
 }
 
 func (p *parser) commaList(closer string, item func()) {

@@ -244,6 +244,9 @@ func (p *parser) word() *expr {
 	case "none", "None":
 		return literal(offset, nil)
 	}
+	if p.file != nil && p.macro != nil {
+		p.macro.noteName(name)
+	}
 	return p.node(nameExpr, offset, name)
 }
 

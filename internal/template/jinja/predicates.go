@@ -10,7 +10,10 @@ func tests() map[string]Func {
 		test.loose = true
 		return test
 	}
-	collection := func(value any) bool { return isText(value) || is[*List](value) || is[Tuple](value) || is[*Dict](value) }
+	collection := func(value any) bool {
+		_, isSequence := sequence(value)
+		return isSequence || isText(value) || is[*Dict](value) || is[*undefined](value)
+	}
 	all := map[string]Func{
 		"defined":     loosely(func(value any) bool { return !is[*undefined](value) }),
 		"undefined":   loosely(is[*undefined]),
@@ -22,7 +25,7 @@ func tests() map[string]Func {
 		"float":       on(is[float64]),
 		"number":      on(isNumber),
 		"string":      on(isText),
-		"mapping":     on(is[*Dict]),
+		"mapping":     on(func(value any) bool { return is[*Dict](value) || is[interface{ IsMapping() }](value) }),
 		"sequence":    on(collection),
 		"iterable":    on(collection),
 		"callable":    on(func(value any) bool { return is[Func](value) || is[*macro](value) }),

@@ -19,6 +19,8 @@ func (s *state) str(value any) string {
 		text = value
 	case literalText:
 		text = string(value)
+	case *undefined:
+		s.defined(value)
 	case *apd.Decimal:
 		text = value.Text('f')
 	case *big.Int:
@@ -43,6 +45,8 @@ func (s *state) appendRepr(out []byte, value any, depth int) []byte {
 	switch value := plain(value).(type) {
 	case *List:
 		return append(s.appendItems(append(out, '['), value.Items, depth), ']')
+	case Sequence:
+		return s.appendRepr(out, Tuple(value.Items()), depth+1)
 	case Tuple:
 		if out = s.appendItems(append(out, '('), value, depth); len(value) == 1 {
 			out = append(out, ',')
@@ -97,6 +101,8 @@ func (s *state) scalarRepr(value any) string {
 		return quote(value)
 	case Opaque:
 		return "unknown"
+	case *undefined:
+		return "Undefined"
 	case interface{ Repr() string }:
 		return value.Repr()
 	case fmt.Stringer:

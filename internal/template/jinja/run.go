@@ -17,6 +17,10 @@ type state struct {
 	written   int
 	// hostReads counts the look-ups of the host's names.
 	hostReads int
+	// pasting is nil unless the template runs under Do.
+	pasting *pasting
+	// jump is the break or continue that is leaving a loop's body.
+	jump jumpStatement
 }
 
 type library struct {
@@ -79,18 +83,27 @@ func (s *state) missing(explain func() string) *undefined {
 func (s *state) run(body []statement, in *scope) {
 	for _, statement := range body {
 		s.spend(1)
-		statement.run(s, in)
+		if statement.run(s, in); s.jump != "" {
+			return
+		}
 	}
 }
 
 func (s *state) write(p part) {
 	var size int
+	if s.pasting != nil {
+		s.paste(p)
+		return
+	}
 	s.output, size = s.appendPart(s.output, p)
 	s.written += size
 	checkTextSize(s.written)
 }
 
-func (s *state) capture(body []statement, in *scope) Markup {
+func (s *state) capture(body []statement, in *scope) any {
+	if s.pasting != nil {
+		return s.captureText(body, in, nil)
+	}
 	output, written := s.output, s.written
 	s.output, s.written = Markup{}, 0
 	s.run(body, in)
@@ -109,8 +122,11 @@ func (p printStatement) run(s *state, in *scope) {
 	if missing, ok := value.(*undefined); ok && missing.blank {
 		return
 	}
+	if s.pasting != nil {
+		s.offset = p.value.offset
+	}
 	s.write(part{value: s.defined(value)})
-	if !is[Markup](value) && s.output[len(s.output)-1].Literal != nil {
+	if s.pasting == nil && !is[Markup](value) && s.output[len(s.output)-1].Literal != nil {
 		literal := s.output[len(s.output)-1].Literal
 		literal.Offset, literal.Optional = p.value.offset, p.value.optionalText(s.output[len(s.output)-1].Text)
 		if p.value.kind == nameExpr {
@@ -187,6 +203,10 @@ func (f *forStatement) run(s *state, in *scope) {
 		inner.set("loop", current)
 		s.assign(f.target, item, inner)
 		s.run(f.body, inner)
+		jump := s.jump
+		if s.jump = ""; jump == "break" {
+			return
+		}
 	}
 }
 
@@ -241,18 +261,45 @@ func (l *loop) Attr(name string) (any, bool) {
 type macro struct {
 	*macroStatement
 	home *scope
+	// template is the one that defines it, under Do.
+	template *Template
 }
 
-func (m *macroStatement) run(_ *state, in *scope) { in.set(m.name, &macro{m, in}) }
+func (m *macroStatement) run(s *state, in *scope) { in.set(m.name, s.define(m, in)) }
 
-func (s *state) callMacro(m *macro, given arguments) Markup {
+func (s *state) define(m *macroStatement, in *scope) *macro {
+	defined := &macro{macroStatement: m, home: in}
+	if s.pasting != nil {
+		defined.template = s.pasting.template
+	}
+	return defined
+}
+
+func (s *state) callMacro(m *macro, given arguments) any {
 	if s.callDepth++; s.callDepth > maxCallDepth {
 		Failf("macros call each other more than %d deep", maxCallDepth)
 	}
 	defer func() { s.callDepth-- }()
 	s.spend(len(m.params))
 	in := &scope{parent: m.home}
-	for i, value := range s.bind(m.name, m.params, given).args {
+	if caller, found := given.keywords.Get("caller"); found && m.takesCaller {
+		given.keywords.remove("caller")
+		in.set("caller", caller)
+	}
+	call := s.bind(m.name, append(slices.Clip(m.params), m.extras...), given)
+	if m.extras != nil {
+		in.set("varargs", Tuple(call.Rest))
+		in.set("kwargs", &call.Keywords)
+	}
+	if s.pasting != nil {
+		return s.runMacro(m, call.args, in)
+	}
+	s.setParameters(m, call.args, in)
+	return s.capture(m.body, in)
+}
+
+func (s *state) setParameters(m *macro, args []any, in *scope) {
+	for i, value := range args {
 		switch name := m.params[i]; {
 		case !is[absent](value):
 			in.set(name, value)
@@ -262,5 +309,4 @@ func (s *state) callMacro(m *macro, given arguments) Markup {
 			in.set(name, s.missing(func() string { return m.name + " needs the argument " + quote(name) }))
 		}
 	}
-	return s.capture(m.body, in)
 }

@@ -39,9 +39,16 @@ type Opaque struct{}
 //	Repr() string               // how it prints inside a list
 //	Truth() bool                // true by default
 //	FormatSpec(string) string   // for str.format
+//	IsMapping()                 // to pass the test of that name
 type Object interface {
 	TypeName() string
 	Attr(name string) (any, bool)
+}
+
+// A Sequence is an Object that can be looped over, measured and indexed.
+type Sequence interface {
+	Object
+	Items() []any
 }
 
 // An Operand is an Object that takes part in arithmetic.
@@ -135,8 +142,10 @@ func TypeName(value any) string {
 
 func truth(value any) bool {
 	switch value := plain(value).(type) {
-	case nil:
+	case nil, *undefined:
 		return false
+	case Sequence:
+		return len(value.Items()) > 0
 	case bool:
 		return value
 	case string:
@@ -166,6 +175,8 @@ func sequence(value any) ([]any, bool) {
 		return value.Items, true
 	case Tuple:
 		return value, true
+	case Sequence:
+		return value.Items(), true
 	}
 	return nil, false
 }
@@ -178,6 +189,9 @@ func (s *state) items(value any) []any {
 		items = value.Items
 	case Tuple:
 		items = value
+	case Sequence:
+		items = value.Items()
+	case *undefined:
 	case *Dict:
 		items = value.keys
 	case Opaque:

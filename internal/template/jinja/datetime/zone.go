@@ -16,8 +16,13 @@ func (Zone) TypeName() string { return "timezone" }
 
 func (z Zone) String() string { return z.Location.String() }
 
-// Attr gives the zone's name.
-func (z Zone) Attr(name string) (any, bool) { return z.String(), name == "name" || name == "key" }
+// Attr gives the zone's name, or pytz's method localize.
+func (z Zone) Attr(name string) (any, bool) {
+	if name == "localize" {
+		return jinja.Func{Params: "dt", Run: z.localize}, true
+	}
+	return z.String(), name == "name" || name == "key" || name == "zone"
+}
 
 // costlyCall is the charge, in steps, for loading a zone or for parsing or formatting.
 const costlyCall = 25
