@@ -25,7 +25,7 @@ func checkCoverage() error {
 			problems = append(problems, fmt.Errorf("the operator %s has no case", key))
 		}
 	}
-	lines := slices.Concat(commandCases, postgresCommandCases, commandsTimedElsewhere)
+	lines := slices.Concat(commandCases, postgresCommandCases, commandsTimedElsewhere, dbtCommands)
 	var walk func(*cobra.Command)
 	walk = func(parent *cobra.Command) {
 		for _, c := range parent.Commands() {

@@ -63,7 +63,8 @@ func TestManualShowsOnlyValidDAGs(t *testing.T) {
 				if err := validateYAML(t, schema, text); err != nil {
 					t.Error(err)
 				}
-				check := harness.NewProject(t, "dags/shown.yaml", text, "include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py")).Start("check", "--json")
+				check := harness.NewProject(t, "dags/shown.yaml", text, "warehouse/dbt_project.yml", "name: shop", "warehouse/models/customers.sql", "{{ config(tags='nightly') }} select 1 as id",
+					"include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py")).Start("check", "--json")
 				_ = check.Wait() // An excerpt may read a table that its reader is taken to have.
 				for _, problem := range harness.Decode[[]struct{ Problems []struct{ Message string } }](check)[0].Problems {
 					if !strings.HasPrefix(problem.Message, "Catalog Error: Table with name") {
@@ -171,6 +172,7 @@ var exampleTests = map[string]string{
 	"company/dags/company.yaml":         "TestTheCompanyExample",
 	"ducks/dags/ducks.yaml":             "TestScripts",
 	"frames/dags/ducks.yaml":            "TestPythonExample",
+	"dbt/dags/library.yaml":             "TestTheExampleIsAGroupOfItsDAG",
 	"frames/dags/garden.yaml":           "TestPythonExample",
 	"go/excel/dags/pond.yaml":           "TestAProgramInAModuleOfItsOwn",
 	"go/excel/main.go":                  "TestAProgramInAModuleOfItsOwn",

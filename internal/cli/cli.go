@@ -120,7 +120,7 @@ func (s *session) rootCommand() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	add("Pipelines:", s.initCommand(), s.runCommand(), s.checkCommand(), s.lineageCommand(), s.renderCommand(), s.nextCommand(), s.schemaCommand())
+	add("Pipelines:", s.initCommand(), s.runCommand(), s.checkCommand(), s.lineageCommand(), s.renderCommand(), s.nextCommand(), s.schemaCommand(), s.dbtCommand())
 	add("Server:", append([]*cobra.Command{s.serveCommand(), s.workerCommand(), s.workersCommand()}, s.controlCommands()...)...)
 	add("History:", s.runsCommand(), s.logsCommand(), s.retryCommand(), s.cancelCommand())
 	add("Data:", s.queryCommand(), s.diffCommand(), s.databasesCommand(), s.fsCommand(), s.syncCommand())

@@ -48,7 +48,8 @@ type File struct {
 	Name, Text string
 	// Read gives the text of another file of the project. The server parses the
 	// definition again when a file that was asked for changes or appears. A name
-	// that ends in a slash gives the names of that folder's files, one on each line.
+	// that ends in a slash gives the names in that folder, one on each line. Those
+	// of folders end in a slash too.
 	Read func(name string) (string, error)
 }
 

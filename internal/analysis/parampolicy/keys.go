@@ -20,6 +20,7 @@ const (
 	aSetting    = "any setting"
 	aTable      = "any table"
 	someCode    = "the code that runs"
+	aPasted     = "any SQL, as dbt pastes a var into its queries (" + harmlessRule + "),"
 	anArgument  = "what a program is given"
 )
 
@@ -38,6 +39,8 @@ func (t *task) hazardIn(s slot) *hazard {
 		return cmp.Or(pasted, t.hazardInURL(s.Segments))
 	case s.Key == "env" && !t.isScriptVariable(s.Inner):
 		return firstHazard(inputs, aSetting, isText)
+	case s.Key == "vars" && t.Operator == "dbt":
+		return firstHazard(inputs, aPasted, func(in input) bool { return isText(in) && !in.isHarmless })
 	case s.Key == "output_table":
 		if before, inputs := t.start(s.Segments); before == "" {
 			return firstHazard(inputs, aTable, anyInput)

@@ -19,6 +19,7 @@ import (
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/frontend"
 	"github.com/pintail-data/pintail/internal/frontend/airflow"
+	"github.com/pintail-data/pintail/internal/frontend/dbt"
 	"github.com/pintail-data/pintail/internal/frontend/godag"
 	"github.com/pintail-data/pintail/internal/frontend/yaml"
 	"github.com/pintail-data/pintail/internal/lib/process"
@@ -86,7 +87,7 @@ func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {
 	// Parts that need the store, which opens on first use, get it through w.
 	w := &Workspace{Project: p, Masker: &secret.Masker{}, testers: parts.Testers, restartable: parts.Restartable, databaseURL: p.Getenv(store.URLVariable)}
 	python := &airflow.Runtime{Project: p, Host: w}
-	operators, err := registry.New(append(slices.Clip(parts.Operators), &airflow.Operator{Runtime: python})...)
+	operators, err := registry.New(append(slices.Clip(parts.Operators), &airflow.Operator{Runtime: python}, &dbt.Operator{})...)
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +98,9 @@ func Open(dir string, env project.Env, parts Parts) (*Workspace, error) {
 		environment = w.connectEnvironment(secrets)
 	}
 	w.Connections.State.Vault = vault{w}
-	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName)}
+	files := yaml.Frontend{Catalog: operators.Without(airflow.OperatorName).Without(dbt.OperatorName)}
 	w.Loader = load.Loader{Dir: w.Dir, Builtin: parts.DAGs.IDs(), Frontends: []frontend.Frontend{
-		godag.Frontend{YAML: files, Sources: parts.DAGs}, airflow.NewParser(python, w.Project, w.Connections), files,
+		godag.Frontend{YAML: files, Sources: parts.DAGs}, airflow.NewParser(python, w.Project, w.Connections), dbt.Frontend{}, files,
 	}}
 	w.Files = storage.NewClient(w.Connections)
 	w.Databases = db.NewManager(w.Connections, parts.Drivers(w))

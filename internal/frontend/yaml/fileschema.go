@@ -50,6 +50,14 @@ func defineTasks(operators *registry.Registry, definitions *dag.Object) {
 	offered, needed := keyed("tasks", definition("task-group/properties/tasks")), &dag.Object{}
 	choices := []any{keyed("required", []any{"tasks"})}
 	cases := []any{keyed("if", choices[0], "then", definition("task-group"))}
+	project := ownKeys[keysOfDBT](templated)
+	for name := range common.All() {
+		project.Set(name, definition("every-task/properties/"+name))
+	}
+	definitions.Set("dbt-group", keyed("properties", project, "additionalProperties", false))
+	offered.Set("dbt", definition("dbt-group/properties/dbt"))
+	choices = append(choices, keyed("required", []any{"dbt"}))
+	cases = append(cases, keyed("if", choices[1], "then", definition("dbt-group")))
 	inheritable := &dag.Object{}
 	for _, kind := range operators.Kinds() {
 		keys := templated.Properties(kind.Keys)

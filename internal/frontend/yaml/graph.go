@@ -108,6 +108,9 @@ func (b *builder) connect() {
 // resolve finds what a mention names, and reports whether that makes a dependency.
 func (b *builder) resolve(m *mention) bool {
 	id, found := model.ResolveName(m.from.id, m.name, func(id string) bool { return b.vertices[id] != nil })
+	if m.to != nil { // It was found by what it writes, and not by a name.
+		id, found = m.to.id, true
+	}
 	if !found {
 		b.Report(m.at, "%s: there is no task %q%s", m.by, m.name, b.Hint(m.name, b.ids))
 		return false

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/internal/frontend"
+	"github.com/pintail-data/pintail/internal/frontend/dbt"
 	"github.com/pintail-data/pintail/internal/lib/yamldoc"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/project/registry"
@@ -38,6 +39,7 @@ func (b *builder) readTasks(root *yamldoc.Node) {
 	b.vertices = make(map[string]*vertex, count)
 	b.dag.Tasks = make([]*model.Task, 0, count)
 	b.readMembers(root, scope{group: &vertex{isGroup: true}, base: defaultTask()})
+	b.followSources()
 	b.connect()
 }
 
@@ -67,6 +69,8 @@ func (b *builder) readMembers(owner *yamldoc.Node, s scope) {
 	for _, entry := range tasks.Value.Entries {
 		switch v := b.declare(entry, &s); {
 		case v == nil:
+		case entry.Value.Get(dbt.OperatorName) != nil:
+			b.readDBT(v, entry.Value, s)
 		case v.isGroup:
 			b.readGroup(v, entry.Value, s)
 		default:
@@ -88,7 +92,7 @@ func (b *builder) declare(entry yamldoc.Entry, s *scope) *vertex {
 		b.Report(entry.At, "the id %q is already in use", id)
 		return nil
 	}
-	v := &vertex{id: id, parent: s.group, depth: s.group.depth + 1, isGroup: entry.Value.Get("tasks") != nil}
+	v := &vertex{id: id, parent: s.group, depth: s.group.depth + 1, isGroup: entry.Value.Get("tasks") != nil || entry.Value.Get(dbt.OperatorName) != nil}
 	b.vertices[id], b.ids = v, append(b.ids, id)
 	return v
 }

@@ -115,6 +115,8 @@ type builder struct {
 	scripts map[string]setting
 	// macros is nil until a template needs it.
 	macros *render.Library
+	// readers are the tasks of dbt projects.
+	readers []reader
 	// intervalStart and intervalEnd are uses of the two ends of the data interval.
 	intervalStart, intervalEnd dag.Position
 }

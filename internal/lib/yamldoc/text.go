@@ -43,9 +43,15 @@ func listFiles(folder string) (string, error) {
 	entries, err := os.ReadDir(folder)
 	var names []string
 	for _, entry := range entries {
-		if !entry.IsDir() {
-			names = append(names, entry.Name())
+		name, isFolder := entry.Name(), entry.IsDir()
+		if entry.Type() == os.ModeSymlink {
+			target, err := os.Stat(folder + name)
+			isFolder = err == nil && target.IsDir()
 		}
+		if isFolder {
+			name += "/"
+		}
+		names = append(names, name)
 	}
 	return strings.Join(names, "\n"), err
 }

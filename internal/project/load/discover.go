@@ -86,6 +86,12 @@ func List(dir string, except ...string) Listing {
 		if err != nil {
 			listing.Unreadable[folders[0]] = err
 		}
+		// The YAML in a dbt project is dbt's. The project is a DAG itself only if there is no other place to look.
+		if i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "dbt_project.yml" }); i >= 0 {
+			if entries = entries[i : i+1]; folders[0] != dir {
+				continue
+			}
+		}
 		rules := rulesIn[filepath.Dir(folders[0])]
 		if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == IgnoreFile }) {
 			rules = rules.within(dir, folders[0])

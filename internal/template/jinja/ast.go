@@ -60,6 +60,7 @@ type (
 	}
 	macroStatement struct {
 		name     string
+		offset   int
 		params   []string
 		defaults []*expr // Nil where a parameter has none.
 		body     []statement

@@ -43,7 +43,7 @@ func (p *parser) parseFile() (err error) {
 	t.body, _ = p.body("", 0)
 	for _, statement := range t.body {
 		if m, ok := statement.(*macroStatement); ok {
-			p.file.Blocks = append(p.file.Blocks, Block{Tag: "macro", Name: m.name, At: t.at, Macro: &macro{macroStatement: m, template: t}})
+			p.file.Blocks = append(p.file.Blocks, Block{Tag: "macro", Name: m.name, At: t.position(m.offset), Macro: &macro{macroStatement: m, template: t}})
 		}
 	}
 	return nil

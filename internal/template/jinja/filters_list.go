@@ -116,13 +116,21 @@ func (c *Call) forward(kind exprKind, args []any, item any) any {
 	return c.invoke(name, c.filterOrTest(kind, name), item, arguments{positional: args[1:], keywords: c.Keywords, hostReads: c.given.hostReads})
 }
 
+// itemsOrNone gives the subject's items. By Jinja's default, map and select take None as empty.
+func (c *Call) itemsOrNone() []any {
+	if c.Self == nil && c.pasting != nil {
+		return nil
+	}
+	return c.items(c.Self)
+}
+
 func mapFilter(c *Call) any {
 	path, byAttribute := c.Keywords.Get("attribute")
 	fallback, _ := c.Keywords.Get("default")
 	if len(c.Rest) == 0 && !byAttribute {
 		Failf("map needs the name of a filter, or attribute=")
 	}
-	return mapItems(c.items(c.Self), func(item any) any {
+	return mapItems(c.itemsOrNone(), func(item any) any {
 		if len(c.Rest) == 0 {
 			return c.defined(c.attribute(item, path, fallback))
 		}
@@ -136,7 +144,7 @@ func selector(byAttribute, keep bool) Func {
 		params = "attribute " + params
 	}
 	return Func{Params: params, Run: func(c *Call) any {
-		return &List{Items: slices.DeleteFunc(slices.Clone(c.items(c.Self)), func(item any) bool {
+		return &List{Items: slices.DeleteFunc(slices.Clone(c.itemsOrNone()), func(item any) bool {
 			if item = c.attribute(item, c.Arg(0), nil); len(c.Rest) > 0 {
 				item = c.forward(testExpr, c.Rest, item)
 			}

@@ -208,7 +208,7 @@ func (p *parser) withStatement() statement {
 }
 
 func (p *parser) macroStatement(name, tag string) *macroStatement {
-	macro := &macroStatement{name: name}
+	macro := &macroStatement{name: name, offset: p.tagStart}
 	p.parameters(macro)
 	p.macroBody(macro, tag)
 	return macro

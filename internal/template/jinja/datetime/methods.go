@@ -76,7 +76,7 @@ func (m Moment) replace(c *jinja.Call) any {
 	case c.Arg(tzinfo) == nil:
 		return Moment{kind: naive}.at(wall)
 	}
-	return m.in(zoneArg(c, tzinfo)).atWall(wall)
+	return m.atWall(wall).in(zoneArg(c, tzinfo)).atWall(wall)
 }
 
 func (m Moment) inZone(c *jinja.Call) any {

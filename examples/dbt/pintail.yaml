@@ -1,0 +1,1 @@
+# The project needs no settings. This file marks its folder.

@@ -1,0 +1,5 @@
+name: library
+
+models:
+  library:
+    +materialized: table
