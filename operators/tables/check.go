@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"errors"
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
@@ -16,7 +17,12 @@ type Check struct {
 }
 
 // Validate refuses checks that could not fail.
-func (c *Check) Validate() error { return c.Checks.Validate() }
+func (c *Check) Validate() error {
+	if err := c.Checks.Validate(); err != nil || c.Checks == nil || len(c.Checks.shape().Checks) > 0 {
+		return err
+	}
+	return errors.New("checks has only descriptions, and those belong on the task that writes the table")
+}
 
 // Run returns each check's outcome.
 func (c *Check) Run(ctx context.Context, task *operator.Task) (any, error) {

@@ -114,12 +114,12 @@ func TestHistoryRefusesWhatWouldSpoilIt(t *testing.T) {
 
 func TestHistoryComparesNestedValuesAndGainsColumns(t *testing.T) {
 	onEachDatabase(t, func(w warehouse) {
-		history := tables.Output{OutputTable: "h", IfExists: "history", Key: []string{"id"}, Dedupe: "n"}
+		history := tables.Output{OutputTable: "h", IfExists: "history", Key: []string{"id", "n"}, Dedupe: "n"}
 		for i, step := range []struct {
 			records string
 			rows    int64
 		}{
-			{`{"id":1,"n":1,"o":{"a":[1]}}`, 1}, {`{"id":1,"n":1,"o":{"a":[1]}}` + "\n" + `{"id":1,"n":0}`, 1},
+			{`{"id":1,"n":1,"o":{"a":[1]}}`, 1}, {`{"id":1,"n":1}` + "\n" + `{"id":1,"n":1,"o":{"a":[1]}}`, 1},
 			{`{"id":1,"n":1,"o":{"a":[2]}}`, 2}, {`{"id":1,"n":1,"o":{"a":[2]},"more":true}`, 3},
 		} {
 			if table, err := w.write(history, step.records); err != nil || table.Rows != step.rows {

@@ -110,7 +110,9 @@ func (r revision) sameRow() string {
 
 // apply first undoes what an earlier write of the same time got wrong, so that no version is left without a duration.
 func (r revision) apply(ctx context.Context) (err error) {
-	noCurrent := fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s AS new_rows WHERE new_rows.valid_to IS NULL AND %s)", r.table, sameKey(r.key))
+	// With no index on the table, SQLite would take quadratic time over NOT EXISTS.
+	noCurrent := fmt.Sprintf("(%s) IN (SELECT %[1]s FROM %s WHERE valid_to = %s EXCEPT SELECT %[1]s FROM %[2]s WHERE valid_to IS NULL)",
+		forNames(r.key, "%s", ", "), r.table, r.at)
 	err = r.execEach(ctx,
 		fmt.Sprintf("DELETE FROM %s AS old_rows WHERE valid_from = %s AND NOT %s", r.table, r.at, r.isKept),
 		fmt.Sprintf("UPDATE %s AS old_rows SET valid_to = NULL WHERE valid_to = %s AND %s AND %s", r.table, r.at, r.isKept, noCurrent))
