@@ -69,8 +69,7 @@ func (m *Manager) QueryAsReader(ctx context.Context, query QueryRequest, sink da
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, ReaderTimeout, fmt.Errorf("a reader's query may take %s at most", ReaderTimeout))
 	defer stop()
-	named, _ := ctx.Value(readerKey{}).(string)
-	query.Reader = cmp.Or(query.Reader, named, "a reader's query")
+	query.Reader = query.reader(ctx)
 	remote, err := m.Remote(ctx, query.ConnID)
 	if reader, isRemote := remote.(RemoteReader); isRemote {
 		return reader.QueryAsReader(ctx, query, sink)
@@ -79,16 +78,18 @@ func (m *Manager) QueryAsReader(ctx context.Context, query QueryRequest, sink da
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	conn, err := m.OpenReader(ctx, Request{ConnID: query.ConnID, Reader: query.Reader, Cancel: cancel})
-	if err != nil {
-		return err
-	}
-	defer conn.Close() // It has written nothing.
-	if err := new(readgate.Catalog).Verify(ctx, conn, checked); err != nil {
-		return err
-	}
-	if err := conn.Run(ctx, query.SQL, nil, sink); err != nil && !errors.Is(err, ErrEnoughRows) {
-		return cmp.Or(context.Cause(ctx), readgate.Hide(err))
-	}
-	return nil
+	return relayRows(ctx, sink, func(ctx context.Context, sink database.RowSink) error {
+		conn, err := m.OpenReader(ctx, Request{ConnID: query.ConnID, Reader: query.Reader, Cancel: cancel})
+		if err != nil {
+			return err
+		}
+		defer conn.Close() // It has written nothing.
+		if err := new(readgate.Catalog).Verify(ctx, conn, checked); err != nil {
+			return err
+		}
+		if err := conn.Run(ctx, query.SQL, nil, sink); err != nil {
+			return cmp.Or(context.Cause(ctx), readgate.Hide(err))
+		}
+		return nil
+	})
 }

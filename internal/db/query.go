@@ -36,11 +36,15 @@ func WithReader(ctx context.Context, reader string) context.Context {
 	return context.WithValue(ctx, readerKey{}, reader)
 }
 
+func (q QueryRequest) reader(ctx context.Context) string {
+	named, _ := ctx.Value(readerKey{}).(string)
+	return cmp.Or(q.Reader, named, "a person's query")
+}
+
 // Query runs a script where its database is, and gives its last statement's rows
 // to sink. An error ends with its line and column, where those are known.
 func (m *Manager) Query(ctx context.Context, query QueryRequest, sink database.RowSink) error {
-	named, _ := ctx.Value(readerKey{}).(string)
-	query.Reader = cmp.Or(query.Reader, named, "a person's query")
+	query.Reader = query.reader(ctx)
 	request := Request{ConnID: query.ConnID, Notify: query.Notify}
 	if remote, err := m.remote(ctx, request); err != nil {
 		return err

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -60,6 +61,13 @@ func motherDuckTarget(named, token string, overrides url.Values) (target, error)
 	parameters.Del("token")
 	parameters.Set("motherduck_token", token)
 	return target{path: "md:" + name + "?" + parameters.Encode(), location: "md:" + name, token: token}, nil
+}
+
+// motherDuckKey stands for a file's path in the pool. Sessions with the same one
+// share an instance, and others have no need to wait for them. It shows no token.
+func (c *config) motherDuckKey() string {
+	sum := sha256.Sum256([]byte(c.path + "\x00" + c.signature()))
+	return fmt.Sprintf("%s (%x)", c.location, sum[:12])
 }
 
 // withoutToken takes the token out of an error.

@@ -1,6 +1,11 @@
 package duckdb
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/pintail-data/pintail/database"
+)
 
 // A database in memory stands in for MotherDuck, with and without saas_mode's lock.
 func TestMotherDuckSetsItsTimeZoneForEachSession(t *testing.T) {
@@ -25,5 +30,34 @@ func TestMotherDuckSetsItsTimeZoneForEachSession(t *testing.T) {
 		if zone, err := session.value(t.Context(), "SELECT current_setting('TimeZone')"); err != nil || locked == "false" && zone != "Asia/Tokyo" {
 			t.Errorf("the time zone is %v, %v", zone, err)
 		}
+	}
+}
+
+func TestMotherDuckSessionsShareAnInstance(t *testing.T) {
+	d := NewDriver(Options{Home: t.TempDir()})
+	defer func() { _ = d.Close() }()
+	c := &config{
+		target:  target{path: "md:shop?motherduck_token=t0k", location: "md:shop"},
+		options: map[string]string{"enable_external_access": "false", "autoinstall_known_extensions": "false"},
+	}
+	other := &config{target: target{path: "md:shop?motherduck_token=other", location: "md:shop"}, options: c.options}
+	if key := c.motherDuckKey(); key == other.motherDuckKey() || strings.Contains(key, "t0k") {
+		t.Errorf("the key is %s", key)
+	}
+	first, err := d.pool.acquire(t.Context(), &request{
+		paths: []string{c.motherDuckKey()}, signature: c.signature(),
+		open: func(func(string)) (*instance, error) { return start("", nil) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.pool.release(first, nil, false)
+	// To open one of its own would fail, as there is no MotherDuck here.
+	second, err := (&source{driver: d, config: c}).Connect(t.Context(), database.Access{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := second.Close(); err != nil {
+		t.Error(err)
 	}
 }

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/storage"
 )
 
@@ -29,7 +31,7 @@ func (s *source) Location() string { return s.config.location }
 
 func (s *source) Isolates(statements []sqltext.Tokens) bool {
 	return len(s.met) > 0 || slices.ContainsFunc(statements, func(tokens sqltext.Tokens) bool {
-		return len(filesOpenedBy(tokens)) > 0 || s.config.isFile && changesInstance(tokens)
+		return len(filesOpenedBy(tokens)) > 0 || s.config.location != database.InMemory && changesInstance(tokens)
 	})
 }
 
@@ -52,11 +54,15 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 	}
 	files := s.databaseFiles(access.Isolated)
 	reader := newReader(access)
+	paths := slices.Sorted(maps.Keys(files))
+	if len(paths) == 0 && access.Isolated == nil && isMotherDuck(s.config.path) {
+		paths = []string{s.config.motherDuckKey()}
+	}
 	lease, err := s.driver.pool.acquire(ctx, &request{
 		reader:    reader,
-		paths:     slices.Sorted(maps.Keys(files)),
+		paths:     paths,
 		signature: s.config.signature(),
-		private:   access.Isolated != nil || !s.config.isFile,
+		private:   access.Isolated != nil || s.config.location == database.InMemory,
 		inspect:   access.Inspect,
 		readOnly:  !slices.Contains(slices.Collect(maps.Values(files)), true),
 		notify:    withoutRepeats(access.Notify),
@@ -72,7 +78,14 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		s.driver.pool.release(lease, reader, true)
 		return nil, err
 	}
-	return &conn{link: link, source: s, lease: lease, reader: reader, notify: withoutRepeats(access.Notify)}, nil
+	made := &conn{link: link, source: s, lease: lease, reader: reader, notify: withoutRepeats(access.Notify)}
+	if lease.signature != s.config.signature() { // It has joined tasks that have settings of their own.
+		zone, _ := s.config.settings.Get("timezone")
+		if err := link.exec(ctx, sqlbuild.Format("SET SESSION TimeZone = {}", cmp.Or(zone, any("UTC"))).String()); err != nil {
+			return nil, errors.Join(err, made.Close())
+		}
+	}
+	return made, nil
 }
 
 func (s *source) open(ctx context.Context) (*instance, error) {

@@ -187,3 +187,18 @@ func TestATurnIsNotQueuedBehindWhatWaitsForItsHolder(t *testing.T) {
 	endX()
 	f.ok(<-ended)
 }
+
+func TestAReaderKeepsItsTimeZoneBesideATaskWithAnother(t *testing.T) {
+	f := setUp(t)
+	settings := new(dag.Object).Set("settings", new(dag.Object).Set("TimeZone", "Asia/Tokyo"))
+	for _, c := range []struct {
+		request db.Request
+		want    string
+	}{{db.Request{ConnID: "a", HookParams: settings}, "Asia/Tokyo"}, {db.Request{ConnID: "a", Reader: "ann"}, "UTC"}} {
+		session := f.open(c.request)
+		defer func() { f.ok(session.Close()) }()
+		if rows, err := session.Query(t.Context(), sqlbuild.Text("SELECT current_setting('TimeZone')")); err != nil || rows.Values[0][0] != c.want {
+			t.Errorf("got %v, %v, want %s", rows, err, c.want)
+		}
+	}
+}
