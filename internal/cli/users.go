@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,11 +44,15 @@ func (s *session) listUsers(ctx context.Context, stored *store.Store, _ []string
 	if err != nil {
 		return err
 	}
+	columns := []string{"username", "role", "source"}
+	if slices.ContainsFunc(users, func(user store.User) bool { return len(user.Reads) > 0 }) {
+		columns = append(columns, "read")
+	}
 	rows := make([][]any, len(users))
 	for i, user := range users {
-		rows[i] = []any{user.Name, user.Role, user.Source(), readsOf(user)}
+		rows[i] = []any{user.Name, user.Role, user.Source(), readsOf(user)}[:len(columns)]
 	}
-	s.list("users", []string{"username", "role", "source", "read"}, rows)
+	s.list("users", columns, rows)
 	return nil
 }
 

@@ -31,6 +31,9 @@ type csvText struct {
 
 // toCSV takes the rows that the caller has already, so that no statement runs a second time.
 func (x *server) toCSV(ctx context.Context, in *struct{ Body csvBody }) (*route.Reply[csvText], error) {
+	if err := x.mayQuery(ctx); err != nil {
+		return nil, err
+	}
 	columns, rows := make([]dag.Column, len(in.Body.Columns)), make([][]*string, len(in.Body.Rows))
 	for i, c := range in.Body.Columns {
 		columns[i] = dag.Column{Name: c.Name, Type: c.Type}

@@ -68,7 +68,7 @@ func Register(r *route.Router, w *workspace.Workspace, s *scheduler.Scheduler, s
 	add(r, at(route.Operator, "PUT", backfill+"/resume", "Resume a cancelled backfill"), x.resumeBackfill)
 	add(r, at(route.Operator, "POST", root+"/backfills/dry_run", "List the dates of a backfill"), x.planBackfill)
 
-	// These two also need the role admin, or the right to read the connection.
+	// These also need the role admin, or the right to read the connection.
 	route.Add(r, at(route.Viewer, "POST", root+"/query", "Run SQL"), x.query)
 	add(r, at(route.Viewer, "GET", root+"/query/tables", "List a connection's tables"), x.listTables)
 	route.Add(r, at(route.Viewer, "POST", root+"/query/csv", "Turn rows into CSV for a spreadsheet"), x.toCSV)

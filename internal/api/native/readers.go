@@ -27,6 +27,15 @@ func (x *server) asReader(ctx context.Context, connID string) (bool, error) {
 	return true, err
 }
 
+// mayQuery refuses a caller who may read no connection at all.
+func (x *server) mayQuery(ctx context.Context) error {
+	user, err := x.scheduler.Store.User(ctx, route.User(ctx).Name)
+	if err == nil && auth.Role(user.Role) != auth.Admin && len(user.Reads) == 0 {
+		err = route.Errorf(http.StatusForbidden, "this needs the role admin, or the right to read a connection")
+	}
+	return err
+}
+
 func (x *server) listTables(ctx context.Context, in *wire.TableFilter) (*wire.TableList, error) {
 	isReader, err := x.asReader(ctx, in.ConnID)
 	if err != nil {
