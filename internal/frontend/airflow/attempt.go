@@ -89,7 +89,7 @@ func (a *attempt) run(ctx context.Context) (any, error) {
 	case a.final.Type == "RescheduleTask":
 		a.progress.Reschedules++
 		a.progress.Deferral = nil
-		return nil, a.wait(ctx, time.Until(a.final.RescheduleDate))
+		return nil, a.wait(ctx, time.Until(a.final.RescheduleDate.at))
 	case a.final.Type == "DeferTask" && err == nil:
 		return nil, a.deferTo(ctx, a.final, reported)
 	case a.final.State == dag.Skipped:
@@ -200,7 +200,7 @@ func (a *attempt) answer(ctx context.Context, m *message) (fields, error) {
 		return done(a.deleteXCom(ctx, m))
 	case "GetXCom":
 		return a.getXCom(ctx, m)
-	case "GetNumberXComs":
+	case "GetNumberXComs", "GetXComCount":
 		count, err := a.store.CountXComs(ctx, xcomQuery(m))
 		return fields{"type": "XComLengthResponse", "len": count}, err
 	case "GetXComSequenceItem":
@@ -212,6 +212,12 @@ func (a *attempt) answer(ctx context.Context, m *message) (fields, error) {
 	case "GetDagRunState":
 		state, err := a.task.Runs.State(ctx, m.DagID, m.RunID)
 		return fields{"type": "DagRunStateResult", "state": state}, err
+	case "GetDagRun":
+		return a.getRun(ctx, m)
+	case "GetPreviousTI":
+		return a.previousInstance(ctx, m)
+	case "SetRenderedMapIndex": // Items are shown by their numbers.
+		return nil, nil
 	case "GetPreviousDagRun":
 		return a.previousRun(ctx, m)
 	case "GetPrevSuccessfulDagRun":

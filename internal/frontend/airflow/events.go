@@ -142,12 +142,24 @@ func (a *attempt) getAssetEvents(ctx context.Context, m *message) (fields, error
 		uri = model.CanonicalAsset(known.URI)
 	}
 	events, err := a.store.EventsBetween(ctx, uri, 0, math.MaxInt64)
+	events = m.narrow(events)
 	all := make([]fields, len(events))
 	for i := 0; i < len(events) && err == nil; i++ {
 		all[i], _, err = a.describeEvent(ctx, events[i])
 		all[i]["id"], all[i]["created_dagruns"] = events[i].ID, []any{}
 	}
 	return fields{"type": "AssetEventsResult", "asset_events": all}, err
+}
+
+// narrow keeps the events that a request asks for, in its order.
+func (m *message) narrow(events []*store.AssetEvent) []*store.AssetEvent {
+	events = slices.DeleteFunc(events, func(event *store.AssetEvent) bool {
+		return event.At.Before(m.After.at) || !m.Before.at.IsZero() && event.At.After(m.Before.at)
+	})
+	if m.Ascending != nil && !*m.Ascending {
+		slices.Reverse(events)
+	}
+	return events[:min(cmp.Or(m.Limit, len(events)), len(events))]
 }
 
 // consumedEvents are those that have started a run of this DAG.

@@ -84,7 +84,7 @@ func (r *Runtime) parent() (process.Parent, error) {
 	if name == "" {
 		name = filepath.Join(r.Dir, ".venv")
 		if _, err := os.Stat(name); err != nil {
-			return process.Parent{}, fmt.Errorf("a Python DAG needs Airflow 3.1.8: install it in the project's .venv, "+
+			return process.Parent{}, fmt.Errorf("a Python DAG needs Airflow 3.1.8 or later: install it in the project's .venv, "+
 				"or name an interpreter that has it with %s or the setting airflow_python", pythonVariable)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -95,6 +96,9 @@ func plainValue(of any) fields { return fields{"type": "XComResult", "key": "", 
 func done(err error) (fields, error) { return fields{"type": "OKResponse", "ok": true}, err }
 
 func (s *session) answer(ctx context.Context, m *message) (fields, error) {
+	if m.PartitionKey != "" || m.PartitionPattern != "" || m.Extra.object().Len() > 0 {
+		return nil, errors.New("partitions, and filters on an event's extra, are not supported")
+	}
 	switch m.Type {
 	case "PintailReply":
 		s.reply = []byte(m.Value.text())
@@ -107,6 +111,8 @@ func (s *session) answer(ctx context.Context, m *message) (fields, error) {
 			return refusal("VARIABLE_NOT_FOUND", fields{"key": m.Key}), nil
 		}
 		return fields{"type": "VariableResult", "key": m.Key, "value": text}, err
+	case "GetVariableKeys":
+		return s.variableKeys(ctx, m)
 	case "PutVariable":
 		return done(s.setVariable(ctx, m))
 	case "DeleteVariable":
@@ -114,7 +120,7 @@ func (s *session) answer(ctx context.Context, m *message) (fields, error) {
 	case "MaskSecret":
 		s.mask(m.Name, m.Value.of)
 		return nil, nil
-	case "CreateHITLDetailPayload", "UpdateHITLDetail", "GetHITLDetailResponse":
+	case "AwaitInputTask", "CreateHITLDetailPayload", "UpdateHITLDetail", "GetHITLDetailResponse":
 		return nil, errors.New("human-in-the-loop tasks are not supported")
 	}
 	if s.attempt == nil {
@@ -139,6 +145,18 @@ func (s *session) connection(ctx context.Context, id string) (fields, error) {
 		}
 	}
 	return result, nil
+}
+
+func (s *session) variableKeys(ctx context.Context, m *message) (fields, error) {
+	entries, err := s.Host.Executor().Connections.List(ctx, connection.Variables)
+	keys := []any{}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Key, m.Prefix) {
+			keys = append(keys, entry.Key)
+		}
+	}
+	page := slice(keys, &m.Offset, new(m.Offset+m.Limit), nil)
+	return fields{"type": "VariableKeysResult", "keys": page, "total_entries": len(keys)}, err
 }
 
 func (s *session) setVariable(ctx context.Context, m *message) error {

@@ -29,7 +29,7 @@ func (a *attempt) describeRun(ctx context.Context, run *model.Run) (fields, erro
 }
 
 func (a *attempt) triggerRun(ctx context.Context, m *message) (fields, error) {
-	err := a.runtime.Host.StartRun(ctx, RunRequest{DagID: m.DagID, RunID: m.RunID, LogicalDate: m.LogicalDate, Conf: m.Conf.object(), Reset: m.Reset})
+	err := a.runtime.Host.StartRun(ctx, RunRequest{DagID: m.DagID, RunID: m.RunID, LogicalDate: m.LogicalDate.at, Conf: m.Conf.object(), Reset: m.Reset})
 	if errors.Is(err, store.ErrConflict) && !m.Reset {
 		return refusal("DAGRUN_ALREADY_EXISTS", nil), nil
 	}
@@ -53,9 +53,41 @@ func (a *attempt) runBefore(ctx context.Context, dagID string, date time.Time, s
 
 func (a *attempt) previousRun(ctx context.Context, m *message) (fields, error) {
 	result := fields{"type": "PreviousDagRunResult"}
-	run, err := a.runBefore(ctx, m.DagID, m.LogicalDate, m.State)
+	run, err := a.runBefore(ctx, m.DagID, m.LogicalDate.at, m.State)
 	if run != nil {
 		result["dag_run"], err = a.describeRun(ctx, run)
+	}
+	return result, err
+}
+
+func (a *attempt) getRun(ctx context.Context, m *message) (fields, error) {
+	search := store.Search{DagID: m.DagID, Limit: 1}
+	store.Among(&search, store.RunIDField, []string{m.RunID})
+	runs, _, err := a.store.SearchRuns(ctx, search)
+	if len(runs) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("%s has no run %s", m.DagID, m.RunID))
+	}
+	result, err := a.describeRun(ctx, &runs[0].Run)
+	result["type"] = "DagRunResult"
+	return result, err
+}
+
+func (a *attempt) previousInstance(ctx context.Context, m *message) (fields, error) {
+	search := store.Search{DagID: m.DagID, Limit: 1}
+	if m.State != dag.None {
+		search.States = []dag.State{m.State}
+	}
+	store.Among(&search, store.TaskIDField, []string{m.TaskID})
+	search.Where(store.MapIndexField, "=", *cmp.Or(m.MapIndex, new(model.NotMapped)))
+	search.Where(store.LogicalDateField, "<", cmp.Or(m.LogicalDate.at, a.Run.LogicalDate))
+	search.OrderBy(store.LogicalDateField, true)
+	found, _, err := a.store.SearchInstances(ctx, search)
+	result := fields{"type": "PreviousTIResult"}
+	for _, i := range found {
+		result["task_instance"] = fields{
+			"dag_id": m.DagID, "run_id": i.Run.ID, "task_id": i.TaskID, "map_index": i.MapIndex, "try_number": i.TryNumber, "state": i.State,
+			"logical_date": moment(i.Run.LogicalDate), "start_date": moment(i.Started), "end_date": moment(i.Ended),
+		}
 	}
 	return result, err
 }

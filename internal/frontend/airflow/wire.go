@@ -40,10 +40,20 @@ type message struct {
 	URI         string `msgpack:"uri"`
 	AliasName   string `msgpack:"alias_name"`
 
+	Prefix    string       `msgpack:"prefix"`
+	Limit     int          `msgpack:"limit"`
+	After     optionalTime `msgpack:"after"`
+	Before    optionalTime `msgpack:"before"`
+	Ascending *bool        `msgpack:"ascending"`
+	// These narrow a request in ways that are refused.
+	PartitionKey     string `msgpack:"partition_key"`
+	PartitionPattern string `msgpack:"partition_key_regexp_pattern"`
+	Extra            value  `msgpack:"extra"`
+
 	State          dag.State     `msgpack:"state"`
 	Rendered       value         `msgpack:"rendered_fields"`
 	Tasks          []value       `msgpack:"tasks"`
-	RescheduleDate time.Time     `msgpack:"reschedule_date"`
+	RescheduleDate optionalTime  `msgpack:"reschedule_date"`
 	Outlets        []outlet      `msgpack:"task_outlets"`
 	Events         []outletEvent `msgpack:"outlet_events"`
 
@@ -52,14 +62,22 @@ type message struct {
 	NextMethod    string `msgpack:"next_method"`
 	NextKwargs    value  `msgpack:"next_kwargs"`
 
-	LogicalDate  time.Time   `msgpack:"logical_date"`
-	Conf         value       `msgpack:"conf"`
-	Reset        bool        `msgpack:"reset_dag_run"`
-	LogicalDates []time.Time `msgpack:"logical_dates"`
-	RunIDs       []string    `msgpack:"run_ids"`
-	TaskIDs      []string    `msgpack:"task_ids"`
-	GroupID      string      `msgpack:"task_group_id"`
-	States       []dag.State `msgpack:"states"`
+	LogicalDate  optionalTime `msgpack:"logical_date"`
+	Conf         value        `msgpack:"conf"`
+	Reset        bool         `msgpack:"reset_dag_run"`
+	LogicalDates []time.Time  `msgpack:"logical_dates"`
+	RunIDs       []string     `msgpack:"run_ids"`
+	TaskIDs      []string     `msgpack:"task_ids"`
+	GroupID      string       `msgpack:"task_group_id"`
+	States       []dag.State  `msgpack:"states"`
+}
+
+// An optionalTime is zero where the SDK sends None, which the library cannot decode as a time.
+type optionalTime struct{ at time.Time }
+
+func (t *optionalTime) DecodeMsgpack(d *msgpack.Decoder) (err error) {
+	t.at, err = d.DecodeTime()
+	return err
 }
 
 // fields are the body of a response.

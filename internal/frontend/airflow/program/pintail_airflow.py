@@ -78,8 +78,8 @@ def check_version() -> None:
             version = importlib.metadata.version("apache-airflow")
         except importlib.metadata.PackageNotFoundError:
             sys.exit("This Python has no Airflow. Install apache-airflow 3.1.8, or name another with airflow_python.")
-    if not re.fullmatch(r"3\.1\.([89]|\d\d)", version):
-        sys.exit(f"This Python has Airflow {version}. Pintail needs 3.1.8, or a later release of 3.1.")
+    if [int(number) for number in re.findall(r"\d+", version)[:3]] < [3, 1, 8]:
+        sys.exit(f"This Python has Airflow {version}. Pintail needs 3.1.8 or later, even for files written for 2.")
 
 
 def configure(project: str, home: str, base_url: str) -> None:

@@ -14,15 +14,15 @@ from collections.abc import Callable
 from typing import Any
 
 import pintail_call
-from airflow import plugins_manager, settings
+from airflow import settings
 from airflow.configuration import conf
-from airflow.listeners.listener import get_listener_manager
 from airflow.sdk.execution_time import supervisor, task_runner
 from airflow.sdk.execution_time.comms import CommsDecoder, ToTask, _RequestFrame
 from pydantic import TypeAdapter
 
 import pintail_logs
 import pintail_v2
+from pintail_sdk import sdk
 from pintail_shared import KEY_BYTES
 
 # Building this takes longer than most tasks.
@@ -46,6 +46,11 @@ class Comms(CommsDecoder):  # type: ignore[misc]
     async def asend(self, msg: Any) -> Any:
         return await asyncio.to_thread(self.send, msg)
 
+    def _from_frame(self, frame: Any) -> Any:
+        if frame.body:
+            sdk.adapt_response(frame.body)
+        return super()._from_frame(frame)
+
     def tell(self, kind: str, value: Any = None, **fields: Any) -> Any:
         """Makes a request that is Pintail's own."""
         with self.turn:
@@ -63,8 +68,7 @@ def prepare(folder: str) -> None:
     supervisor.block_orm_access()
     pintail_logs.configure(project)
     plugins, settings.PLUGINS_FOLDER = settings.PLUGINS_FOLDER, os.devnull
-    plugins_manager.integrate_macros_plugins()
-    get_listener_manager()
+    sdk.load_installed_plugins()
     settings.PLUGINS_FOLDER = plugins
     importlib.import_module("pintail_task").warm()
     pintail_v2.install()
@@ -99,12 +103,5 @@ def enter_project() -> None:
 
 def load_plugins() -> None:
     """Adds the project's plugins to the installed ones."""
-    if not os.path.isdir(settings.PLUGINS_FOLDER):
-        return
-    installed = len(plugins_manager.plugins)
-    plugins_manager.load_plugins_from_plugin_directory()
-    for plugin in plugins_manager.plugins[installed:]:
-        for listener in plugin.listeners:
-            get_listener_manager().add_listener(listener)
-    plugins_manager.macros_modules = None
-    plugins_manager.integrate_macros_plugins()
+    if os.path.isdir(settings.PLUGINS_FOLDER):
+        sdk.load_project_plugins()

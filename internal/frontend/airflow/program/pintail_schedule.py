@@ -9,14 +9,14 @@ from typing import Any
 
 from airflow.sdk import DAG, Asset, AssetAlias, AssetAll, AssetAny
 from airflow.sdk.definitions.asset import AssetNameRef, AssetUriRef
-from airflow.timetables.assets import AssetOrTimeSchedule
 from airflow.timetables.interval import CronDataIntervalTimetable, DeltaDataIntervalTimetable
-from airflow.timetables.simple import AssetTriggeredTimetable, NullTimetable, OnceTimetable
+from airflow.timetables.simple import NullTimetable, OnceTimetable
 from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
 import pintail_slots
 from pintail_lines import Refusals
+from pintail_sdk import sdk
 
 MOST_COMBINATIONS = 1000
 
@@ -31,9 +31,14 @@ def describe_schedule(dag: DAG, neighbours: list[DAG], refusals: Refusals) -> di
     schedule |= describe_zone(dag.timezone)
     timetable = dag.timetable
     try:
-        if type(timetable) in (AssetTriggeredTimetable, AssetOrTimeSchedule):
+        if type(timetable).__name__ in ("AssetTriggeredTimetable", "AssetOrTimeSchedule"):
             schedule["assets"] = combinations(timetable.asset_condition, neighbours)
             timetable = getattr(timetable, "timetable", NullTimetable())
+        timetable = sdk.schedulable(timetable)
+        if getattr(timetable, "partitioned", False) or any(
+            "Asset" in base.__name__ for base in type(timetable).__mro__
+        ):
+            raise UnsupportedError(f"the timetable {type(timetable).__name__}")
         if (times := describe_times(timetable, has_start=start is not None)) is None:
             times = {"listed": pintail_slots.listed(timetable, start, end, dag.catchup)}
         schedule |= times

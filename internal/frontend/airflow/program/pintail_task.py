@@ -16,14 +16,12 @@ from airflow import settings
 from airflow.configuration import conf
 from airflow.dag_processing.bundles.local import LocalDagBundle
 from airflow.exceptions import AirflowException
-from airflow.listeners.listener import get_listener_manager
 from airflow.sdk import DAG, task
 from airflow.sdk.api.datamodels._generated import TaskInstanceState
 from airflow.sdk.definitions._internal.dag_parsing_context import _airflow_parsing_context_manager
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import DeferTask, TaskState
 from airflow.sdk.timezone import coerce_datetime
-from airflow.serialization import serde
 
 import pintail_child
 import pintail_dagfile
@@ -33,6 +31,7 @@ import pintail_shared
 import pintail_triggers
 import pintail_v2
 import pintail_v2_context
+from pintail_sdk import sdk
 
 log = structlog.get_logger(logger_name="task")
 
@@ -45,7 +44,7 @@ def warm() -> None:
     with DAG("warm", auto_register=False) as dag:
         task(task_id="second")(lambda value: None)(task(task_id="first")(lambda: None)())
     dag.get_template_env().from_string("{{ 1 }}").render()
-    serde.deserialize(serde.serialize([1]))
+    sdk.serde.deserialize(sdk.serde.serialize([1]))
     task_runner.RuntimeTaskInstance.log_url = property(log_url)
 
 
@@ -115,7 +114,9 @@ def load(request: dict[str, Any], sources: dict[str, str], dag_id: str) -> DAG:
 def instance(dag: DAG, details: Any, request: dict[str, Any]) -> Any:
     run = details.ti_context.dag_run
     if request["listed"] and run.run_type == "manual" and run.data_interval_start == run.data_interval_end:
-        interval = dag.timetable.infer_manual_data_interval(run_after=coerce_datetime(run.logical_date))
+        interval = sdk.schedulable(dag.timetable).infer_manual_data_interval(
+            run_after=coerce_datetime(run.logical_date)
+        )
         run.data_interval_start, run.data_interval_end = interval
     ti = task_runner.RuntimeTaskInstance.model_construct(
         **details.ti.model_dump(exclude_unset=True),
@@ -136,7 +137,7 @@ def run(ti: Any) -> dict[str, Any]:
     if getattr(ti.task, "run_as_user", None) not in (None, "", getpass.getuser()):
         raise NotImplementedError("run_as_user is not supported")
     try:
-        get_listener_manager().hook.on_starting(component=task_runner.TaskRunnerMarker())
+        sdk.get_listener_manager().hook.on_starting(component=task_runner.TaskRunnerMarker())
     except Exception:
         log.exception("A listener failed")
     context = ti.get_template_context()

@@ -142,6 +142,8 @@ def priority_weights(dag: DAG, refusals: Refusals) -> dict[str, int]:
     for task in dag.tasks:
         kind = type(task.weight_rule)
         known = WEIGHT_RULES.get(f"{kind.__module__}.{kind.__name__}")
+        if isinstance(task.weight_rule, str):  # From Airflow 3.2, it stays a name.
+            known = next((rule for rule in reached if rule == task.weight_rule), None)
         if not known:
             refusals.unsupported(task, "weight_rule", f"the custom weight rule {kind.__name__}")
         tasks = reached[known or "absolute"][task.task_id]

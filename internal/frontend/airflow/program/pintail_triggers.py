@@ -14,9 +14,9 @@ from airflow.sdk import BaseOperator
 from airflow.sdk.bases.operator import TRIGGER_FAIL_REPR, TriggerFailureReason
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.timezone import parse
-from airflow.serialization.serialized_objects import BaseSerialization
 from airflow.triggers.base import BaseTaskEndEvent
-from airflow.utils.module_loading import import_string
+
+from pintail_sdk import sdk
 
 TIME_TRIGGER = "airflow.providers.standard.triggers.temporal.DateTimeTrigger"
 
@@ -25,7 +25,8 @@ def times(deferred: Any) -> dict[str, str]:
     """Says when a task that has just been deferred is worth waking, and when it times out."""
     found = {}
     if deferred.classpath == TIME_TRIGGER:
-        found["wake"] = deferred.trigger_kwargs["moment"].isoformat()
+        moment = deferred.trigger_kwargs["moment"]
+        found["wake"] = (moment if isinstance(moment, datetime) else sdk.unpack(moment)).isoformat()
     if deferred.trigger_timeout is not None:
         found["deadline"] = (datetime.now(timezone.utc) + deferred.trigger_timeout).isoformat()
     return found
@@ -44,7 +45,7 @@ def wait(deferral: dict[str, Any], seconds: float, details: Any) -> None:
         method = TRIGGER_FAIL_REPR
         kwargs = {"error": f"the trigger failed: {error!r}", "traceback": traceback.format_exception(error)}
     task_runner.SUPERVISOR_COMMS.tell("PintailResume")
-    details.ti_context.next_method, details.ti_context.next_kwargs = method, BaseSerialization.serialize(kwargs)
+    details.ti_context.next_method, details.ti_context.next_kwargs = method, sdk.pack(kwargs)
 
 
 def resumption(deferral: dict[str, Any], event: Any) -> tuple[str, dict[str, Any]]:
@@ -53,7 +54,7 @@ def resumption(deferral: dict[str, Any], event: Any) -> tuple[str, dict[str, Any
     if isinstance(event, BaseTaskEndEvent):
         BaseOperator.end_from_trigger_event = end_from_trigger_event
         return "end_from_trigger_event", {"state": event.task_instance_state.value, "xcoms": event.xcoms or {}}
-    return deferral["next_method"], {**BaseSerialization.deserialize(deferral["next_kwargs"]), "event": event.payload}
+    return deferral["next_method"], {**sdk.unpack(deferral["next_kwargs"]), "event": event.payload}
 
 
 def end_from_trigger_event(self: Any, context: Any, state: str, xcoms: dict[str, Any]) -> None:
@@ -65,7 +66,7 @@ def end_from_trigger_event(self: Any, context: Any, state: str, xcoms: dict[str,
 
 async def first_event(deferral: dict[str, Any], details: Any, seconds: float, is_last: bool) -> Any:
     """Gives None if the trigger has timed out."""
-    trigger = import_string(deferral["classpath"])(**BaseSerialization.deserialize(deferral["kwargs"]))
+    trigger = sdk.import_string(deferral["classpath"])(**sdk.unpack(deferral["kwargs"]))
     trigger.task_instance, trigger.trigger_id = details.ti, 0
 
     async def listen() -> Any:

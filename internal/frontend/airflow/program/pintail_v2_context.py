@@ -16,6 +16,8 @@ from airflow.sdk.execution_time.xcom import XCom
 from airflow.sdk.timezone import coerce_datetime
 from airflow.timetables.base import DataInterval, TimeRestriction
 
+from pintail_sdk import sdk
+
 OLD_KEY = r"(?:(?:next_|prev_)?execution_date(?:_success)?|(?:next|prev|yesterday|tomorrow)_ds(?:_nodash)?)"
 IN_TEMPLATE = re.compile(
     rf"\{{[{{%](?:[^}}]*?[^\w.'\"}}])?(?:dag_run\.|ti\.|task_instance\.)?({OLD_KEY})\b(?!\s*=[^=])"
@@ -81,12 +83,13 @@ def imports_from_airflow(tree: ast.AST, name: str) -> bool:
 def install(ti: Any) -> None:
     """Add the old keys to a task's context, and the old attributes to what is in it."""
     context, dag = ti.get_template_context(), ti.task.dag
+    timetable = sdk.schedulable(dag.timetable)
     run, date = context["dag_run"], context["logical_date"]
     following = previous = date
     if run.run_type != "manual":
         interval = DataInterval(context["data_interval_start"], context["data_interval_end"])
-        following = next_date(dag, interval)
-        previous = dag.timetable._get_prev(date) if hasattr(dag.timetable, "_skip_to_latest") else None
+        following = next_date(timetable, interval)
+        previous = timetable._get_prev(date) if hasattr(timetable, "_skip_to_latest") else None
     context.update(execution_date=date, next_execution_date=following, prev_execution_date=previous)
     days = {"next": following, "prev": previous, "yesterday": date - timedelta(1), "tomorrow": date + timedelta(1)}
     for name, day in days.items():
@@ -103,9 +106,9 @@ def install(ti: Any) -> None:
     DAG.schedule_interval = property(lambda dag: dag.schedule)
 
 
-def next_date(dag: DAG, interval: DataInterval) -> Any:
+def next_date(timetable: Any, interval: DataInterval) -> Any:
     anywhen = TimeRestriction(None, None, catchup=True)
-    info = dag.timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=anywhen)
+    info = timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=anywhen)
     return info and coerce_datetime(info.logical_date)
 
 
