@@ -26,15 +26,17 @@ import (
 
 // database gives the database, and the statements that ready a connection to it.
 // A profile's is duckdb_default with other keys, so that later tasks can read its tables.
-func (p *Project) database(connID, scratch string) (_ operator.Database, setup string, _ error) {
+func (p *Project) database(task *operator.Task, connID string) (_ operator.Database, setup string, _ error) {
 	target := p.Manifest.Target
 	if target.Path == "" {
 		return operator.Database{ConnID: connID}, "", nil
 	}
 	output, err := p.profile.Output(p.Manifest)
 	location := parse.FromFolder(target.Dir, cmp.Or(manifest.Text(manifest.Get(output, "path")), target.Path))
-	if location == parse.InMemory && scratch != "" { // Tasks share it as a file, which ends with the run.
-		location = filepath.Join(scratch, "memory.duckdb")
+	if location == parse.InMemory && task.Scratch != "" { // Tasks share it as a file, which ends with the run.
+		location = filepath.Join(task.Scratch, "memory.duckdb")
+	} else if env := taskenv.Of(task).Databases.Environment(); env != nil && !strings.Contains(location, ":") {
+		location = env.OwnPath(location)
 	}
 	keys := new(dag.Object).Set("database", location)
 	if settings := manifest.Joined(manifest.Dict(manifest.Get(output, "config_options")), manifest.Dict(manifest.Get(output, "settings"))); settings.Len() > 0 {
@@ -102,9 +104,10 @@ type use struct {
 
 // withRunner connects to the database, and does work there.
 func (p *Project) withRunner(ctx context.Context, task *operator.Task, u use, work func(*build.Runner) error) (err error) {
-	target, setup, err := p.database(u.connID, task.Scratch)
-	if err == nil && p.Manifest.Target.Path == parse.InMemory {
-		err = os.MkdirAll(task.Scratch, 0o700)
+	target, setup, err := p.database(task, u.connID)
+	env := taskenv.Of(task).Databases.Environment()
+	if location, _ := target.HookParams.Get("database"); err == nil && filepath.IsAbs(fmt.Sprint(location)) && (env != nil || p.Manifest.Target.Path == parse.InMemory) {
+		err = os.MkdirAll(filepath.Dir(fmt.Sprint(location)), 0o700)
 	}
 	if err != nil {
 		return err
@@ -133,7 +136,7 @@ func (p *Project) withRunner(ctx context.Context, task *operator.Task, u use, wo
 	}
 	return session.UseFor(ctx, setup+hooks, func(conn *db.Conn) (err error) {
 		runner := &build.Runner{
-			Invocation: p.invocation(task.RunKey, task.LogicalDate, task.FullRefresh), Session: session, Conn: conn, Log: task.Log, Scratch: task.Scratch,
+			Invocation: p.invocation(task.RunKey, task.LogicalDate, task.FullRefresh), Session: session, Conn: conn, Log: task.Log, Scratch: task.Scratch, Environment: env,
 			Writer: db.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex, Generation: task.Generation},
 		}
 		runner.Marks = u.step != nil && (p.Report == nil || len(u.step.after) > 0)

@@ -42,7 +42,7 @@ func (p *Project) resourceOf(m *manifest.Manifest, n *manifest.Node, connID stri
 func (o *Operator) Effects(task *operator.Task) (e operator.Effects) {
 	p := o.Project.(*Project)
 	s, m := p.steps[o.Node], p.Manifest
-	target, setup, _ := p.database(o.ConnID, "") // Run reports a profile that cannot be read.
+	target, setup, _ := p.database(task, o.ConnID) // Run reports a profile that cannot be read.
 	e.Databases = []operator.Database{target}
 	if s.node == nil {
 		e.Incomplete = true

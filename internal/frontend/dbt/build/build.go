@@ -61,6 +61,8 @@ type Runner struct {
 	// Scratch is a folder for working files, which may not exist yet.
 	Scratch string
 	Writer  db.Writer
+	// Environment is nil in the main one.
+	Environment *db.Environment
 	// Marks has a write that only appends leave a marker, as its task may be tried again after it.
 	Marks bool
 	// Overrides are more names for templates.
@@ -251,8 +253,9 @@ func inTurn(steps ...func() error) error {
 // transact runs work in a transaction. Asking the catalog what has the node's
 // name takes long in a large project, so that is left until it gets in the way.
 func (j *job) transact(work func() error) error {
+	name := (&compile.Context{Manifest: j.Manifest, Node: j.node, Unqualified: true}).RelationOf(j.node).Name() // As in the task's Effects.
 	attempt := func(work func() error) error {
-		return j.Session.Transact(j.ctx, []sqltext.Name{j.this.Name()}, func(*db.Conn) error { return work() })
+		return j.Session.Transact(j.ctx, []sqltext.Name{name}, func(*db.Conn) error { return work() })
 	}
 	err := attempt(work)
 	if err == nil || !strings.Contains(err.Error(), "Existing object") {

@@ -203,6 +203,11 @@ func (j *job) external() error {
 	if err != nil {
 		return err
 	}
+	if env := j.Environment; env != nil && strings.Contains(file.Location, "://") {
+		return env.Refusal(file.Location)
+	} else if env != nil {
+		file.Location = env.OwnPath(file.Location)
+	}
 	options, written, err := file.copyOptions()
 	if err != nil {
 		return err

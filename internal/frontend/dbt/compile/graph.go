@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
@@ -24,10 +25,39 @@ func (x *Context) graph() any {
 			section = string(n.Kind) + "s"
 		}
 		if n.Kind != manifest.UnitTest {
-			manifest.Dict(manifest.Get(graph, section)).Set(n.ID, x.describe(n))
+			description := x.describe(n)
+			manifest.Dict(manifest.Get(description, "depends_on")).Set("macros", manifest.List(x.macrosOf(n)))
+			manifest.Dict(manifest.Get(graph, section)).Set(n.ID, description)
 		}
 	}
 	return graph
+}
+
+// macrosOf gives the ids of the macros that a node's own code names.
+func (x *Context) macrosOf(n *manifest.Node) (ids []string) {
+	var uses []jinja.Use
+	if test := n.Generic; test != nil {
+		uses = []jinja.Use{{Name: "test_" + test.Name}, {Name: test.Namespace, Member: "test_" + test.Name}}
+	} else if n.Template != nil {
+		found, _ := n.Template.Inspect(jinja.Host{Filters: filters()}) // A wrong filter fails the node itself.
+		uses = found.Uses
+	}
+	for _, use := range uses {
+		owner, name := use.Name, use.Member
+		if name == "" {
+			owner, name = builtinPackage, use.Name
+			for _, p := range []*manifest.Package{x.Manifest.Root, n.Package} {
+				if p.Macros[name] != nil {
+					owner = p.Name
+				}
+			}
+		}
+		p, id := x.Manifest.Package(owner), "macro."+owner+"."+name
+		if (p != nil && p.Macros[name] != nil || owner == builtinPackage && builtins()[name] != nil) && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Description gives a node as templates see it.
@@ -97,7 +127,7 @@ func describeCode(n *manifest.Node) *jinja.Dict {
 	}
 	if n.Kind == manifest.Model {
 		d = manifest.Joined(d, manifest.NewDict("version", version(n.Version), "latest_version", version(n.LatestVersion), "access", n.Config["access"],
-			"deprecation_date", manifest.Get(n.Properties, "deprecation_date"),
+			"deprecation_date", manifest.Get(n.Properties, "deprecation_date"), "time_spine", manifest.Copy(manifest.Get(n.Properties, "time_spine")),
 			"constraints", manifest.Copy(manifest.List(manifest.Items(manifest.Get(n.Properties, "constraints"))))))
 	}
 	if g := n.Generic; g != nil {
