@@ -13,11 +13,11 @@ import (
 
 func TestEveryRouteIsGuarded(t *testing.T) {
 	public := []string{
-		"POST /auth/token", "GET /api/pintail/login", "POST /api/pintail/login", "GET /api/pintail/oidc/login", "GET /api/pintail/oidc/callback",
+		"POST /auth/token", "POST /auth/token/cli", "GET /api/pintail/login", "POST /api/pintail/login", "GET /api/pintail/oidc/login", "GET /api/pintail/oidc/callback",
 		"GET /openapi.json", "GET /api/pintail/openapi.json", "GET /api/v2/monitor/health", "GET /api/v2/version",
 	}
 	viewersWrites := []string{"POST /api/pintail/logout", "PATCH /api/pintail/me", "POST /api/pintail/tokens", "DELETE /api/pintail/tokens/{id}"}
-	adminsOnly := regexp.MustCompile(`/connections|/users|/audit|/quer(y|ies)|^(POST|PUT|PATCH|DELETE) .*/variables`)
+	adminsOnly := regexp.MustCompile(`/connections|/users|/audit|/eventLogs|/quer(y|ies)|^(POST|PUT|PATCH|DELETE) .*/(variables|xcomEntries)`)
 	wildcard := regexp.MustCompile(`\{[^}]*\}`)
 
 	s := newSite(t, "")
@@ -26,7 +26,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		switch {
 		case slices.Contains(public, name) != (spec.Role == route.Public):
 			t.Errorf("%s has the role %s, against the list of public routes", name, spec.Role)
-		case spec.Method != http.MethodGet && spec.Role == route.Viewer && !slices.Contains(viewersWrites, name):
+		case spec.Method != http.MethodGet && !spec.ReadOnly && spec.Role == route.Viewer && !slices.Contains(viewersWrites, name):
 			t.Errorf("%s lets a viewer write", name)
 		case adminsOnly.MatchString(name) && spec.Role != route.Admin:
 			t.Errorf("%s has the role %s, want admin", name, spec.Role)

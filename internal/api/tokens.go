@@ -37,6 +37,7 @@ func (s *server) addTokens(r *route.Router) {
 	route.Add(r, route.Spec{Method: "GET", Path: all, Summary: "List API tokens", Role: route.Viewer}, s.listTokens)
 	route.Add(r, route.Spec{Method: "POST", Path: all, Summary: "Make an API token", Role: route.Viewer, Status: 201}, s.addToken)
 	route.Add(r, route.Spec{Method: "DELETE", Path: all + "/{id}", Summary: "Revoke an API token", Role: route.Viewer}, s.revokeToken)
+	route.Add(r, route.Spec{Method: "POST", Path: "/auth/token/cli", Summary: "Get a bearer token for airflowctl", Role: route.Public, Status: 201}, s.bearerToken)
 }
 
 // tokenScope names the user whose tokens the caller manages. For an admin it is

@@ -55,8 +55,8 @@ func (s *Store) LatestEvent(ctx context.Context) (id int64, err error) {
 // HasChanged reports whether anything but the given DAG changed an asset, in
 // the events after one id and up to another.
 func (s *Store) HasChanged(ctx context.Context, uri, dagID string, after, upTo int64) (changed bool, err error) {
-	err = s.row(ctx, `SELECT EXISTS (SELECT 1 FROM asset_events
-		WHERE asset = (SELECT id FROM assets WHERE uri = $1) AND dag_id <> $2 AND id > $3 AND id <= $4)`, uri, dagID, after, upTo).Scan(&changed)
+	err = s.row(ctx, `SELECT EXISTS (SELECT 1 FROM asset_events e
+		WHERE asset = (SELECT id FROM assets WHERE uri = $1) AND dag_id <> $2 AND id > $3 AND id <= $4`+notDropped+")", uri, dagID, after, upTo).Scan(&changed)
 	return changed, s.explain(err)
 }
 
@@ -167,10 +167,26 @@ func (s *Store) scanEvent(rows *sql.Rows) (*AssetEvent, error) {
 	return e, err
 }
 
+const selectEvents = `SELECT e.id, asset, uri, at, dag_id, run_id, task_id, map_index, extra
+	FROM assets a {CROSS} JOIN asset_events e ON asset = a.id WHERE uri = $1`
+
 // EventsBetween lists an asset's events after one id and up to another.
 func (s *Store) EventsBetween(ctx context.Context, uri string, after, upTo int64) ([]*AssetEvent, error) {
-	return list(ctx, s, s.scanEvent, `SELECT e.id, asset, uri, at, dag_id, run_id, task_id, map_index, extra
-		FROM assets a {CROSS} JOIN asset_events e ON asset = a.id WHERE uri = $1 AND e.id > $2 AND e.id <= $3 ORDER BY e.id`, uri, after, upTo)
+	return list(ctx, s, s.scanEvent, selectEvents+" AND e.id > $2 AND e.id <= $3 ORDER BY e.id", uri, after, upTo)
+}
+
+// notDropped leaves out the events e that the DAG $2 was told to pass over.
+const notDropped = " AND (SELECT 1 FROM dropped_events d WHERE d.dag_id = $2 AND d.asset = e.asset AND e.id BETWEEN first_id AND last_id LIMIT 1) IS NULL"
+
+// EventsFor is EventsBetween without those that were dropped for a DAG.
+func (s *Store) EventsFor(ctx context.Context, uri, dagID string, after, upTo int64) ([]*AssetEvent, error) {
+	return list(ctx, s, s.scanEvent, selectEvents+notDropped+" AND e.id > $3 AND e.id <= $4 ORDER BY e.id", uri, dagID, after, upTo)
+}
+
+// DropEvents keeps an asset's events, from one to another, from starting a DAG.
+func (tx *Tx) DropEvents(dagID string, first, last *AssetEvent) error {
+	_, err := tx.exec("INSERT INTO dropped_events VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", dagID, first.AssetID, first.ID, last.ID)
+	return err
 }
 
 // ConsumeEvents records that a run is for the events since its DAG's saved progress, up to an id.

@@ -19,13 +19,15 @@ type AuditEntry struct {
 	Method  string    `json:"method"`
 	Path    string    `json:"path"`
 	Status  int       `json:"status"`
+	// DagID, RunID and TaskID say what the request was about, if anything.
+	DagID, RunID, TaskID string `json:"-"`
 }
 
 // Audit adds to the audit log.
 func (s *Store) Audit(ctx context.Context, e AuditEntry) error {
-	_, err := s.change(ctx, `INSERT INTO audit (at, user_name, token, address, action, detail, method, path, status)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		timestamp(e.At), e.User, e.Token, e.Address, e.Action, e.Detail, e.Method, e.Path, e.Status)
+	_, err := s.change(ctx, `INSERT INTO audit (at, user_name, token, address, action, detail, method, path, status, dag_id, run_id, task_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		timestamp(e.At), e.User, e.Token, e.Address, e.Action, e.Detail, e.Method, e.Path, e.Status, e.DagID, e.RunID, e.TaskID)
 	return err
 }
 
@@ -39,9 +41,30 @@ func (s *Store) AuditLog(ctx context.Context, before int64, limit int, words ...
 		tests = append(tests, text+" {LIKE|ILIKE} "+args.add(containing(word))+" ESCAPE '!'")
 	}
 	last := args.add(limit)
-	return list(ctx, s, func(rows *sql.Rows) (e AuditEntry, err error) {
-		err = rows.Scan(&e.ID, (*timestamp)(&e.At), &e.User, &e.Token, &e.Address, &e.Action, &e.Detail, &e.Method, &e.Path, &e.Status)
-		return e, err
-	}, "SELECT id, at, user_name, token, address, action, detail, method, path, status FROM audit WHERE "+
-		strings.Join(tests, " AND ")+" ORDER BY id DESC LIMIT "+last, args...)
+	return list(ctx, s, scanAudit, selectAudit+" WHERE "+strings.Join(tests, " AND ")+" ORDER BY id DESC LIMIT "+last, args...)
+}
+
+const selectAudit = "SELECT id, at, user_name, token, address, action, detail, method, path, status, dag_id, run_id, task_id FROM audit"
+
+func scanAudit(rows *sql.Rows) (e AuditEntry, err error) {
+	err = rows.Scan(&e.ID, (*timestamp)(&e.At), &e.User, &e.Token, &e.Address, &e.Action, &e.Detail, &e.Method, &e.Path, &e.Status,
+		&e.DagID, &e.RunID, &e.TaskID)
+	return e, err
+}
+
+// The fields of SearchAudit.
+const (
+	AuditIDField     Field = "id"
+	AuditTimeField   Field = "at"
+	AuditUserField   Field = "user_name"
+	AuditActionField Field = "action"
+	AuditDagField    Field = "dag_id"
+	AuditRunField    Field = "run_id"
+	AuditTaskField   Field = "task_id"
+)
+
+// SearchAudit gives a page of the audit log, and how many entries there are in all.
+func (s *Store) SearchAudit(ctx context.Context, q Search) ([]AuditEntry, int, error) {
+	where := q.narrow("")
+	return search(ctx, s, q, scanAudit, "SELECT count(*) FROM audit"+where, selectAudit+where+q.ordering(AuditIDField))
 }

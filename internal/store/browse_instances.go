@@ -15,13 +15,19 @@ const notExpanded = ` AND (t.map_index >= 0 OR (
 // hasFailed is written as its index is.
 const hasFailed = "(t.state = 'failed' OR t.state = 'upstream_failed')"
 
+// orderedIndexes have all instances in the order of a field.
+var orderedIndexes = map[Field]string{TaskStartField: "task_instances_by_start", TaskSecondsField: "task_instances_by_duration"}
+
 // SearchInstances gives a page of instances, and how many there are in all.
 func (s *Store) SearchInstances(ctx context.Context, q Search) ([]*FoundInstance, int, error) {
 	acrossRuns := len(q.tests) == 0 && q.RunID == ""
-	byStart := len(q.order) == 1 && q.order[0].field == TaskStartField
+	var inOrder string
+	if len(q.order) == 1 {
+		inOrder = orderedIndexes[q.order[0].field]
+	}
 	succeeded := slices.Equal(q.States, []dag.State{dag.Success})
 	unsucceeded := q.only(func(state dag.State) bool { return state != dag.Success })
-	broad := acrossRuns && (byStart || succeeded || unsucceeded) && s.isMuchOfHistory(ctx, q.DagID)
+	broad := acrossRuns && (inOrder != "" || succeeded || unsucceeded) && s.isMuchOfHistory(ctx, q.DagID)
 	if succeeded = succeeded && broad; succeeded {
 		q.States = nil
 	}
@@ -47,8 +53,8 @@ func (s *Store) SearchInstances(ctx context.Context, q Search) ([]*FoundInstance
 	case broad && unsucceeded:
 		from, key = fromIndex("task_instances_not_succeeded"), "t.run_key"
 		where += " AND t.state <> 'success'"
-	case broad && byStart && counted:
-		from, key = fromIndex("task_instances_by_start"), "t.run_key"
+	case broad && inOrder != "" && counted:
+		from, key = fromIndex(inOrder), "t.run_key"
 	}
 	if !counted {
 		count = "SELECT count(*)" + from + where

@@ -40,6 +40,7 @@ type assetResponse struct {
 	ProducingTasks []assetReference       `json:"producing_tasks"`
 	ConsumingTasks [0]assetReference      `json:"consuming_tasks"`
 	Aliases        [0]string              `json:"aliases"`
+	Watchers       [0]string              `json:"watchers"`
 	LastAssetEvent lastAssetEventResponse `json:"last_asset_event"`
 }
 
@@ -60,6 +61,7 @@ type assetEventResponse struct {
 	SourceRunID    *string                `json:"source_run_id"`
 	SourceMapIndex int                    `json:"source_map_index"`
 	CreatedDagRuns []dagRunAssetReference `json:"created_dagruns"`
+	PartitionKey   *string                `json:"partition_key"`
 	Timestamp      moment                 `json:"timestamp"`
 }
 
@@ -81,6 +83,9 @@ type assetEventByURIBody struct {
 func (res *resources) addAssets(r *route.Router) {
 	const events = "/api/v2/assets/events"
 	route.Add(r, route.Spec{Method: "GET", Path: "/api/v2/assets", Summary: "List assets", Role: route.Viewer}, res.listAssets)
+	route.Add(r, at(route.Viewer, "GET", oneAsset, "Get an asset"), res.getAsset)
+	route.Add(r, at(route.Operator, "POST", oneAsset+"/materialize", "Trigger the DAG that changes an asset"), res.materialize)
+	route.Add(r, at(route.Viewer, "GET", oneRun+"/upstreamAssetEvents", "List the asset events that started a run"), res.listEventsBehind)
 	route.Add(r, route.Spec{Method: "GET", Path: events, Summary: "List asset events", Role: route.Viewer}, res.listAssetEvents)
 	route.Add(r, route.Spec{Method: "POST", Path: events, Summary: "Post an asset event", Role: route.Operator}, res.postEventByID)
 	route.Add(r, route.Spec{Method: "POST", Path: "/api/pintail/assets/events", Summary: "Post an asset event by URI", Role: route.Operator},
@@ -128,6 +133,19 @@ func (res *resources) allAssets(ctx context.Context) ([]assetResponse, error) {
 		}
 	}
 	return all, err
+}
+
+// AssetPath names an asset in a route's path.
+type AssetPath struct {
+	AssetID int64 `path:"asset_id"`
+}
+
+func (res *resources) getAsset(ctx context.Context, in *AssetPath) (*route.Reply[assetResponse], error) {
+	all, err := res.allAssets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pick(all, func(a assetResponse) bool { return a.ID == in.AssetID }, "asset %d", in.AssetID)
 }
 
 func (res *resources) listAssets(ctx context.Context, in *struct {
@@ -194,6 +212,13 @@ func (res *resources) listAssetEvents(ctx context.Context, in *struct {
 		return nil, err
 	}
 	events, total, err := res.records.AssetEvents(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	return res.showAssetEvents(ctx, events, total)
+}
+
+func (res *resources) showAssetEvents(ctx context.Context, events []*store.AssetEvent, total int) (*route.Reply[assetEventCollectionResponse], error) {
 	body := assetEventCollectionResponse{make([]assetEventResponse, len(events)), total}
 	awaited := map[string][]string{}
 	for i, event := range events {
@@ -203,7 +228,7 @@ func (res *resources) listAssetEvents(ctx context.Context, in *struct {
 		}
 		body.AssetEvents[i] = res.showAssetEvent(event, started)
 	}
-	return &route.Reply[assetEventCollectionResponse]{Body: body}, err
+	return replyWith(body, nil)
 }
 
 func assetEventOrder(keys []string) (columns []string, err error) {

@@ -27,6 +27,7 @@ type BackfillPostBody struct {
 
 // Submit makes the backfill or, for a dry run, only says which runs it would have.
 func (b BackfillPostBody) Submit(ctx context.Context, s *scheduler.Scheduler, dryRun bool) (*store.Backfill, *dispatch.BackfillPlan, error) {
+	route.About(ctx, b.DagID, "")
 	if b.FromDate.IsZero() || b.ToDate.IsZero() {
 		return nil, nil, route.Unprocessable("body", "a backfill needs both from_date and to_date")
 	}
@@ -73,6 +74,32 @@ func (res *resources) addBackfills(r *route.Router) {
 	route.Add(r, route.Spec{Method: "POST", Path: all, Summary: "Start a backfill", Role: route.Operator}, res.startBackfill)
 	route.Add(r, route.Spec{Method: "GET", Path: one, Summary: "Get a backfill", Role: route.Viewer}, res.getBackfill)
 	route.Add(r, route.Spec{Method: "PUT", Path: one + "/cancel", Summary: "Cancel a backfill", Role: route.Operator}, res.cancelBackfill)
+	// airflowctl cancels with POST.
+	route.Add(r, route.Spec{Method: "POST", Path: one + "/cancel", Summary: "Cancel a backfill", Role: route.Operator}, res.cancelBackfill)
+	route.Add(r, route.Spec{Method: "POST", Path: all + "/dry_run", Summary: "List the dates of a backfill", Role: route.Operator}, res.planBackfill)
+}
+
+type plannedDate struct {
+	LogicalDate   moment  `json:"logical_date"`
+	PartitionKey  *string `json:"partition_key"`
+	PartitionDate moment  `json:"partition_date"`
+}
+
+type plannedDateCollection struct {
+	Dates []plannedDate `json:"backfills"`
+	Total int           `json:"total_entries"`
+}
+
+func (res *resources) planBackfill(ctx context.Context, in *struct{ Body BackfillPostBody }) (*route.Reply[plannedDateCollection], error) {
+	_, plan, err := in.Body.Submit(ctx, res.scheduler, true)
+	if err != nil {
+		return nil, err
+	}
+	dates := make([]plannedDate, len(plan.Runs))
+	for i, run := range plan.Runs {
+		dates[i].LogicalDate = moment{run.LogicalDate}
+	}
+	return replyWith(plannedDateCollection{dates, len(dates)}, nil)
 }
 
 func (res *resources) getBackfill(ctx context.Context, in *backfillPath) (*route.Reply[backfillResponse], error) {

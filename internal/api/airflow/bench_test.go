@@ -22,7 +22,7 @@ func BenchmarkLists(b *testing.B) {
 				runs + "/r7/taskInstances", runs + "/~/taskInstances", "/dags/~/dagRuns/~/taskInstances",
 				"/dags/~/dagRuns/~/taskInstances?state=failed", "/dags/~/dagRuns/~/taskInstances?state=running",
 				runs + "/~/taskInstances?state=success", runs + "/~/taskInstances?task_id=t3", runs + "/~/taskInstances?order_by=-start_date",
-				runs + "/~/taskInstances?order_by=-logical_date", "/dags/~/dagRuns?start_date_lt=1970-01-01T00:00:00.0001Z",
+				runs + "/~/taskInstances?order_by=-duration", runs + "/~/taskInstances?order_by=-logical_date", "/dags/~/dagRuns?start_date_lt=1970-01-01T00:00:00.0001Z",
 			} {
 				b.Run(strings.ReplaceAll(path, "/", "_"), func(b *testing.B) {
 					s.send("GET "+path, "*/*") // The first call prepares its statements.

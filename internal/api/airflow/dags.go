@@ -3,7 +3,6 @@ package airflow
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -41,6 +40,10 @@ type DAGResponse struct {
 	Description              *string       `json:"description"`
 	TimetableSummary         *string       `json:"timetable_summary"`
 	TimetableDescription     *string       `json:"timetable_description"`
+	TimetablePartitioned     bool          `json:"timetable_partitioned"`
+	TimetablePeriodic        bool          `json:"timetable_periodic"`
+	IsBackfillable           bool          `json:"is_backfillable"`
+	AllowedRunTypes          []string      `json:"allowed_run_types"`
 	Tags                     []tagResponse `json:"tags"`
 	Owners                   []string      `json:"owners"`
 	MaxActiveTasks           int           `json:"max_active_tasks"`
@@ -66,10 +69,12 @@ func (a *dagAPI) dagOf(status scheduler.Status) DAGResponse {
 	view := DAGResponse{
 		DagID: d.ID, DisplayName: d.ID, IsPaused: status.Paused, LastParsedTime: moment{status.Loaded},
 		BundleName: bundleName, RelativeFileloc: d.Source.File, Fileloc: filepath.Join(a.workspace.Dir, d.Source.File),
-		FileToken: base64.RawURLEncoding.EncodeToString([]byte(d.Source.File)), Description: a.maskedText(d.Description),
+		FileToken: fileToken(d.Source.File), Description: a.maskedText(d.Description),
 		TimetableSummary: wire.OrNull(d.Schedule.Summary()), Tags: []tagResponse{}, Owners: []string{},
 		MaxActiveTasks: d.MaxActiveTasks, MaxActiveRuns: wire.OrNull(d.MaxActiveRuns),
 	}
+	view.TimetablePeriodic = d.Schedule.Every > 0 || !slices.Contains([]string{"", "@once", "@continuous"}, d.Schedule.Cron)
+	view.IsBackfillable = view.TimetablePeriodic
 	for _, tag := range d.Tags {
 		view.Tags = append(view.Tags, tagResponse{tag, d.ID, d.ID})
 	}
@@ -85,7 +90,8 @@ type dagCollection struct {
 	Total int           `json:"total_entries"`
 }
 
-type dagsInput struct {
+// DAGFilter picks a page of DAGs.
+type DAGFilter struct {
 	Paging
 	Tags               []string  `query:"tags,explode"`
 	TagsMatchMode      string    `query:"tags_match_mode" enum:"any,all"`
@@ -97,7 +103,7 @@ type dagsInput struct {
 	LastRunState       dag.State `query:"last_dag_run_state" enum:"queued,running,success,failed"`
 }
 
-func (in *dagsInput) matchesTags(tags []string) bool {
+func (in *DAGFilter) matchesTags(tags []string) bool {
 	if in.TagsMatchMode == "all" || len(in.Tags) == 0 {
 		return !slices.ContainsFunc(in.Tags, func(tag string) bool { return !slices.Contains(tags, tag) })
 	}
@@ -117,7 +123,7 @@ func (d listedDAG) nextRun() time.Time {
 	return d.Next.LogicalDate
 }
 
-func (a *dagAPI) listDAGs(ctx context.Context, in *dagsInput) (*route.Reply[dagCollection], error) {
+func (a *dagAPI) listDAGs(ctx context.Context, in *DAGFilter) (*route.Reply[dagCollection], error) {
 	all, err := a.filterDAGs(ctx, in)
 	if err != nil {
 		return nil, err
@@ -136,7 +142,7 @@ func (a *dagAPI) listDAGs(ctx context.Context, in *dagsInput) (*route.Reply[dagC
 	return replyWith(dagCollection{views, len(all)}, err)
 }
 
-func (a *dagAPI) filterDAGs(ctx context.Context, in *dagsInput) (kept []listedDAG, err error) {
+func (a *dagAPI) filterDAGs(ctx context.Context, in *DAGFilter) (kept []listedDAG, err error) {
 	statuses, err := a.scheduler.DAGs(ctx)
 	if err != nil {
 		return nil, err
@@ -192,9 +198,32 @@ func (m UpdateMask) check(known ...string) error {
 type dagPatchInput struct {
 	DAGPath
 	UpdateMask
-	Body struct {
-		IsPaused bool `json:"is_paused"`
+	Body dagPatchBody
+}
+
+type dagPatchBody struct {
+	IsPaused bool `json:"is_paused"`
+}
+
+// patchDAGs changes a page of the DAGs that a filter picks. As in Airflow, it picks none without a pattern.
+func (a *dagAPI) patchDAGs(ctx context.Context, in *struct {
+	DAGFilter
+	UpdateMask
+	Body dagPatchBody
+}) (*route.Reply[dagCollection], error) {
+	if err := in.check("is_paused"); err != nil || in.IDPattern == "" {
+		return replyWith(dagCollection{DAGs: []DAGResponse{}}, err)
 	}
+	listed, err := a.listDAGs(ctx, &in.DAGFilter)
+	for i := 0; err == nil && i < len(listed.Body.DAGs); i++ {
+		d := &listed.Body.DAGs[i]
+		route.Detail(ctx, "DAG %s", d.DagID)
+		var patched *route.Reply[DAGResponse]
+		if patched, err = a.patchDAG(ctx, &dagPatchInput{DAGPath: DAGPath{d.DagID}, Body: in.Body}); err == nil {
+			*d = patched.Body
+		}
+	}
+	return listed, err
 }
 
 func (a *dagAPI) patchDAG(ctx context.Context, in *dagPatchInput) (*route.Reply[DAGResponse], error) {

@@ -3,6 +3,7 @@ package airflow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -30,6 +31,10 @@ type dagDetailsResponse struct {
 	Timezone             string           `json:"timezone"`
 	LastParsed           moment           `json:"last_parsed"`
 	DefaultArgs          object           `json:"default_args"`
+	OwnerLinks           object           `json:"owner_links"`
+	IsFavorite           bool             `json:"is_favorite"`
+	RerunWithLatest      *bool            `json:"rerun_with_latest_version"`
+	ActiveRuns           int              `json:"active_runs_count"`
 	Concurrency          int              `json:"concurrency"`
 	LatestVersion        dagVersionRecord `json:"latest_dag_version"`
 }
@@ -47,6 +52,9 @@ func (a *dagAPI) getDetails(ctx context.Context, in *DAGPath) (*route.Reply[dagD
 		DocMD: a.maskedText(d.DocMD), StartDate: moment{d.Schedule.Start}, EndDate: moment{d.Schedule.End},
 		IsPausedUponCreation: d.Paused, Params: a.paramsOf(d), Timezone: d.Schedule.Location.String(),
 		LastParsed: summary.LastParsedTime, Concurrency: d.MaxActiveTasks, LatestVersion: versionOf(d.ID, version),
+	}
+	if err == nil {
+		details.ActiveRuns, err = a.countRuns(ctx, d.ID, dag.Queued, dag.Running)
 	}
 	if d.RunTimeout > 0 {
 		details.RunTimeout = new("PT" + strconv.FormatFloat(d.RunTimeout.Seconds(), 'f', -1, 64) + "S")
@@ -123,7 +131,7 @@ type taskResponse struct {
 	PoolSlots          int             `json:"pool_slots"`
 	ExecutionTimeout   *timeDelta      `json:"execution_timeout"`
 	RetryDelay         *timeDelta      `json:"retry_delay"`
-	ExponentialBackoff bool            `json:"retry_exponential_backoff"`
+	ExponentialBackoff any             `json:"retry_exponential_backoff" doc:"True or false. For Airflow's Python client from 3.2 on, it is the factor: 2 or 0."`
 	PriorityWeight     int             `json:"priority_weight"`
 	WeightRule         *string         `json:"weight_rule"`
 	UIColor            *string         `json:"ui_color"`
@@ -168,7 +176,7 @@ func (a *dagAPI) listTasks(ctx context.Context, in *tasksInput) (*route.Reply[ta
 	if err != nil {
 		return nil, err
 	}
-	tasks := a.tasksOf(status.DAG)
+	tasks := a.tasksOf(ctx, status.DAG)
 	byID := func(a, b taskResponse) int { return cmp.Compare(a.TaskID, b.TaskID) }
 	err = arrange(tasks, []string{in.OrderBy}, orders[taskResponse]{
 		"task_id": byID, "task_display_name": byID,
@@ -179,7 +187,32 @@ func (a *dagAPI) listTasks(ctx context.Context, in *tasksInput) (*route.Reply[ta
 	return replyWith(taskCollection{tasks, len(tasks)}, err)
 }
 
-func (a *dagAPI) tasksOf(d *model.DAG) []taskResponse {
+func (a *dagAPI) getTask(ctx context.Context, in *struct {
+	DAGPath
+	TaskID string `path:"task_id"`
+}) (*route.Reply[taskResponse], error) {
+	status, err := a.scheduler.DAG(ctx, in.DagID)
+	if err != nil {
+		return nil, err
+	}
+	return pick(a.tasksOf(ctx, status.DAG), func(t taskResponse) bool { return t.TaskID == in.TaskID }, "task %q of DAG %q", in.TaskID, in.DagID)
+}
+
+// backoffFor gives retry_exponential_backoff in the one type that the caller accepts. Airflow 3.2
+// changed it from a boolean to a number, and each release of the Python client refuses the other.
+func backoffFor(ctx context.Context, doubles bool) any {
+	var major, minor int
+	_, _ = fmt.Sscanf(route.Request(ctx).UserAgent(), "OpenAPI-Generator/%d.%d", &major, &minor) // Other callers leave them 0.
+	switch {
+	case major < 3 || major == 3 && minor < 2:
+		return doubles
+	case doubles:
+		return 2
+	}
+	return 0
+}
+
+func (a *dagAPI) tasksOf(ctx context.Context, d *model.DAG) []taskResponse {
 	a.workspace.Protect(d, nil)
 	downstream := map[string][]string{}
 	for _, t := range d.Tasks {
@@ -194,7 +227,7 @@ func (a *dagAPI) tasksOf(d *model.DAG) []taskResponse {
 			TaskID: t.ID, DisplayName: t.ID, StartDate: moment{d.Schedule.Start}, EndDate: moment{d.Schedule.End},
 			TriggerRule: cmp.Or(t.TriggerRule, dag.AllSuccess), DependsOnPast: t.DependsOnPast, Retries: t.Retries,
 			Queue: queueOfTask(t), Pool: poolOfTask(t), PoolSlots: max(t.PoolSlots, 1), RetryDelay: deltaOf(t.RetryDelay),
-			ExponentialBackoff: t.ExponentialBackoff, PriorityWeight: t.PriorityWeight, TemplateFields: []string{},
+			ExponentialBackoff: backoffFor(ctx, t.ExponentialBackoff), PriorityWeight: t.PriorityWeight, TemplateFields: []string{},
 			Downstream: append([]string{}, downstream[t.ID]...), DocMD: a.maskedText(t.DocMD), OperatorName: t.OperatorName(),
 			Params: params, IsMapped: t.Expand != nil, ExtraLinks: []string{},
 		}

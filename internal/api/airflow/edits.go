@@ -69,6 +69,7 @@ type runClearInput struct {
 		DryRun     *bool `json:"dry_run,omitempty" default:"true"`
 		OnlyFailed bool  `json:"only_failed,omitempty"`
 		Latest     bool  `json:"run_on_latest_version,omitempty"`
+		OnlyNew    bool  `json:"only_new,omitempty" enum:"false"`
 	}
 }
 
@@ -116,15 +117,16 @@ func (taskName) Schema(huma.Registry) *huma.Schema {
 
 type clearInstancesBody struct {
 	Reach
-	DryRun      *bool      `json:"dry_run,omitempty" default:"true"`
-	OnlyFailed  *bool      `json:"only_failed,omitempty" default:"true"`
-	OnlyRunning bool       `json:"only_running,omitempty"`
-	ResetRuns   *bool      `json:"reset_dag_runs,omitempty" default:"true"`
-	Latest      bool       `json:"run_on_latest_version,omitempty"`
-	TaskIDs     []taskName `json:"task_ids,omitempty" minItems:"1"`
-	RunID       string     `json:"dag_run_id,omitempty" nullable:"true"`
-	StartDate   moment     `json:"start_date" required:"false"`
-	EndDate     moment     `json:"end_date" required:"false"`
+	DryRun       *bool      `json:"dry_run,omitempty" default:"true"`
+	OnlyFailed   *bool      `json:"only_failed,omitempty" default:"true"`
+	OnlyRunning  bool       `json:"only_running,omitempty"`
+	SpareRunning bool       `json:"prevent_running_task,omitempty" doc:"Refuses the clear if it would stop a running task."`
+	ResetRuns    *bool      `json:"reset_dag_runs,omitempty" default:"true"`
+	Latest       bool       `json:"run_on_latest_version,omitempty"`
+	TaskIDs      []taskName `json:"task_ids,omitempty" minItems:"1"`
+	RunID        string     `json:"dag_run_id,omitempty" nullable:"true"`
+	StartDate    moment     `json:"start_date" required:"false"`
+	EndDate      moment     `json:"end_date" required:"false"`
 }
 
 func (b *clearInstancesBody) check() error {
@@ -165,12 +167,33 @@ func (a *dagAPI) clearInstances(ctx context.Context, in *clearInstancesInput) (*
 			return nil, route.Unprocessable("body.reset_dag_runs", "a run that has ended is always queued again when its tasks are cleared; leave this true")
 		}
 	}
+	if body.SpareRunning && !unlessFalse(body.DryRun) {
+		if err := a.refuseRunning(ctx, runs, edit); err != nil {
+			return nil, err
+		}
+	}
 	edit.DryRun = unlessFalse(body.DryRun)
 	edits, err := a.edit(ctx, runs, edit)
 	if err != nil {
 		return nil, err
 	}
 	return replyWith(a.showPlan(ctx, edits, edit))
+}
+
+// refuseRunning fails if a clear would take in a task that is running.
+func (a *dagAPI) refuseRunning(ctx context.Context, runs []*store.FoundRun, edit dispatch.Edit) error {
+	edit.DryRun = true
+	edits, err := a.editEach(ctx, runs, edit)
+	if err != nil {
+		return err
+	}
+	planned, err := a.showPlan(ctx, edits, edit)
+	for _, i := range planned.Instances {
+		if i.State != nil && *i.State == dag.Running {
+			return model.Errorf(model.ErrConflict, "task %s of run %s is running, and prevent_running_task is set", i.TaskID, i.RunID)
+		}
+	}
+	return err
 }
 
 func (a *dagAPI) runsToClear(ctx context.Context, dagID string, body *clearInstancesBody) ([]*store.FoundRun, error) {
@@ -183,38 +206,73 @@ func (a *dagAPI) runsToClear(ctx context.Context, dagID string, body *clearInsta
 	return a.runsBetween(ctx, dagID, body.StartDate, body.EndDate, unlessFalse(body.OnlyFailed))
 }
 
+// InstancePatchBody marks a task, or changes its note.
+type InstancePatchBody struct {
+	Reach
+	NewState dag.State  `json:"new_state,omitempty" enum:"success,failed,skipped" nullable:"true"`
+	Note     noteChange `json:"note" required:"false"`
+}
+
+// An instancePatchInput with no map index is for all of a mapped task's items.
 type instancePatchInput struct {
-	InstancePath
+	ItemQuery
 	UpdateMask
-	MapIndex int `query:"map_index" default:"-1" minimum:"-1" doc:"Without it, a mapped task's items all change."`
-	Body     struct {
-		Reach
-		NewState dag.State  `json:"new_state,omitempty" enum:"success,failed,skipped" nullable:"true"`
-		Note     noteChange `json:"note" required:"false"`
+	Body InstancePatchBody
+}
+
+type itemPatchInput struct {
+	ItemPath
+	UpdateMask
+	Body InstancePatchBody
+}
+
+// patchingItem is forItem for a PATCH.
+func patchingItem[Out any](handler func(context.Context, *instancePatchInput) (*Out, error)) func(context.Context, *itemPatchInput) (*Out, error) {
+	return func(ctx context.Context, in *itemPatchInput) (*Out, error) {
+		return handler(ctx, &instancePatchInput{ItemQuery(in.ItemPath), in.UpdateMask, in.Body})
 	}
 }
 
+func selecting(taskID string, mapIndex int) plan.Selection {
+	return plan.Selection{Tasks: []string{(&model.Instance{TaskID: taskID, MapIndex: mapIndex}).Name()}}
+}
+
+// pickInstances finds a task with all its items, or one item.
+func (a *dagAPI) pickInstances(ctx context.Context, path InstancePath, mapIndex int) (*store.FoundRun, []*model.Instance, error) {
+	run, err := a.findRun(ctx, path.DagID, path.RunID)
+	if err != nil {
+		return nil, nil, err
+	}
+	selection := selecting(path.TaskID, mapIndex)
+	picked, err := a.scheduler.Select(ctx, &run.Run, selection)
+	if err == nil && len(picked) == 0 {
+		err = fmt.Errorf("task %q of run %q of DAG %q %w", selection.Tasks[0], path.RunID, path.DagID, model.ErrNotFound)
+	}
+	return run, picked, err
+}
+
 func (a *dagAPI) patchInstance(ctx context.Context, in *instancePatchInput) (*route.Reply[taskInstanceCollection], error) {
+	return a.applyPatch(ctx, in, false)
+}
+
+// previewPatch lists the instances that patchInstance would, as they stand, and changes nothing.
+func (a *dagAPI) previewPatch(ctx context.Context, in *instancePatchInput) (*route.Reply[taskInstanceCollection], error) {
+	return a.applyPatch(ctx, in, true)
+}
+
+func (a *dagAPI) applyPatch(ctx context.Context, in *instancePatchInput, dryRun bool) (*route.Reply[taskInstanceCollection], error) {
 	if err := in.check("new_state", "note"); err != nil {
 		return nil, err
 	}
-	run, err := a.findRun(ctx, in.DagID, in.RunID)
-	if err != nil {
-		return nil, err
-	}
-	name := (&model.Instance{TaskID: in.TaskID, MapIndex: in.MapIndex}).Name()
-	runs, selection := []*store.FoundRun{run}, plan.Selection{Tasks: []string{name}}
-	picked, err := a.scheduler.Select(ctx, &run.Run, selection)
-	if err == nil && len(picked) == 0 {
-		err = fmt.Errorf("task %q of run %q of DAG %q %w", name, in.RunID, in.DagID, model.ErrNotFound)
-	}
-	if err == nil && in.Body.Note.given && in.covers("note") {
+	run, picked, err := a.pickInstances(ctx, in.InstancePath, in.MapIndex)
+	runs, selection := []*store.FoundRun{run}, selecting(in.TaskID, in.MapIndex)
+	if err == nil && in.Body.Note.given && in.covers("note") && !dryRun {
 		err = a.service.SetNote(ctx, &run.Run, in.Body.Note.text, picked...)
 	}
 	if err == nil && in.Body.NewState != dag.None && in.covers("new_state") {
 		selection.Upstream, selection.Downstream = in.Body.Upstream, in.Body.Downstream
 		if runs, err = a.runsAround(ctx, in.DagID, in.RunID, in.Body.Reach); err == nil {
-			_, err = a.edit(ctx, runs, dispatch.Edit{Change: engine.Change{Selection: selection, State: in.Body.NewState}})
+			_, err = a.edit(ctx, runs, dispatch.Edit{Change: engine.Change{Selection: selection, State: in.Body.NewState, DryRun: dryRun}})
 		}
 	}
 	if err != nil {

@@ -51,6 +51,7 @@ type taskInstanceResponse struct {
 	ExecutorConfig   string           `json:"executor_config"`
 	Note             *string          `json:"note"`
 	RenderedMapIndex *string          `json:"rendered_map_index"`
+	RenderedFields   struct{}         `json:"rendered_fields"`
 	Trigger          object           `json:"trigger"`
 	TriggererJob     object           `json:"triggerer_job"`
 	Version          dagVersionRecord `json:"dag_version"`
@@ -120,28 +121,29 @@ func (a *dagAPI) instanceOf(i *store.FoundInstance, task *model.Task) taskInstan
 	return view
 }
 
-type instancesInput struct {
-	RunPath
+// InstanceFilter picks a page of task instances.
+type InstanceFilter struct {
 	Paging
 	RunDates
 	Timings
-	TaskID      string    `query:"task_id"`
-	NamePattern string    `query:"task_display_name_pattern" maxLength:"1000"`
-	Group       string    `query:"task_group_id"`
-	States      []string  `query:"state,explode" maxItems:"100" enum:"none,no_status,removed,scheduled,queued,running,success,restarting,failed,up_for_retry,up_for_reschedule,upstream_failed,skipped,deferred"`
-	Versions    []int     `query:"version_number,explode" maxItems:"100"`
-	Tries       []int     `query:"try_number,explode" maxItems:"100"`
-	MapIndexes  []int     `query:"map_index,explode" maxItems:"100"`
-	DurationGTE []float64 `query:"duration_gte,explode" maxItems:"1"`
-	DurationGT  []float64 `query:"duration_gt,explode" maxItems:"1"`
-	DurationLTE []float64 `query:"duration_lte,explode" maxItems:"1"`
-	DurationLT  []float64 `query:"duration_lt,explode" maxItems:"1"`
+	Durations
+	NamePattern string   `query:"task_display_name_pattern" maxLength:"1000"`
+	Group       string   `query:"task_group_id"`
+	States      []string `query:"state,explode" maxItems:"100" enum:"none,no_status,removed,scheduled,queued,running,success,restarting,failed,up_for_retry,up_for_reschedule,upstream_failed,skipped,deferred"`
+	Versions    []int    `query:"version_number,explode" maxItems:"100"`
+	Tries       []int    `query:"try_number,explode" maxItems:"100"`
+	MapIndexes  []int    `query:"map_index,explode" maxItems:"100"`
+	DagPattern  string   `query:"dag_id_pattern" maxLength:"1000"`
+	RunPattern  string   `query:"run_id_pattern" maxLength:"1000"`
 }
 
-func (in *instancesInput) narrow(q *store.Search) error {
+func (in *InstanceFilter) narrow(q *store.Search) error {
 	in.RunDates.narrow(q)
 	in.Timings.narrow(q, store.TaskStartField, store.TaskEndField)
-	q.TaskID, q.States = in.TaskID, statesOf(in.States)
+	in.Durations.narrow(q, store.TaskSecondsField)
+	containing(q, store.RunDagField, in.DagPattern)
+	containing(q, store.RunIDField, in.RunPattern)
+	q.States = statesOf(in.States)
 	store.Among(q, store.RunVersionField, in.Versions)
 	store.Among(q, store.TryNumberField, in.Tries)
 	store.Among(q, store.MapIndexField, in.MapIndexes)
@@ -149,12 +151,6 @@ func (in *instancesInput) narrow(q *store.Search) error {
 	if in.Group != "" {
 		q.Where(store.TaskIDField, ">", in.Group+".")
 		q.Where(store.TaskIDField, "<", in.Group+"/") // The character after the dot.
-	}
-	operators := []string{">=", ">", "<=", "<"}
-	for i, bound := range [][]float64{in.DurationGTE, in.DurationGT, in.DurationLTE, in.DurationLT} {
-		if len(bound) > 0 {
-			q.Where(store.TaskSecondsField, operators[i], bound[0])
-		}
 	}
 	// Across runs, Airflow's default order would mean sorting the whole history.
 	if len(in.OrderBy) == 0 && q.RunID != "" {
@@ -168,9 +164,18 @@ func (in *instancesInput) narrow(q *store.Search) error {
 	})
 }
 
-func (a *dagAPI) listInstances(ctx context.Context, in *instancesInput) (*route.Reply[taskInstanceCollection], error) {
-	q, err := a.searchIn(ctx, in.DagID, in.RunID, in.Window)
+func (a *dagAPI) listInstances(ctx context.Context, in *struct {
+	RunPath
+	InstanceFilter
+	Only string `query:"task_id"`
+}) (*route.Reply[taskInstanceCollection], error) {
+	return a.searchInstances(ctx, in.RunPath, &in.InstanceFilter, func(q *store.Search) { q.TaskID = in.Only })
+}
+
+func (a *dagAPI) searchInstances(ctx context.Context, path RunPath, in *InstanceFilter, more func(*store.Search)) (*route.Reply[taskInstanceCollection], error) {
+	q, err := a.searchIn(ctx, path.DagID, path.RunID, in.Window)
 	if err == nil {
+		more(&q)
 		err = in.narrow(&q)
 	}
 	if err != nil {
@@ -203,8 +208,8 @@ func (a *dagAPI) findInstance(ctx context.Context, path InstancePath, mapIndex i
 	return nil, err
 }
 
-func (a *dagAPI) getInstance(ctx context.Context, in *InstancePath) (*route.Reply[taskInstanceResponse], error) {
-	found, err := a.findInstance(ctx, *in, model.NotMapped)
+func (a *dagAPI) getInstance(ctx context.Context, in *ItemQuery) (*route.Reply[taskInstanceResponse], error) {
+	found, err := a.findInstance(ctx, in.InstancePath, in.MapIndex)
 	if err != nil {
 		return nil, err
 	}

@@ -74,6 +74,16 @@ func (a *dagAPI) listImportErrors(_ context.Context, in *importErrorsInput) (*ro
 	return replyWith(importErrorCollection{shown, len(all)}, err)
 }
 
+func (a *dagAPI) getImportError(_ context.Context, in *struct {
+	ID int64 `path:"import_error_id"`
+}) (*route.Reply[importErrorResponse], error) {
+	var all []importErrorResponse
+	for _, e := range a.scheduler.Library.Snapshot().Errors {
+		all = append(all, a.importErrorOf(e))
+	}
+	return pick(all, func(e importErrorResponse) bool { return int64(e.ID) == in.ID }, "import error %d", in.ID)
+}
+
 // importErrorOf takes the id from the file's name, so that it outlasts a restart.
 func (a *dagAPI) importErrorOf(e dagindex.ImportError) importErrorResponse {
 	return importErrorResponse{

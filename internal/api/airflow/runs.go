@@ -43,6 +43,8 @@ type dagRunResponse struct {
 	Note              *string            `json:"note"`
 	Versions          []dagVersionRecord `json:"dag_versions"`
 	BundleVersion     *string            `json:"bundle_version"`
+	PartitionKey      *string            `json:"partition_key"`
+	PartitionDate     moment             `json:"partition_date"`
 	Error             *string            `json:"error,omitempty" doc:"Why the run was stopped. Airflow has no such field."`
 }
 
@@ -91,7 +93,11 @@ type runsInput struct {
 	Paging
 	RunDates
 	Timings
-	Types       []string `query:"run_type,explode" maxItems:"100" enum:"backfill,scheduled,manual,asset_triggered"`
+	Durations
+	DagPattern  string   `query:"dag_id_pattern" maxLength:"1000"`
+	StartDate   moment   `query:"start_date" doc:"What airflowctl sends for start_date_gte."`
+	EndDate     moment   `query:"end_date" doc:"What airflowctl sends for end_date_lte."`
+	Types       []string `query:"run_type,explode" maxItems:"100" enum:"backfill,scheduled,manual,asset_triggered,asset_materialization"`
 	States      []string `query:"state,explode" maxItems:"100" enum:"queued,running,success,failed"`
 	Versions    []int    `query:"dag_version,explode" maxItems:"100"`
 	IDPattern   string   `query:"run_id_pattern" maxLength:"1000"`
@@ -101,6 +107,9 @@ type runsInput struct {
 func (in *runsInput) narrow(q *store.Search) error {
 	in.RunDates.narrow(q)
 	in.Timings.narrow(q, store.RunStartField, store.RunEndField)
+	Timings{StartGTE: in.StartDate, EndLTE: in.EndDate}.narrow(q, store.RunStartField, store.RunEndField)
+	in.Durations.narrow(q, store.RunSecondsField)
+	containing(q, store.RunDagField, in.DagPattern)
 	q.States = statesOf(in.States)
 	store.Among(q, store.RunTypeField, in.Types)
 	store.Among(q, store.RunVersionField, in.Versions)
@@ -125,8 +134,13 @@ func statesOf(names []string) (states []dag.State) {
 }
 
 func (a *dagAPI) listRuns(ctx context.Context, in *runsInput) (*route.Reply[dagRunCollection], error) {
+	return a.searchRuns(ctx, in, nil)
+}
+
+func (a *dagAPI) searchRuns(ctx context.Context, in *runsInput, dagIDs []string) (*route.Reply[dagRunCollection], error) {
 	q, err := a.searchIn(ctx, in.DagID, wildcard, in.Window)
 	if err == nil {
+		among(&q, store.RunDagField, dagIDs, &q.DagID)
 		err = in.narrow(&q)
 	}
 	if err != nil {
@@ -175,17 +189,22 @@ func (noteChange) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Nullable: true, MaxLength: new(1000)}
 }
 
+// TriggerBody is a new run, but for its logical date.
+type TriggerBody struct {
+	RunID             string     `json:"dag_run_id,omitempty" nullable:"true"`
+	DataIntervalStart moment     `json:"data_interval_start" required:"false"`
+	DataIntervalEnd   moment     `json:"data_interval_end" required:"false"`
+	RunAfter          moment     `json:"run_after" required:"false"`
+	Conf              object     `json:"conf" required:"false"`
+	Note              noteChange `json:"note" required:"false"`
+	model.RunOptions
+}
+
 type triggerInput struct {
 	DAGPath
 	Body struct {
-		LogicalDate       moment     `json:"logical_date" doc:"Null means the moment of the trigger."`
-		RunID             string     `json:"dag_run_id,omitempty" nullable:"true"`
-		DataIntervalStart moment     `json:"data_interval_start" required:"false"`
-		DataIntervalEnd   moment     `json:"data_interval_end" required:"false"`
-		RunAfter          moment     `json:"run_after" required:"false"`
-		Conf              object     `json:"conf" required:"false"`
-		Note              noteChange `json:"note" required:"false"`
-		model.RunOptions
+		TriggerBody
+		LogicalDate moment `json:"logical_date" doc:"Null means the moment of the trigger."`
 	}
 }
 
@@ -206,6 +225,7 @@ func (a *dagAPI) triggerRun(ctx context.Context, in *triggerInput) (*route.Reply
 		return nil, err
 	}
 	route.Detail(ctx, "run %s", run.ID)
+	route.About(ctx, run.DagID, run.ID)
 	if body.Note.text != "" {
 		if err := a.service.SetNote(ctx, run, body.Note.text); err != nil {
 			return nil, err

@@ -33,7 +33,10 @@ func registerResources(r *route.Router, a *dagAPI) {
 	res.addPools(r)
 	res.addBackfills(r)
 	res.addAssets(r)
+	res.addQueuedEvents(r)
 	res.addNotes(r)
+	res.addXComWrites(r)
+	res.addBulkChanges(r)
 }
 
 // An omittable is a field of a request that may be left out, or null.

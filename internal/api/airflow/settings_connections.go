@@ -42,6 +42,7 @@ type connectionResponse struct {
 	Port         *int    `json:"port"`
 	Password     *string `json:"password"`
 	Extra        *string `json:"extra"`
+	TeamName     *string `json:"team_name"`
 	Source       string  `json:"source" doc:"Where it is defined: store, environment, pintail.yaml or built-in."`
 	Revision     string  `json:"revision" doc:"Changes with a stored connection, even in what is hidden."`
 	Error        string  `json:"error,omitempty" doc:"Why its definition cannot be read."`
@@ -68,6 +69,10 @@ func (res *resources) addConnections(r *route.Router) {
 		})
 	const test = "/api/pintail/connections/{connection_id}/test"
 	route.Add(r, route.Spec{Method: "POST", Path: test, Summary: "Test a connection", Role: route.Admin}, res.testConnection)
+	route.Add(r, at(route.Admin, "POST", "/connections/test", "Test a connection, and save nothing"), res.testDraft)
+	// The built-in connections are always there.
+	route.Add(r, at(route.Admin, "POST", "/connections/defaults", "Ask for the default connections"),
+		func(context.Context, *struct{}) (*struct{}, error) { return nil, nil })
 }
 
 // connectionOf reads a definition. One that is broken has no fields, so that it
@@ -157,11 +162,13 @@ func (res *resources) addConnection(ctx context.Context, in *struct{ Body Connec
 	return res.saveConnection(ctx, connection.Connection{ID: id}, in.Body, FieldMask{})
 }
 
-func (res *resources) patchConnection(ctx context.Context, in *struct {
+type connectionPatchInput struct {
 	ID string `path:"connection_id"`
 	FieldMask
 	Body connectionPatchBody
-}) (*route.Reply[connectionResponse], error) {
+}
+
+func (res *resources) patchConnection(ctx context.Context, in *connectionPatchInput) (*route.Reply[connectionResponse], error) {
 	if in.Body.ConnectionID != in.ID {
 		return nil, route.Errorf(http.StatusBadRequest, "the body's connection_id is not the one in the path")
 	}

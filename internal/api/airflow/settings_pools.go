@@ -45,6 +45,7 @@ type poolResponse struct {
 	ScheduledSlots  int     `json:"scheduled_slots"`
 	OpenSlots       int     `json:"open_slots"`
 	DeferredSlots   int     `json:"deferred_slots"`
+	TeamName        *string `json:"team_name"`
 	Source          string  `json:"source" doc:"Where it is defined: store or pintail.yaml."`
 }
 
@@ -151,11 +152,13 @@ func (res *resources) addPool(ctx context.Context, in *struct{ Body poolBody }) 
 	return res.savePool(ctx, b)
 }
 
-func (res *resources) patchPool(ctx context.Context, in *struct {
+type poolPatchInput struct {
 	Name string `path:"pool_name"`
 	FieldMask
 	Body poolPatchBody
-}) (*route.Reply[poolResponse], error) {
+}
+
+func (res *resources) patchPool(ctx context.Context, in *poolPatchInput) (*route.Reply[poolResponse], error) {
 	wanted, err := in.among("pool", "name", "slots", "description", "include_deferred")
 	if err != nil {
 		return nil, err

@@ -21,12 +21,14 @@ type connectionTestResult struct {
 	Message string `json:"message"`
 }
 
-// testConnection is Pintail's own route. It lives here so that a draft obeys
-// the rules of a PATCH, above all on where a kept secret may go.
-func (res *resources) testConnection(ctx context.Context, in *struct {
+type connectionTestInput struct {
 	ID   string `path:"connection_id"`
 	Body *connectionTest
-}) (*route.Reply[connectionTestResult], error) {
+}
+
+// testConnection is Pintail's own route. It lives here so that a draft obeys
+// the rules of a PATCH, above all on where a kept secret may go.
+func (res *resources) testConnection(ctx context.Context, in *connectionTestInput) (*route.Reply[connectionTestResult], error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var test connectionTest
@@ -41,6 +43,16 @@ func (res *resources) testConnection(ctx context.Context, in *struct {
 		return nil, model.Invalid(err)
 	}
 	return replyWith(connectionTestResult{true, "Connection " + in.ID + " works."}, nil)
+}
+
+// testDraft is Airflow's route, which answers 200 whether or not the connection works.
+func (res *resources) testDraft(ctx context.Context, in *struct{ Body ConnectionBody }) (*route.Reply[connectionTestResult], error) {
+	route.Detail(ctx, "connection %s", in.Body.ConnectionID)
+	reply, err := res.testConnection(ctx, &connectionTestInput{in.Body.ConnectionID, &connectionTest{Connection: &in.Body}})
+	if model.IsInvalid(err) {
+		return replyWith(connectionTestResult{false, res.workspace.Masker.Mask(err.Error())}, nil)
+	}
+	return reply, err
 }
 
 func (res *resources) connectionToTest(ctx context.Context, id string, draft *ConnectionBody) (none connection.Connection, _ error) {

@@ -32,6 +32,7 @@ type variableResponse struct {
 	Value       string  `json:"value"`
 	Description *string `json:"description"`
 	IsEncrypted bool    `json:"is_encrypted"`
+	TeamName    *string `json:"team_name"`
 	Source      string  `json:"source" doc:"Where it is defined: store, environment or pintail.yaml."`
 	Revision    string  `json:"revision" doc:"Changes with a stored value, even one that is hidden."`
 }
@@ -129,11 +130,13 @@ func (res *resources) addVariable(ctx context.Context, in *struct{ Body Variable
 	return res.saveVariable(ctx, entry, in.Body, FieldMask{})
 }
 
-func (res *resources) patchVariable(ctx context.Context, in *struct {
+type variablePatchInput struct {
 	Key string `path:"variable_key"`
 	FieldMask
 	Body variablePatchBody
-}) (*route.Reply[variableResponse], error) {
+}
+
+func (res *resources) patchVariable(ctx context.Context, in *variablePatchInput) (*route.Reply[variableResponse], error) {
 	if in.Body.Key != in.Key {
 		return nil, route.Errorf(http.StatusBadRequest, "the body's key is not the one in the path")
 	}

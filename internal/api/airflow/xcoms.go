@@ -96,8 +96,7 @@ func (a *dagAPI) getXCom(ctx context.Context, in *xcomInput) (*route.Reply[xcomR
 	if err != nil {
 		return nil, err
 	}
-	view := xcomOf(instance, in.Key)
-	view.Value = dag.AppendJSON(nil, a.workspace.Masker.Value(result))
+	view := a.showXCom(instance, in.Key, result)
 	if in.Stringify && view.Value[0] != '"' {
 		view.Value = dag.AppendJSON(nil, string(view.Value))
 	}

@@ -3,9 +3,9 @@ package native
 import (
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/api/route"
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/run/events"
 )
@@ -14,21 +14,11 @@ import (
 const keepAlive = 10 * time.Second
 
 // An eventStream serves the scheduler's events.
-type eventStream struct {
-	*server
-	hooking  sync.Once
-	stopping chan struct{}
-}
+type eventStream struct{ *server }
 
-func newEventStream(x *server) *eventStream {
-	return &eventStream{server: x, stopping: make(chan struct{})}
-}
+func newEventStream(x *server) *eventStream { return &eventStream{x} }
 
 func (s *eventStream) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	// Shutting down waits for requests, and does not cancel them.
-	if host, ok := req.Context().Value(http.ServerContextKey).(*http.Server); ok {
-		s.hooking.Do(func() { host.RegisterOnShutdown(sync.OnceFunc(func() { close(s.stopping) })) })
-	}
 	events := s.scheduler.Events.Subscribe(req.Context())
 	quiet := time.NewTicker(keepAlive)
 	defer quiet.Stop()
@@ -38,7 +28,7 @@ func (s *eventStream) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	err := push(w, []byte(": connected\n\n"))
 	for err == nil && req.Method != http.MethodHead {
 		select {
-		case <-s.stopping:
+		case <-route.Stopping(req.Context()):
 			return
 		case <-quiet.C:
 			err = push(w, []byte(": keep-alive\n\n"))

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,6 +54,9 @@ func newFieldError(location, message string) fieldError {
 			f.Loc = append(f.Loc, step)
 		}
 	}
+	if message == notNull {
+		f.Msg = "unexpected property"
+	}
 	if rest, missing := strings.CutPrefix(message, "expected required property "); missing {
 		f.Loc, f.Msg, f.Type = append(f.Loc, strings.TrimSuffix(rest, " to be present")), "Field required", "missing"
 	}
@@ -65,6 +69,15 @@ func Fail(w http.ResponseWriter, req *http.Request, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(f.status)
 	_ = json.NewEncoder(w).Encode(f) // The caller has gone.
+}
+
+// Explain gives the status and the masked text that an error would be sent with.
+func Explain(ctx context.Context, err error) (status int, message string) {
+	f := exchangeOf(ctx).explain(err)
+	if listed, isList := f.Detail.([]fieldError); isList {
+		return f.status, listed[0].Msg
+	}
+	return f.status, f.Error()
 }
 
 // explain gives an error its status, and masks it.

@@ -33,10 +33,11 @@ type exchange struct {
 	request *http.Request
 	cancel  context.CancelFunc
 
-	spec    Spec
-	user    auth.User
-	checked time.Time
-	details []string
+	spec         Spec
+	user         auth.User
+	checked      time.Time
+	details      []string
+	dagID, runID string
 	// status is the one that was sent, and corrected the one to send in place of huma's.
 	status, corrected int
 }
@@ -58,6 +59,10 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer x.recoverPanic()
 
 	if fallback, pattern := r.mux.Handler(req); pattern == "" {
+		if _, pattern := r.yielding.Handler(req); pattern != "" {
+			r.yielding.ServeHTTP(x, req)
+			return
+		}
 		refusal := &statusOnly{ResponseWriter: w}
 		fallback.ServeHTTP(refusal, req)
 		Fail(x, req, Errorf(refusal.status, "%s", http.StatusText(refusal.status)))
@@ -194,7 +199,7 @@ func (x *exchange) recoverPanic() {
 // audit records the writes of users, and logins. It leaves out what a stranger
 // could repeat without limit to fill the disk.
 func (x *exchange) audit() {
-	reads := x.spec.Method == http.MethodGet || x.spec.Method == http.MethodHead
+	reads := x.spec.ReadOnly || x.spec.Method == http.MethodGet || x.spec.Method == http.MethodHead
 	known, public := x.user.Name != "", x.spec.Role == Public
 	login := public && (known || !reads && x.status == http.StatusUnauthorized)
 	if !login && (reads || !known) {
@@ -204,10 +209,12 @@ func (x *exchange) audit() {
 		text = x.router.config.Masker.Mask(text)
 		return strings.ToValidUTF8(text[:min(len(text), 1024)], "?")
 	}
+	named := x.request.PathValue
 	err := x.router.config.Audit(x.request.Context(), store.AuditEntry{
 		At: time.Now(), User: x.user.Name, Token: x.user.APIToken, Address: Address(x.request),
 		Action: x.spec.Summary, Detail: shown(strings.Join(x.details, ", ")),
 		Method: x.request.Method, Path: shown(x.request.URL.Path), Status: cmp.Or(x.status, http.StatusOK),
+		DagID: shown(cmp.Or(x.dagID, named("dag_id"))), RunID: shown(cmp.Or(x.runID, named("dag_run_id"), named("run_id"))), TaskID: shown(named("task_id")),
 	})
 	if err != nil {
 		x.log("Cannot write the audit log", err)

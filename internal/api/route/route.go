@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -47,6 +48,10 @@ type Spec struct {
 	AnyQuery bool
 	// Form lets a typed route's Body come as a URL-encoded form, as well as JSON.
 	Form bool
+	// ReadOnly keeps a route out of the audit log, though its method is not GET.
+	ReadOnly bool
+	// Yields lets a path overlap others, which then come first. A ServeMux refuses such a pair.
+	Yields bool
 }
 
 // Config is what a Router works with. Every field is needed.
@@ -62,20 +67,26 @@ type Config struct {
 
 // A Router serves the routes that were added to it before its first request.
 type Router struct {
-	config  Config
-	mux     *http.ServeMux
-	origins *http.CrossOriginProtection
-	specs   []Spec
+	config Config
+	mux    *http.ServeMux
+	// yielding has the routes that serve only what mux does not.
+	yielding *http.ServeMux
+	origins  *http.CrossOriginProtection
+	specs    []Spec
 	// Airflow's routes and Pintail's own have an OpenAPI document each.
 	airflow, own *huma.OpenAPI
+
+	hooking  sync.Once
+	stopping chan struct{}
 }
 
 // New returns a router that has only the routes of its OpenAPI documents.
 func New(config Config) *Router {
 	r := &Router{
-		config: config, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(),
+		config: config, mux: http.NewServeMux(), yielding: http.NewServeMux(), stopping: make(chan struct{}), origins: http.NewCrossOriginProtection(),
 		airflow: newDocument("Pintail's Airflow API", config.Version), own: newDocument("Pintail API", config.Version),
 	}
+	r.airflow.OnAddOperation = append(r.airflow.OnAddOperation, allowNulls)
 	r.serveDocument("/openapi.json", r.airflow)
 	r.serveDocument("/api/pintail/openapi.json", r.own)
 	return r
@@ -154,7 +165,11 @@ func (r *Router) handle(spec Spec, handler http.HandlerFunc) {
 		panic(fmt.Sprintf("route %s %s needs a method and a role", spec.Method, spec.Path))
 	}
 	r.specs = append(r.specs, spec)
-	r.mux.HandleFunc(spec.Method+" "+spec.Path, func(w http.ResponseWriter, req *http.Request) {
+	mux := r.mux
+	if spec.Yields {
+		mux = r.yielding
+	}
+	mux.HandleFunc(spec.Method+" "+spec.Path, func(w http.ResponseWriter, req *http.Request) {
 		x := exchangeOf(req.Context())
 		x.spec = spec
 		if err := x.checkRequest(req); err != nil {
@@ -166,7 +181,7 @@ func (r *Router) handle(spec Spec, handler http.HandlerFunc) {
 }
 
 func (r *Router) document(spec Spec) *huma.OpenAPI {
-	if strings.HasPrefix(spec.Path, "/api/v2/") || spec.Path == "/auth/token" {
+	if strings.HasPrefix(spec.Path, "/api/v2/") || strings.HasPrefix(spec.Path, "/auth/token") {
 		return r.airflow
 	}
 	return r.own
@@ -183,6 +198,21 @@ func LoggedIn(ctx context.Context, user auth.User) { exchangeOf(ctx).user = user
 func Detail(ctx context.Context, format string, args ...any) {
 	x := exchangeOf(ctx)
 	x.details = append(x.details, fmt.Sprintf(format, args...))
+}
+
+// About tells the audit log which DAG and run a request is for, where its path does not.
+func About(ctx context.Context, dagID, runID string) {
+	x := exchangeOf(ctx)
+	x.dagID, x.runID = dagID, runID
+}
+
+// Stopping is closed when the server shuts down, which waits for requests and does not cancel them.
+func Stopping(ctx context.Context) <-chan struct{} {
+	r := exchangeOf(ctx).router
+	if host, ok := ctx.Value(http.ServerContextKey).(*http.Server); ok {
+		r.hooking.Do(func() { host.RegisterOnShutdown(sync.OnceFunc(func() { close(r.stopping) })) })
+	}
+	return r.stopping
 }
 
 // Request gives a typed handler the request that it serves.

@@ -45,12 +45,9 @@ func (s *Server) Task(ctx context.Context, in *wire.TaskPath) (*wire.Task, error
 	if err != nil {
 		return nil, err
 	}
-	attempts, err := s.store.EarlierAttempts(ctx, t.run.Key, t.TaskID, t.MapIndex)
+	attempts, err := s.Attempts(ctx, t.run, t.Instance)
 	if err != nil {
 		return nil, err
-	}
-	if t.TryNumber > 0 && t.State != dag.None { // A cleared task's last try is among the earlier ones.
-		attempts = append(slices.DeleteFunc(attempts, func(a *model.Instance) bool { return a.TryNumber == t.TryNumber }), t.Instance)
 	}
 	task := &wire.Task{
 		Attempt: wire.Attempt{Status: s.status(t.Instance), Problem: s.problem(t.Error)}, Item: s.item(t.Instance), Tries: []wire.Attempt{},

@@ -1,6 +1,10 @@
 package service
 
 import (
+	"context"
+	"slices"
+
+	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/api/wire"
 	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/store"
@@ -26,4 +30,13 @@ func (e earlierTries) of(instance *model.Instance) (tries []wire.Try) {
 		}
 	}
 	return tries
+}
+
+// Attempts lists every try at an instance, first to last. They are not masked.
+func (s *Server) Attempts(ctx context.Context, run *model.Run, i *model.Instance) ([]*model.Instance, error) {
+	attempts, err := s.store.EarlierAttempts(ctx, run.Key, i.TaskID, i.MapIndex)
+	if i.TryNumber > 0 && i.State != dag.None { // A cleared task's last try is among the earlier ones.
+		attempts = append(slices.DeleteFunc(attempts, func(a *model.Instance) bool { return a.TryNumber == i.TryNumber }), i)
+	}
+	return attempts, err
 }

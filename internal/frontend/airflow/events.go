@@ -173,7 +173,7 @@ func (a *attempt) consumedEvents(ctx context.Context, run *model.Run) ([]fields,
 		return nil, err
 	}
 	for _, uri := range a.DAG.Schedule.Assets {
-		events, err := a.store.EventsBetween(ctx, model.CanonicalAsset(uri), after, upTo)
+		events, err := a.store.EventsFor(ctx, model.CanonicalAsset(uri), run.DagID, after, upTo)
 		if err != nil {
 			return nil, err
 		}
