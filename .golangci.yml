@@ -171,6 +171,7 @@ linters:
             - github.com/pintail-data/pintail/internal/frontend
             - github.com/pintail-data/pintail/internal/run/timetable
             - github.com/pintail-data/pintail/internal/run/execute
+            - github.com/pintail-data/pintail/internal/analysis/effects
         analysis:
           files: ["**/internal/analysis/**", "!$test"]
           list-mode: lax
@@ -264,6 +265,8 @@ linters:
             - github.com/pintail-data/pintail/internal/run
             - github.com/pintail-data/pintail/internal/app
             - github.com/pintail-data/pintail/internal/api
+            - github.com/pintail-data/pintail/internal/store
+            - github.com/pintail-data/pintail/internal/db/gateway
         wire:
           files: ["**/internal/api/wire/**", "!$test"]
           list-mode: lax
@@ -327,6 +330,7 @@ linters:
             - github.com/pintail-data/pintail/internal/app
             - github.com/pintail-data/pintail/internal/api
             - github.com/pintail-data/pintail/internal/cli
+            - github.com/pintail-data/pintail/operator$
         new-folder:
           files: ["**/internal/**", "!**/internal/{analysis,api,app,cli,cluster,connectors,db,frontend,lib,model,project,run,store,template}/**"]
           list-mode: lax
