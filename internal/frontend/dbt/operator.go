@@ -91,6 +91,10 @@ func (p *Project) runStep(ctx context.Context, r *build.Runner, s *step, log io.
 			case planned.IsTable():
 				table = r.Session.Table(tableName(r.Manifest, r.Manifest.Node(planned.ID)))
 				table.Rows, table.Marked = result.Rows, result.Marked
+				if n := r.Manifest.Node(planned.ID); n.Materialized() == "view" && p.Report == nil {
+					// As in dbt, a view that cannot be read fails only what reads it.
+					table.Rows, _ = r.Conn.Count(ctx, r.Context(ctx, n).RelationOf(n).String())
+				}
 			}
 		}
 		if failure != nil {
