@@ -18,12 +18,20 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	}
 	viewersWrites := []string{"POST /api/pintail/logout", "PATCH /api/pintail/me", "POST /api/pintail/tokens", "DELETE /api/pintail/tokens/{id}"}
 	adminsOnly := regexp.MustCompile(`/connections|/users|/audit|/eventLogs|/quer(y|ies)|^(POST|PUT|PATCH|DELETE) .*/(variables|xcomEntries)`)
+	// A reader may have any role, so these routes check that right themselves. Each has a body that reaches the check.
+	forReaders := map[string]string{
+		"POST /api/pintail/query": `{"sql": "SELECT 1"}`, "GET /api/pintail/query/tables": "",
+		"POST /api/pintail/query/csv": `{"columns": [{"name": "a", "type": "VARCHAR"}], "rows": []}`,
+	}
 	wildcard := regexp.MustCompile(`\{[^}]*\}`)
 
 	s := newSite(t, "")
 	for _, spec := range s.router.Routes() {
 		name := spec.Method + " " + spec.Path
-		switch {
+		switch body, isForReaders := forReaders[name]; {
+		case isForReaders:
+			s.expect(403, s.token("viewer", auth.Viewer), name, body)
+			s.expect(403, s.token("operator", auth.Operator), name, body)
 		case slices.Contains(public, name) != (spec.Role == route.Public):
 			t.Errorf("%s has the role %s, against the list of public routes", name, spec.Role)
 		case spec.Method != http.MethodGet && !spec.ReadOnly && spec.Role == route.Viewer && !slices.Contains(viewersWrites, name):
