@@ -1,0 +1,1 @@
+function e(e){return e===`success`||e===`failed`||e===`skipped`||e===`upstream_failed`}export{e as t};
