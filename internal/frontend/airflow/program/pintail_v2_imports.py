@@ -122,7 +122,7 @@ class OldModule(ModuleType):
         super().__init__(name)
         self.__path__, self._homes = [], homes
         if homes and not any(map(load, homes)):
-            message = f"{name} has moved to {homes[-1]}, which is not installed"
+            message = f"{name} has moved to a provider; install that, or import it by the provider's name for it"
             raise ModuleNotFoundError(message, name=homes[-1])
 
     def __getattr__(self, name: str) -> Any:
