@@ -27,11 +27,12 @@ func startService(t *testing.T, answer http.HandlerFunc) *service {
 	s := &service{refresh: "refresh-token-0"}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		if r.URL.Path == "/oauth/token" {
+		switch {
+		case r.URL.Path == "/oauth/token":
 			s.grant(w, r)
-		} else if s.admits(r.Header.Get("Authorization")) {
+		case s.admits(r.Header.Get("Authorization")):
 			answer(w, r)
-		} else {
+		default:
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	}))

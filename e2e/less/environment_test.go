@@ -119,7 +119,7 @@ func TestAnEnvironmentNotifiesOnlyThroughItsOwnConnections(t *testing.T) {
 }
 
 func TestAnEnvironmentOnlyReadsEachDatabase(t *testing.T) {
-	harness.OnEachDatabase(t, func(t *testing.T, p *harness.Project) {
+	harness.OnEachDatabase(t, func(_ *testing.T, p *harness.Project) {
 		p.Says(0, "query", "--conn-id", "db", "CREATE TABLE t AS SELECT 1 AS n")
 		p.Says(1, "query", "--conn-id", "db", "--env", "dev", "DELETE FROM t")
 		p.Says(1, "query", "--conn-id", "db", "--env", "dev", "SELECT 2 AS n INTO u")

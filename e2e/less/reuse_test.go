@@ -63,13 +63,13 @@ tasks:
 	expectRan(t, p, "a b file view")
 	harness.ExpectAll(t, p.Says(0, "logs", "d"), "a.csv has changed")
 	for sql, want := range map[string]string{
-		"UPDATE t SET n = n + 1":                    "c",
-		"UPDATE b SET n = 7":                        "b",
-		"DROP TABLE raw.a":                          "a",
-		"CREATE OR REPLACE MACRO twice(x) AS x + x": "c",
+		"UPDATE t SET n = n + 1":                     "c",
+		"UPDATE b SET n = 7":                         "b",
+		"DROP TABLE raw.a":                           "a",
+		"CREATE OR REPLACE MACRO twice(x) AS x + x":  "c",
 		"CREATE OR REPLACE VIEW v AS FROM t LIMIT 5": "c",
-		"INSERT INTO allowed VALUES (10)":           "c",
-		"CREATE TABLE unrelated AS SELECT 1":        "",
+		"INSERT INTO allowed VALUES (10)":            "c",
+		"CREATE TABLE unrelated AS SELECT 1":         "",
 	} {
 		p.Says(0, "query", sql)
 		expectRan(t, p, want)

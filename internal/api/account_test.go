@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/cookiejar"
 	"slices"
 	"testing"
@@ -32,7 +33,7 @@ func TestUsersChangeTheirOwnPasswords(t *testing.T) {
 	logIn(401, "first one")
 	logIn(201, "second one")
 
-	for tries := 0; s.send(here, change, `{"old_password": "a guess", "password": "third one"}`).StatusCode != 429; tries++ {
+	for tries := 0; s.send(here, change, `{"old_password": "a guess", "password": "third one"}`).StatusCode != http.StatusTooManyRequests; tries++ {
 		if tries > 30 {
 			t.Fatal("guesses at the old password are not throttled")
 		}

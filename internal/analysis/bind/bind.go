@@ -238,7 +238,7 @@ func (s *step) fail(at dag.Position, format string, args ...any) {
 // skip notes the first reason for which a task is not wholly checked.
 func (s *step) skip(reason string) {
 	if noted := s.dag.Unchecked; reason != "" && (len(noted) == 0 || noted[len(noted)-1].TaskID != s.Task.ID) {
-		s.dag.Unchecked = append(noted, Unchecked{TaskID: s.Task.ID, Reason: reason})
+		s.dag.Unchecked = append(s.dag.Unchecked, Unchecked{TaskID: s.Task.ID, Reason: reason})
 	}
 }
 

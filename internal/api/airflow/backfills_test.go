@@ -2,6 +2,7 @@ package airflow_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 )
 
@@ -69,7 +70,7 @@ func TestACancelledBackfillIsResumed(t *testing.T) {
 	s.expectOwn("PUT /backfills/1/resume", "id", "1")
 	s.await("GET /dags/d/dagRuns?run_type=backfill&state=success", "total_entries", "3")
 	s.expectOwn("GET /backfills/1", standing, "cancelled 2 0 1 false false")
-	if response, body := s.sendTo("/api/pintail", "PUT /backfills/1/resume", "*/*"); response.StatusCode != 409 {
+	if response, body := s.sendTo("/api/pintail", "PUT /backfills/1/resume", "*/*"); response.StatusCode != http.StatusConflict {
 		t.Errorf("resuming a date that has had a later run gave %s", body)
 	}
 }

@@ -96,11 +96,11 @@ func (d *randomDAG) breakSome(s *site, chance float64) (broken bool) {
 func (d *randomDAG) randomClear(run string, latest bool) string {
 	flip := func() bool { return d.random.IntN(2) == 0 }
 	if d.random.IntN(4) == 0 {
-		return fmt.Sprintf(`POST %s/clear {"only_failed": %t, "run_on_latest_version": %t`, run, flip() || flip(), latest)
+		return fmt.Sprintf(`POST %s/clear {"only_failed": %t, "run_on_latest_version": %t`, run, d.random.IntN(4) > 0, latest)
 	}
 	return fmt.Sprintf(`POST %s/clearTaskInstances {"dag_run_id": "r", "task_ids": ["t%d"], "only_failed": false, `+
 		`"include_upstream": %t, "include_downstream": %t, "run_on_latest_version": %t`,
-		strings.TrimSuffix(run, "/dagRuns/r"), d.random.IntN(len(d.lines)), flip() && flip(), flip(), latest)
+		strings.TrimSuffix(run, "/dagRuns/r"), d.random.IntN(len(d.lines)), d.random.IntN(4) == 0, flip(), latest)
 }
 
 func (s *site) awaitEnd(run string) map[string]listedTask {

@@ -10,7 +10,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 )
 
-// OmittedColumn, as the last column of a merge's rows, says which values a row
+// OmittedColumn may be the last column of a merge's rows. It says which values a row
 // omits, and so leaves alone. Its text has a 1 at the place of each such column.
 // It is not stored.
 const OmittedColumn = "_pintail_omitted"

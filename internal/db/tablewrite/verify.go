@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// A Warning, returned by a write's Verify, lets it commit. The table in the result has its text.
+// A Warning from a write's Verify lets it commit. The table in the result has its text.
 type Warning string
 
 func (w Warning) Error() string { return string(w) }

@@ -59,8 +59,10 @@ func TestSlotsAreAirflows(t *testing.T) {
 // at reads a day and an hour of March 2026.
 func at(day, hour int) time.Time { return time.Date(2026, 3, day, hour, 0, 0, 0, time.UTC) }
 
-func point(t time.Time) Slot         { return Slot{t, t, t, t} }
-func span(start, end time.Time) Slot { return Slot{end, start, start, end} }
+func point(t time.Time) Slot { return span(t, t) }
+func span(start, end time.Time) Slot {
+	return Slot{RunAfter: end, LogicalDate: start, Start: start, End: end}
+}
 
 func TestNextFollowsTheLastSlot(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -96,7 +98,9 @@ func TestNextFollowsTheLastSlot(t *testing.T) {
 func TestBetweenAndManual(t *testing.T) {
 	const day = 24 * time.Hour
 	from, to := at(2, 0), at(3, 0)
-	manual := func(start, end time.Time) Slot { return Slot{at(5, 9), at(5, 9), start, end} }
+	manual := func(start, end time.Time) Slot {
+		return Slot{RunAfter: at(5, 9), LogicalDate: at(5, 9), Start: start, End: end}
+	}
 	for _, c := range []struct {
 		schedule model.Schedule
 		between  []Slot

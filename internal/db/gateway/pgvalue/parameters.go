@@ -33,10 +33,10 @@ func formFor(oid uint32, values ...string) string {
 	if scalar.OID == pgtype.NumericOID {
 		name = decimalFor(values)
 	}
-	switch {
-	case oid == pgtype.ByteaOID:
+	switch oid {
+	case pgtype.ByteaOID:
 		return "unhex(CAST(%s AS VARCHAR))"
-	case oid == scalar.ArrayOID:
+	case scalar.ArrayOID:
 		return "CAST(CAST(CAST(%s AS JSON) AS VARCHAR[]) AS " + name + "[])"
 	}
 	return "CAST(%s AS " + name + ")"
