@@ -40,6 +40,9 @@ type Effects struct {
 
 	// Triggers is the id of a DAG that the task starts, with its key params.
 	Triggers string
+	// SendsThrough is the id of a connection through which the task sends people a
+	// message. In an environment, the task runs only if that defines the connection.
+	SendsThrough string
 	// Deterministic says that how the task ends depends only on its keys, and on
 	// the data that Reads, Queries and Shape.Conditions name. If all that it writes
 	// is its Result, in place of any such table, it can then be reused.

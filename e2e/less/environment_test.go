@@ -72,6 +72,7 @@ func TestAnEnvironmentWritesOnlyWhatItDefines(t *testing.T) {
   lake: {conn_type: duckdb, host: lake.duckdb}
   app: {conn_type: sqlite, host: app.db}
   aws_default: {conn_type: aws, login: a, password: test-secret, extra: {endpoint_url: "http://127.0.0.1:1"}}
+  smtp_default: {conn_type: smtp, host: 127.0.0.1, port: 1}
 variables: {n: 1}
 environments:
   dev:
@@ -88,12 +89,14 @@ environments:
   copy: {copy: keep.txt, to: out/}
   remove: {delete: keep.txt}
   bucket: {export: SELECT 1, to: "s3://bucket/a.csv"}
+  tell: {mail: ann@example.com}
 `, "keep.txt", "kept")
 	p.Says(0, "variables", "add", "stored", "10")
-	p.Run(0, "run", "d", "--exclude", "bucket,remove,copy")
+	p.Run(0, "run", "d", "--exclude", "bucket,remove,copy,tell")
 	harness.ExpectOutcomes(t, p.Run(1, "run", "d", "--env", "dev"), map[string]string{
 		"lake": "success", "read": "success", "app": "does not define the connection app", "script": "does not define the connection app",
 		"aside": "does not define the database", "attach": "only with READ_ONLY", "bucket": "does not define the connection aws_default",
+		"tell": "does not define the connection smtp_default",
 	})
 	harness.ExpectAll(t, p.Read("keep.txt")+p.Read(".pintail/envs/dev/files/out/keep.txt"), "keptkept")
 	harness.ExpectNone(t, p.Read("out/keep.txt"), "kept")

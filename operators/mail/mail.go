@@ -39,8 +39,9 @@ func (m *Mail) Validate() error {
 	return smtp.CheckAddresses(m.To)
 }
 
-// Effects gives the files and the table.
+// Effects gives the connection, the files and the table.
 func (m *Mail) Effects(*operator.Task) (effects operator.Effects) {
+	effects.SendsThrough = m.ConnID
 	for _, file := range m.Attach {
 		effects.Reads = append(effects.Reads, operator.File(file))
 	}

@@ -17,13 +17,17 @@ import (
 
 // confine readies an operator to run in an environment, if there is one. Its
 // local files move to the environment's folder, it gets copies of the inherited
-// tables that it changes, and it is refused the main environment's databases.
+// tables that it changes, and it is refused the main environment's databases
+// and mail servers.
 func (e *Executor) confine(ctx context.Context, op operator.Operator, task *operator.Task) error {
 	env := e.Databases.Environment()
 	if env == nil {
 		return nil
 	}
 	declared := effects.Of(op, task)
+	if id := declared.SendsThrough; id != "" && !env.Defines(ctx, id) {
+		return operator.NoRetry(env.Refusal("the connection " + id))
+	}
 	if err := moveFiles(env, op, task, declared); err != nil {
 		return err
 	}
