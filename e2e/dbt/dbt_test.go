@@ -138,3 +138,20 @@ func TestAFailedHookLeavesTheOldTable(t *testing.T) {
 	p.ExpectRows("FROM m", `[{"n":3}]`)
 	p.Says(0, "check")
 }
+
+func TestADatabaseInMemoryFindsTheFilesOfEarlierRuns(t *testing.T) {
+	t.Parallel()
+	harness.SQLiteOnly(t, "the store plays no part")
+	p := harness.NewProject(t,
+		"dbt_project.yml", "name: w\nprofile: w\nmodels: {+materialized: external}\non-run-start: '{{ register_upstream_external_models() }}'",
+		"profiles.yml", "w: {target: dev, outputs: {dev: {type: duckdb, external_root: out}}}",
+		"models/a.sql", "select 1 as n",
+		"models/b.sql", "{{ config(format='csv') }} select n + 1 as n from {{ ref('a') }}",
+		"models/c.py", "def model(dbt, session): return dbt.ref('b')")
+	harness.ExpectAll(t, p.Says(2, "dbt", "run"), "models/c.py:1", "Python model")
+	p.Says(0, "dbt", "run", "-s", "a")
+	p.Says(0, "dbt", "run", "-s", "b")
+	if got := p.Read("out/b.csv"); got != "n\n2\n" {
+		t.Errorf("the file has %q", got)
+	}
+}

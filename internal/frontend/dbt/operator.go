@@ -118,6 +118,8 @@ func (p *Project) runNode(ctx context.Context, r *build.Runner, planned *manifes
 	case n == nil || n.IsEphemeral() || slices.ContainsFunc(n.Parents, func(parent *manifest.Node) bool { return !isPlanned(parent) }):
 		result = build.Result{ID: planned.ID, Status: build.Error, Started: time.Now(), Ended: time.Now(), Problem: model.Problemf(planned.At,
 			"whether %s is built, or what it reads, depends on a var that only the run knows; give that var a fixed value", planned.Name)}
+	case n.Refusal != nil:
+		result = build.Result{ID: n.ID, Status: build.Error, Problem: n.Refusal}
 	default:
 		result = r.Run(ctx, n)
 	}
@@ -138,6 +140,7 @@ func (p *Project) readyHooks(ctx context.Context, r *build.Runner) error {
 		}
 	}
 	r.Overrides = map[string]any{"schemas": manifest.List(schemas), "database_schemas": manifest.List(pairs), "results": unknownResults{}}
+	r.Overrides["register_upstream_external_models"] = jinja.Func{Run: func(*jinja.Call) any { return jinja.Must("", r.RegisterExternals(ctx)) }}
 	if p.Report == nil {
 		return nil
 	}

@@ -78,8 +78,15 @@ func Load(files parse.Files, request Request) (_ *Project, err error) {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("the selector %s matches nothing", criterion))
 	}
 	p.Selected = slices.DeleteFunc(chosen, func(n *manifest.Node) bool { return !request.takes(n) })
+	var refusals model.Problems
 	for _, n := range p.Selected {
-		p.ids = append(p.ids, n.ID)
+		if p.ids = append(p.ids, n.ID); n.Refusal != nil && request.Command != "list" {
+			refusals = append(refusals, n.Refusal)
+		}
+	}
+	if refusals != nil {
+		model.Source{Files: files.Kept}.Quote(refusals...)
+		return nil, model.Invalid(refusals)
 	}
 	p.setup = sync.OnceValue(p.setupOfHooks)
 	return p, nil

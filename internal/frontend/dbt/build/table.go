@@ -3,9 +3,6 @@ package build
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/pintail-data/pintail/dag"
@@ -13,7 +10,6 @@ import (
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/frontend/dbt/compile"
 	"github.com/pintail-data/pintail/internal/frontend/dbt/manifest"
-	"github.com/pintail-data/pintail/internal/frontend/dbt/parse"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
@@ -142,96 +138,4 @@ func (j *job) constraint(constraint any) (string, error) {
 	default:
 		return "", fmt.Errorf("there is no constraint of the type %q", kind)
 	}
-}
-
-// A File is where an external model is written.
-type File struct {
-	Location, Format string
-	options          *jinja.Dict
-}
-
-// ExternalFile gives the file of the context's node, which is an external model.
-func ExternalFile(x *compile.Context) (f File, err error) {
-	config := x.Node.Config
-	f.options = manifest.Joined(manifest.Dict(config["options"]))
-	if config["delimiter"] != nil {
-		f.options.Set("delimiter", config["delimiter"])
-	}
-	f.Format = cmp.Or(config.Text("format"), manifest.Text(manifest.Get(f.options, "format")))
-	if f.Location, err = x.Render(config.Text("location")); f.Location == "" {
-		if f.Location = x.Manifest.Target.ExternalRoot + "/" + x.Node.Alias; manifest.Get(f.options, "partition_by") == nil {
-			f.Location += "." + cmp.Or(f.Format, "parquet")
-		}
-	}
-	formats := []string{"parquet", "csv", "json"}
-	if ext := strings.ToLower(strings.TrimPrefix(path.Ext(f.Location), ".")); f.Format == "" && slices.Contains(formats, ext) {
-		f.Format = ext
-	}
-	if f.Location, f.Format = parse.FromFolder(x.Manifest.Target.Dir, f.Location), cmp.Or(f.Format, "parquet"); !slices.Contains(formats, f.Format) {
-		return f, fmt.Errorf("the format is parquet, csv or json, not %q", f.Format)
-	}
-	return f, err
-}
-
-// copyOptions gives COPY's options, and the glob of the files that it writes.
-func (f File) copyOptions() (options []string, written string, err error) {
-	options, written = []string{"format " + f.Format}, f.Location
-	for key, value := range f.options.All() {
-		name, text := strings.ToLower(manifest.Text(key)), manifest.Text(value)
-		switch {
-		case name == "format":
-			continue
-		case name == "partition_by":
-			text = "(" + strings.Trim(strings.Join(manifest.Texts(value), ","), "()") + ")"
-			written = f.Location + strings.Repeat("/*", strings.Count(text, ",")+2) + "." + f.Format
-		case name == "per_thread_output" && manifest.Flag(value) && written == f.Location:
-			written += "/*." + f.Format
-		case slices.Contains([]string{"delimiter", "quote", "escape", "null"}, name) && !strings.HasPrefix(text, "'"):
-			text = sqltext.Quote(text)
-		}
-		options = append(options, name+" "+text)
-	}
-	if place := (dag.Path{URL: f.Location}).Location(); place.Scheme == "" {
-		err = os.MkdirAll(path.Dir(f.Location), 0o777)
-	}
-	return options, written, err
-}
-
-// external writes the rows to a file, and makes a view that reads it.
-func (j *job) external() error {
-	file, err := ExternalFile(j.x)
-	if err != nil {
-		return err
-	}
-	if env := j.Environment; env != nil && strings.Contains(file.Location, "://") {
-		return env.Refusal(file.Location)
-	} else if env != nil {
-		file.Location = env.OwnPath(file.Location)
-	}
-	options, written, err := file.copyOptions()
-	if err != nil {
-		return err
-	}
-	columns, err := j.stage()
-	if err != nil {
-		return err
-	}
-	if j.result.Rows, err = j.Conn.Count(j.ctx, staged); err != nil {
-		return err
-	}
-	source, filter := staged, ""
-	if j.result.Rows == 0 { // A row of nulls gives the file its columns.
-		source, filter = "(select s.* from (select 1) left join "+staged+" s on true)", " where "+each(quotedNames(columns), "%s is not null", " and ")
-	}
-	arguments := []string{sqltext.Quote(written)}
-	for key, value := range manifest.Dict(j.node.Config[file.Format+"_read_options"]).All() {
-		if text, isText := value.(string); isText {
-			value = sqltext.Quote(text)
-		}
-		arguments = append(arguments, manifest.Text(key)+" = "+manifest.Text(value))
-	}
-	return j.execAll(
-		fmt.Sprintf("copy %s to %s (%s)", source, sqltext.Quote(file.Location), strings.Join(options, ", ")),
-		fmt.Sprintf("create or replace view %s as from read_%s(%s)%s", j.this, file.Format, strings.Join(arguments, ", "), filter),
-	)
 }

@@ -19,6 +19,9 @@
 {% macro after_commit(sql) %}{{ make_hook_config(sql, false) }}{% endmacro %}
 {% macro in_transaction(sql) %}{{ make_hook_config(sql, true) }}{% endmacro %}
 
+{# A run gives its hooks the one that does the work. #}
+{% macro register_upstream_external_models() %}{% endmacro %}
+
 {# Relations #}
 {% macro load_relation(relation) %}{{ return(adapter.get_relation(relation.database, relation.schema, relation.identifier)) }}{% endmacro %}
 {% macro load_cached_relation(relation) %}{{ return(load_relation(relation)) }}{% endmacro %}

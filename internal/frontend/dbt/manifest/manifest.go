@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
@@ -101,6 +102,8 @@ type Node struct {
 	Version, LatestVersion string
 	// SourceName is a source table's source, and External its external_location as SQL.
 	SourceName, External string
+	// Refusal says why Pintail cannot build the node, if it cannot. The rest of the project may still be selected.
+	Refusal *model.Problem
 	// Generic is set for a test that calls a macro.
 	Generic *Generic
 	// Subject is the node that a generic test or a unit test is declared for.

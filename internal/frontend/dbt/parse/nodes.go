@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pintail-data/pintail/internal/frontend/dbt/manifest"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
+	"github.com/pintail-data/pintail/internal/model"
 	"github.com/pintail-data/pintail/internal/template/jinja"
 )
 
@@ -35,11 +37,12 @@ func (p *parser) readNode(f file, kind manifest.Kind) {
 	n := p.newNode(f, kind, f.stem())
 	switch {
 	case path.Ext(f.path) == ".py":
-		entry := p.described[[2]string{"models", n.Name}]
-		if p.configure(n, entry.config()); n.Config.Flag("enabled", true) {
-			p.report(n.At, "%s is a Python model, which is not supported; write it in SQL, or disable it and use a python task", n.Name)
+		text, _, err := p.files.text(f.name())
+		p.note(err)
+		if parsed := p.parseText(pythonRefs(text), n.At); parsed != nil {
+			n.Template = parsed.Template
 		}
-		return
+		n.Refusal = model.Problemf(n.At, "%s is a Python model, which is not supported; write it in SQL, or leave it out with --exclude %[1]s+", n.Name)
 	case kind == manifest.Seed && !p.options.SkipSeeds:
 		var err error
 		if n.Code, _, err = p.files.text(f.name()); err != nil {
@@ -56,6 +59,14 @@ func (p *parser) readNode(f file, kind manifest.Kind) {
 		}
 	}
 	p.finish(n, p.described[[2]string{sectionOf(kind), n.Name}])
+}
+
+// pythonRefs makes a template of a Python model's calls of ref and source, which place it in the graph.
+func pythonRefs(text string) (template string) {
+	for _, call := range regexp.MustCompile(`dbt\.((?:ref|source)\(\s*["'][^(){}]*\))`).FindAllStringSubmatch(text, -1) {
+		template += "{{ " + call[1] + " }}"
+	}
+	return template
 }
 
 func (p *parser) readSnapshots(f file, parsed *jinja.File) {
@@ -163,13 +174,13 @@ func (p *parser) name(n *manifest.Node) {
 func (p *parser) checkMaterialization(n *manifest.Node) {
 	kind, valid := n.Materialized(), []string{"view", "table", "ephemeral", "incremental", "external"}
 	if at, isCustom := p.custom[kind]; isCustom {
-		p.report(at, "the custom materialization %q is not supported, and %s uses it", kind, n.At.File)
+		n.Refusal = model.Problemf(at, "the custom materialization %q is not supported, and %s uses it", kind, n.At.File)
 	} else if n.Kind == manifest.Model && !slices.Contains(valid, kind) {
-		p.report(n.At, "the materialization %q is not supported%s", kind, suggest.Hint(kind, valid))
+		n.Refusal = model.Problemf(n.At, "the materialization %q is not supported%s", kind, suggest.Hint(kind, valid))
 	}
 	for _, key := range []string{"plugin", "glue_register", "merge_clauses", "merge_on_using_columns", "merge_returning_columns"} {
 		if jinja.Truth(n.Config[key]) {
-			p.report(n.At, "the config %s is not supported", key)
+			n.Refusal = model.Problemf(n.At, "the config %s is not supported", key)
 		}
 	}
 }

@@ -16,6 +16,9 @@ func read(pairs ...string) (*manifest.Manifest, error) {
 		files.Kept[pairs[i]] = pairs[i+1]
 	}
 	m, _, err := parse.Project(files, parse.Options{Dir: "."})
+	if err == nil && m.Nodes[0].Refusal != nil {
+		return m, m.Nodes[0].Refusal
+	}
 	return m, err
 }
 
