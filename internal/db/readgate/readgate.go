@@ -59,6 +59,8 @@ type Query struct {
 	Provided []string
 	// Constant says that it reads nothing and names no type, so any database gives the same answer.
 	Constant bool
+	// Literal says that it also calls nothing and takes nothing, so the answer never changes.
+	Literal bool
 }
 
 // Check refuses anything but one query of allowed parts. If provides is not nil, it
@@ -83,11 +85,12 @@ func Check(text string, provides func(name string, isFunction bool) bool) (*Quer
 	if provides == nil {
 		provides = func(string, bool) bool { return false }
 	}
-	c := &checker{Query: Query{Constant: true}, provides: provides, withNames: map[string]bool{}}
+	c := &checker{Query: Query{Constant: true, Literal: true}, provides: provides, withNames: map[string]bool{}}
 	if err := c.walk(tree.Statements, functions); err != nil {
 		return nil, err
 	}
 	c.Tables = slices.DeleteFunc(c.Tables, c.isWithName)
+	c.Literal = c.Literal && c.Constant
 	return &c.Query, nil
 }
 
@@ -128,9 +131,16 @@ func (c *checker) check(node map[string]any, callable map[string]bool) error {
 	if with, ok := node["cte_map"].(map[string]any); ok {
 		c.noteWithNames(with)
 	}
+	if class := text("class"); class != "" && class != "CONSTANT" && class != "STAR" || node["sample"] != nil {
+		c.Literal = false
+	}
 	switch class, kind := text("class"), text("type"); {
-	case text("id") == "VARIANT":
+	case text("id") == "VARIANT", kind == "UNBOUND_TYPE_INFO" && fold(text("name")) == "variant":
 		return fmt.Errorf("%w: a reader cannot cast to VARIANT", ErrNotAllowed)
+	case kind == "UNBOUND_TYPE_INFO" && !slices.Contains([]string{"", "main"}, fold(text("schema"))),
+		kind == "UNBOUND_TYPE_INFO" && text("catalog") != "":
+		// It may be another database's ENUM, whose values a cast would tell.
+		return fmt.Errorf("%w: a reader can name only the types on the search path, and with no schema", ErrNotAllowed)
 	case class == "FUNCTION" || class == "WINDOW":
 		return c.checkCall(strings.ToLower(text("function_name")), text("catalog")+text("schema"), callable)
 	case class != "" && !expressions[class], class == "" && kind != "" && !nodes[kind] && !strings.HasSuffix(kind, "_TYPE_INFO"):
@@ -249,33 +259,3 @@ func (s nameSet) Row(values []any) error {
 	}
 	return nil
 }
-
-// Hide replaces an error that may tell of the files or addresses behind a view.
-func Hide(err error) error {
-	if err == nil {
-		return nil
-	}
-	kind, _, _ := strings.Cut(err.Error(), " Error: ")
-	switch kind {
-	case "Parser", "Binder", "Catalog", "Conversion", "Out of Range", "Invalid Input", "Invalid type", "Mismatch Type",
-		"Divide by Zero", "Decimal", "Not implemented", "Out of Memory", "Syntax", "Parameter Not Resolved":
-		if lower := strings.ToLower(err.Error()); !strings.Contains(lower, "file") && !strings.Contains(lower, "csv error") {
-			return err
-		}
-		if kind == "Binder" && !strings.Contains(err.Error(), "/") { // It may be about a column called file.
-			return err
-		}
-	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return hiddenError{err}
-}
-
-type hiddenError struct{ error }
-
-func (hiddenError) Error() string {
-	return "the data could not be read, and the cause is not shown to readers; an admin can see it by running the query on the Query page"
-}
-
-func (e hiddenError) Unwrap() error { return e.error }
