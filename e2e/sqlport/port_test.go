@@ -87,6 +87,19 @@ func TestSnapshotCancelAndRevocation(t *testing.T) {
 	harness.ExpectAll(t, p.Fetch("/api/pintail/audit?search=SQL+port"), `"status":200`, `"status":401`, `"status":403`)
 }
 
+func TestLoginsAreThrottled(t *testing.T) {
+	t.Parallel()
+	harness.SQLiteOnly(t, "failures are counted in memory")
+	p := newPort(t)
+	open := p.connect()
+	harness.Eventually(t, "guesses to be throttled", func() bool {
+		_, err := pgx.Connect(t.Context(), p.url("ann", "wrong"))
+		return strings.Contains(err.Error(), "too many logins have failed")
+	})
+	p.Call(http.StatusTooManyRequests, "POST", "/auth/token", `{"username": "ann", "password": "`+password+`"}`)
+	expect(t, open, "SELECT count(*) FROM orders", "2")
+}
+
 func expectCancel(t *testing.T, conn *pgx.Conn) {
 	answer := make(chan string, 1)
 	go func() { answer <- ask(conn, "SELECT max(range) FROM range(1000000000000)") }()

@@ -26,17 +26,13 @@ type sqlPort struct {
 	secure    *tls.Config
 }
 
-// listen refuses an address at which passwords would cross a network in the clear.
-func (p *sqlPort) listen(address string) error {
-	at, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return model.Invalidf("--sql and sql_listen take HOST:PORT, such as 127.0.0.1:5433: %w", err)
-	}
+func (p *sqlPort) listen(address string) (err error) {
 	if p.secure, err = tlsConfig(p.workspace); err != nil {
 		return err
 	}
-	if p.secure == nil && !at.IP.IsLoopback() {
-		return model.Invalidf("the SQL port at %s needs the setting tls, as it is not on loopback; set tls, or use 127.0.0.1", address)
+	at, err := gateway.Address(address, p.secure)
+	if err != nil {
+		return model.Invalidf("--sql and sql_listen: %w", err)
 	}
 	if p.listener, err = net.Listen("tcp", at.String()); err != nil {
 		return fmt.Errorf("%w; choose another address with --sql", err)

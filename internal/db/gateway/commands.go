@@ -37,6 +37,8 @@ func (s *session) command(tokens sqltext.Tokens) (string, error) {
 		return verb, s.set(tokens[1:])
 	case "RESET":
 		return verb, s.reset(settingName(tokens[1:]))
+	case "CLOSE":
+		return s.closeCursor(last)
 	case "DISCARD":
 		s.forgetStatements()
 		return "DISCARD ALL", s.reset("all")

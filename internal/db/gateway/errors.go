@@ -31,6 +31,7 @@ const (
 	noDatabase        = "3D000"
 	syntaxError       = "42601"
 	noTable           = "42P01"
+	duplicateCursor   = "42P03"
 	duplicate         = "42P05"
 	overLimit         = "54000"
 	cancelled         = "57014"

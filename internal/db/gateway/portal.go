@@ -5,12 +5,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
@@ -29,6 +31,8 @@ type portal struct {
 	formats   []int16
 	// size is what it adds to the session's kept bytes.
 	size int
+	// fetched counts the rows that a FETCH has given.
+	fetched int
 
 	// These are set once it has started. next gives batches of DataRow messages, and then err says why it ended.
 	encoder pgvalue.Encoder
@@ -36,6 +40,8 @@ type portal struct {
 	stop    func()
 	pending []byte
 	err     error
+	// hasEncoded says that it is too late to change the formats.
+	hasEncoded bool
 }
 
 func (s *session) closePortal(name string) {
@@ -50,10 +56,16 @@ func (s *session) closePortal(name string) {
 	delete(s.portals, name)
 }
 
+func (s *session) closePortals() {
+	for name := range s.portals {
+		s.closePortal(name)
+	}
+}
+
 // start runs a portal's query as far as its columns, unless that has been done.
 func (s *session) start(p *portal) error {
 	tx, err := s.work()
-	if err != nil || p.next != nil {
+	if err != nil || p.next != nil || s.recall(p) {
 		return err
 	}
 	conn, err := s.admit(tx, p.text)
@@ -70,6 +82,7 @@ func (s *session) start(p *portal) error {
 	if _, hasStarted := p.next(); !hasStarted {
 		return p.err
 	}
+	s.remember(p)
 	return nil
 }
 
@@ -98,6 +111,7 @@ func (p *portal) scan(tx *transaction, conn duckdb.Scanner, text string, yield f
 		},
 		Chunk: func(vectors []duckdb.Vector, rows uint64) error {
 			p.encoder.Load(vectors)
+			p.hasEncoded = true
 			for row := uint64(0); row < rows && own == nil; row++ {
 				if batch, own = p.encoder.AppendRow(batch, row); own == nil && len(batch) >= batchBytes {
 					own = flush()
@@ -117,22 +131,30 @@ func (p *portal) setColumns(columns []duckdb.Column) (err error) {
 	if slices.ContainsFunc(columns, func(c duckdb.Column) bool { return c.Unreadable }) {
 		return errUnreadable
 	}
-	sameType := func(a, b duckdb.Column) bool { return pgvalue.TypeOf(a.Type).OID == pgvalue.TypeOf(b.Type).OID }
-	if told := p.statement.described; told != nil && !slices.EqualFunc(told, columns, sameType) {
-		return Errorf(unsupported, "cached plan must not change result type")
+	if err := p.statement.expect(columns); err != nil {
+		return err
 	}
 	p.encoder.Binary, err = binaryAmong(p.formats, len(columns))
 	return err
 }
 
+// expect fails if the client was told of other types than these, and would misread them.
+func (st *statement) expect(columns []duckdb.Column) error {
+	sameType := func(a, b duckdb.Column) bool { return pgvalue.TypeOf(a.Type).OID == pgvalue.TypeOf(b.Type).OID }
+	if st.described != nil && !slices.EqualFunc(st.described, columns, sameType) {
+		return Errorf(unsupported, "cached plan must not change result type")
+	}
+	return nil
+}
+
 // castUnreadable has DuckDB turn into text the columns that its C API cannot give.
 func castUnreadable(query string, columns []duckdb.Column) string {
+	casts := map[uint32]string{pgtype.TextOID: "VARCHAR", pgtype.TextArrayOID: "VARCHAR[]", pgtype.JSONArrayOID: "JSON[]"}
 	list := make([]string, len(columns))
 	for i, column := range columns {
 		value := fmt.Sprintf("#%d", i+1)
 		if column.Unreadable {
-			kind := strings.NewReplacer("VARIANT", "JSON", "GEOMETRY", "VARCHAR").Replace(column.Type.String())
-			value = "CAST(" + value + " AS " + kind + ")"
+			value = "CAST(" + value + " AS " + cmp.Or(casts[pgvalue.TypeOf(column.Type).OID], "JSON") + ")"
 		}
 		list[i] = value + " AS " + sqltext.QuoteName(column.Name)
 	}
@@ -140,63 +162,86 @@ func castUnreadable(query string, columns []duckdb.Column) string {
 }
 
 // describePortal sends a portal's columns. Only the extended protocol says so if there are none.
-func (s *session) describePortal(p *portal, isExtended bool) error {
+func (s *session) describePortal(p *portal, isExtended bool) (err error) {
 	if !p.statement.hasRows() {
 		if isExtended {
 			s.send(&pgproto3.NoData{})
 		}
 		return nil
 	}
-	if err := s.start(p); err != nil {
-		return err
+	if p.statement.isQuery() {
+		err = s.start(p)
+	} else {
+		p, err = s.cursorFor(p)
 	}
-	s.send(rowDescription(p.encoder.Columns, p.encoder.Binary))
-	return nil
+	if err == nil {
+		s.send(rowDescription(p.encoder.Columns, p.encoder.Binary))
+	}
+	return err
 }
 
-// execute runs a portal to its end, or if limit is not 0 for that many rows.
+// execute runs a portal to its end, or for limit rows.
 func (s *session) execute(p *portal, limit int) error {
-	if p.statement.text == "" {
+	switch st := p.statement; {
+	case st.text == "":
 		s.send(&pgproto3.EmptyQueryResponse{})
 		return nil
-	}
-	if !p.statement.hasRows() {
-		tag, err := s.command(p.statement.command)
+	case st.command != nil:
+		tag, err := s.command(st.command)
 		if err == nil {
-			s.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
+			s.complete(tag)
 		}
 		return err
+	case st.cursor.verb == "DECLARE":
+		return s.declare(p)
+	case st.cursor.verb != "":
+		return s.fetch(p, limit)
 	}
 	if err := s.start(p); err != nil {
 		return err
 	}
-	sent := 0
+	sent, err := s.sendRows(p, limit, s.out)
+	if err == nil {
+		s.finish("SELECT", sent, sent == limit)
+	}
+	return err
+}
+
+// sendRows writes up to limit rows of a portal that has started.
+func (s *session) sendRows(p *portal, limit int, out io.Writer) (sent int, err error) {
 	for more := true; more; p.pending, more = p.next() {
 		length := 0
-		for ; length < len(p.pending) && (limit == 0 || sent < limit); sent++ {
+		for ; length < len(p.pending) && sent < limit; sent++ {
 			length += 1 + int(binary.BigEndian.Uint32(p.pending[length+1:]))
 		}
-		if _, err := s.out.Write(p.pending[:length]); err != nil {
+		if _, err := out.Write(p.pending[:length]); err != nil {
 			s.end(err)
-			return err
+			return sent, err
 		}
-		if p.pending = p.pending[length:]; limit > 0 && sent == limit {
-			s.send(&pgproto3.PortalSuspended{})
-			return nil
+		if p.pending = p.pending[length:]; sent == limit {
+			return sent, nil
 		}
 	}
-	if p.err == nil {
-		s.send(&pgproto3.CommandComplete{CommandTag: strconv.AppendInt([]byte("SELECT "), int64(sent), 10)})
-	}
-	return p.err
+	return sent, p.err
 }
+
+// finish follows the rows of one Execute.
+func (s *session) finish(verb string, rows int, isSuspended bool) {
+	if isSuspended {
+		s.send(&pgproto3.PortalSuspended{})
+	} else {
+		s.complete(verb + " " + strconv.Itoa(rows))
+	}
+}
+
+func (s *session) complete(tag string) { s.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
 
 // spool takes in the rest of a portal's rows, as the next query would end them. If
 // they are too many, that portal fails when it is next read.
 func (s *session) spool(p *portal) {
 	p.pending = slices.Clone(p.pending)
 	for batch, more := p.next(); more; batch, more = p.next() {
-		if err := s.keep(len(batch)); err != nil {
+		if err := s.keepBytes(len(batch)); err != nil {
 			p.stop()
 			p.pending, p.err = nil, err
 			return

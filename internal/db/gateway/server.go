@@ -83,6 +83,18 @@ type handler interface {
 	close()
 }
 
+// Address resolves where to listen. It refuses an address at which passwords would cross a network in the clear.
+func Address(address string, secure *tls.Config) (*net.TCPAddr, error) {
+	at, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("give HOST:PORT, such as 127.0.0.1:5433: %w", err)
+	}
+	if secure == nil && !at.IP.IsLoopback() {
+		return nil, fmt.Errorf("the SQL port at %s needs the setting tls, as it is not on loopback; set tls, or use 127.0.0.1", address)
+	}
+	return at, nil
+}
+
 // Serve accepts clients until ctx ends, and then cuts them off.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.clients, s.lastPID = map[uint32]*client{}, binary.BigEndian.Uint32(newKey())>>8

@@ -13,7 +13,6 @@ import (
 
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
-	"github.com/pintail-data/pintail/internal/db/readgate"
 )
 
 // A Start describes a session whose user has logged in.
@@ -52,7 +51,7 @@ type session struct {
 	portals    map[string]*portal
 	// kept counts the bytes of statements, parameters and rows that the session holds.
 	kept    int
-	checked map[string]*readgate.Query
+	checked map[string]*checked
 	types   *pgtype.Map
 	// empty runs the queries that read nothing, so that a ping does not open the file.
 	empty duckdb.Scanner
@@ -61,7 +60,7 @@ type session struct {
 func newSession(ctx context.Context, end context.CancelCauseFunc, databases Databases, start Start, out io.Writer) (*session, error) {
 	s := &session{
 		Start: start, ctx: ctx, end: end, databases: databases, out: bufio.NewWriterSize(out, batchBytes), state: idle,
-		statements: map[string]*statement{}, portals: map[string]*portal{}, checked: map[string]*readgate.Query{}, types: pgtype.NewMap(),
+		statements: map[string]*statement{}, portals: map[string]*portal{}, checked: map[string]*checked{}, types: pgtype.NewMap(),
 	}
 	return s, s.settings.start(start)
 }
@@ -141,12 +140,16 @@ func (s *session) query(script string) error {
 	}
 	for _, next := range statements {
 		s.closePortal("")
-		p := &portal{statement: s.newStatement(next.Text)}
+		st, err := s.newStatement(next.Text)
+		if err != nil {
+			return err
+		}
+		p := &portal{statement: st}
 		s.portals[""], p.text = p, s.sql(p.statement, nil)
 		if err := s.describePortal(p, false); err != nil {
 			return err
 		}
-		if err := s.execute(p, 0); err != nil {
+		if err := s.execute(p, allRows); err != nil {
 			return err
 		}
 	}
@@ -168,10 +171,19 @@ func (s *session) close() {
 	}
 }
 
-// keep counts bytes that the session is to hold.
+var errFull = Errorf(overLimit, "a session may keep %d statements and portals, and %d MiB of their text and unread rows", maxNamed, maxKept>>20)
+
+// keep counts a statement or a portal that the session is to hold.
 func (s *session) keep(bytes int) error {
-	if s.kept+bytes > maxKept || len(s.statements)+len(s.portals) > maxNamed {
-		return Errorf(overLimit, "a session may keep %d statements and portals, and %d MiB of their text and unread rows", maxNamed, maxKept>>20)
+	if len(s.statements)+len(s.portals) >= maxNamed {
+		return errFull
+	}
+	return s.keepBytes(bytes)
+}
+
+func (s *session) keepBytes(bytes int) error {
+	if s.kept+bytes > maxKept {
+		return errFull
 	}
 	s.kept += bytes
 	return nil

@@ -23,28 +23,38 @@ type statement struct {
 	// command has the tokens of one that the session answers itself, and setting the name that SHOW asks for.
 	command sqltext.Tokens
 	setting string
+	// cursor is set for DECLARE, whose text is then its query, and for FETCH and MOVE.
+	cursor cursorUse
 	// parameters has each one's type, or 0 if that is not known.
 	parameters []uint32
 	// described has the columns that the client was told of, if it was.
 	described []duckdb.Column
 }
 
-func (s *session) newStatement(text string) *statement {
-	tokens := sqltext.Significant(text)
-	if tokens.At(0).Is(commands...) {
-		return &statement{text: text, command: tokens}
-	}
-	if tokens.At(0).Is("SHOW") {
+func (s *session) newStatement(text string) (*statement, error) {
+	switch tokens := sqltext.Significant(text); {
+	case tokens.At(0).Is(commands...):
+		return &statement{text: text, command: tokens}, nil
+	case tokens.At(0).Is("DECLARE"):
+		return s.newDeclare(text, tokens)
+	case tokens.At(0).Is("FETCH", "MOVE"):
+		return newFetch(text, tokens)
+	case tokens.At(0).Is("SHOW"):
 		if query, isKnown := showQuery(tokens); isKnown {
 			text = query
 		} else if _, isSetting := s.settings.values[settingName(tokens[1:])]; isSetting {
-			return &statement{text: text, setting: settingName(tokens[1:])}
+			return &statement{text: text, setting: settingName(tokens[1:])}, nil
 		}
 	}
-	return &statement{text: pgcatalog.Translate(text, s.Database)}
+	return &statement{text: pgcatalog.Translate(text, s.Database)}, nil
 }
 
-func (st *statement) hasRows() bool { return st.text != "" && st.command == nil }
+// isQuery says that DuckDB is given the text.
+func (st *statement) isQuery() bool { return st.text != "" && st.command == nil && st.cursor.rows == 0 }
+
+func (st *statement) hasRows() bool {
+	return st.isQuery() && st.cursor.verb == "" || st.cursor.verb == "FETCH"
+}
 
 // sql gives what to run, with each parameter in a form. As text only the placeholder is ever written.
 func (s *session) sql(st *statement, form func(index int, isList bool) string) string {
@@ -83,7 +93,7 @@ func numberOf(token sqltext.Token) int {
 	return int(number)
 }
 
-func (s *session) parse(message *pgproto3.Parse) error {
+func (s *session) parse(message *pgproto3.Parse) (err error) {
 	if message.Name != "" && s.statements[message.Name] != nil {
 		return Errorf(duplicate, "prepared statement %q already exists", message.Name)
 	}
@@ -92,7 +102,9 @@ func (s *session) parse(message *pgproto3.Parse) error {
 	if parts := sqltext.DuckDB.Split(message.Query); len(parts) > 1 {
 		return Errorf(syntaxError, "cannot insert multiple commands into a prepared statement")
 	} else if len(parts) == 1 {
-		st = s.newStatement(parts[0].Text)
+		if st, err = s.newStatement(parts[0].Text); err != nil {
+			return err
+		}
 	}
 	count := len(message.ParameterOIDs)
 	for _, token := range sqltext.Significant(st.text) {
@@ -104,7 +116,7 @@ func (s *session) parse(message *pgproto3.Parse) error {
 			st.parameters[i] = oid
 		}
 	}
-	if st.hasRows() && slices.Contains(st.parameters, 0) {
+	if st.isQuery() && slices.Contains(st.parameters, 0) {
 		if err := s.inferParameters(st); err != nil {
 			return err
 		}
@@ -161,7 +173,13 @@ func (s *session) inferParameters(st *statement) error {
 }
 
 func (s *session) describeStatement(st *statement) error {
-	if st.hasRows() {
+	if st.cursor.verb == "FETCH" {
+		cursor, err := s.cursor(st.cursor.name)
+		if err != nil {
+			return err
+		}
+		st.described = cursor.encoder.Columns
+	} else if st.hasRows() {
 		found, err := s.signature(s.sql(st, func(i int, _ bool) string { return pgvalue.FormOf(st.parameters[i]) }))
 		if err == nil && found.Columns == nil { // They depend on values, so try with some.
 			found, err = s.signature(s.sql(st, func(i int, _ bool) string {
@@ -266,7 +284,7 @@ func (s *session) extended(message pgproto3.FrontendMessage) error {
 		return Errorf(noStatement, "statement or portal %q does not exist", message.Name)
 	case *pgproto3.Execute:
 		if p := s.portals[message.Portal]; p != nil {
-			return s.execute(p, int(message.MaxRows))
+			return s.execute(p, cmp.Or(int(message.MaxRows), allRows))
 		}
 		return Errorf(noPortal, "portal %q does not exist", message.Portal)
 	case *pgproto3.Close:

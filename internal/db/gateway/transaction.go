@@ -87,9 +87,7 @@ func (tx *transaction) release() {
 }
 
 func (s *session) endTransaction() {
-	for name := range s.portals {
-		s.closePortal(name)
-	}
+	s.closePortals()
 	if s.tx != nil {
 		s.tx.unwatch()
 		s.tx.release()
@@ -122,7 +120,7 @@ func (s *session) admit(tx *transaction, text string) (_ duckdb.Scanner, err err
 		s.spool(tx.streaming)
 		tx.streaming = nil
 	}
-	if query.Constant && s.state == idle && s.settings.zone == time.UTC {
+	if query.Constant && s.state == idle && (query.Literal || s.settings.zone == time.UTC) {
 		if s.empty == nil {
 			s.empty, err = duckdb.ConnectEmpty()
 		}
@@ -131,7 +129,7 @@ func (s *session) admit(tx *transaction, text string) (_ duckdb.Scanner, err err
 	if err := s.connect(tx); err != nil {
 		return nil, err
 	}
-	if err := tx.catalog.Verify(tx.ctx, tx.conn, query); err != nil || len(query.Provided) == 0 {
+	if err := tx.catalog.Verify(tx.ctx, tx.conn, query.Query); err != nil || len(query.Provided) == 0 {
 		return tx.conn, err
 	}
 	about := pgcatalog.Session{Database: s.Database, User: s.User, Version: versionText, PID: s.PID, Settings: s.settings.values}
@@ -142,22 +140,6 @@ func (s *session) admit(tx *transaction, text string) (_ duckdb.Scanner, err err
 		}
 	}
 	return tx.conn, nil
-}
-
-// check remembers the gate's verdict on short queries, which tools repeat.
-func (s *session) check(text string) (*readgate.Query, error) {
-	const most, longest = 200, 4096
-	if query := s.checked[text]; query != nil {
-		return query, nil
-	}
-	query, err := readgate.Check(text, pgcatalog.Provides)
-	if len(s.checked) == most {
-		clear(s.checked)
-	}
-	if err == nil && len(text) <= longest {
-		s.checked[text] = query
-	}
-	return query, err
 }
 
 // connect opens the file unless the transaction has it, and gives the connection the session's settings.

@@ -147,7 +147,7 @@ func (t *translator) operators(i int) {
 		}
 	case token.Is("COLLATE") && t.word(i+1) == "pg_catalog" && at(i+3).IsName():
 		t.replace(i, i+3, "")
-	case token.Kind == sqltext.String && at(i-1).Is("~") && !at(i-2).Is("~"):
+	case token.Kind == sqltext.String && (at(i-1).Is("~") && !at(i-2).Is("~") || at(i-1).Is(")") && at(i-2).Is("~") && !at(i-3).Is("~")):
 		// PostgreSQL looks for a pattern anywhere, and DuckDB matches it with the whole.
 		t.edits[i] = sqltext.Quote("(?s).*(?:" + token.Unquoted() + ").*")
 	case token.Kind == sqltext.String && at(i-1).Is("=") && token.Text == "'{0}'":

@@ -112,6 +112,9 @@ func readScalar(types *pgtype.Map, oid uint32, binary bool, data []byte) (string
 	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return "", errors.New("text must be UTF-8, with no zero byte")
 	}
+	if oid == pgtype.IntervalOID {
+		text = strings.ReplaceAll(text, "+", "") // DuckDB takes only the other sign.
+	}
 	if day, isBC := strings.CutSuffix(text, " BC"); isBC && (oid == pgtype.DateOID || oid == pgtype.TimestampOID || oid == pgtype.TimestamptzOID) {
 		day, clock, _ := strings.Cut(day, " ")
 		text = strings.TrimSpace(day + " (BC) " + clock)

@@ -28,7 +28,7 @@ type interval struct {
 func (e *Encoder) timeAppender(name string, v *duckdb.Vector, binary bool) appender {
 	switch name {
 	case "DATE":
-		return func(out []byte, row uint64) []byte { return appendDate(out, duckdb.At[int32](v, row), binary) }
+		return func(out []byte, row uint64) []byte { return e.appendDate(out, duckdb.At[int32](v, row), binary) }
 	case "TIME":
 		return e.times(v, 1e6, binary)
 	case "TIME_NS":
@@ -49,13 +49,16 @@ func (e *Encoder) timeAppender(name string, v *duckdb.Vector, binary bool) appen
 	return e.timestamps(v, 1e6, e.Zone, binary)
 }
 
-func appendDate(out []byte, days int32, binary bool) []byte {
+func (e *Encoder) appendDate(out []byte, days int32, binary bool) []byte {
 	switch {
 	case binary && days == math.MaxInt32:
 		return network.AppendUint32(out, math.MaxInt32)
 	case binary && days == -math.MaxInt32:
 		return network.AppendUint32(out, 1<<31)
 	case binary:
+		if days <= math.MinInt32+epochDays {
+			e.err = ErrInexact
+		}
 		return network.AppendUint32(out, uint32(days-epochDays))
 	case days == math.MaxInt32:
 		return append(out, "infinity"...)
@@ -111,7 +114,7 @@ func appendOffset(out []byte, seconds int64) []byte {
 }
 
 func (e *Encoder) appendMicros(out []byte, seconds, nanos int64) []byte {
-	if nanos%1e3 != 0 || seconds <= math.MinInt64/1_000_000 {
+	if nanos%1e3 != 0 || seconds <= math.MinInt64/1_000_000 || seconds >= math.MaxInt64/1_000_000 {
 		e.err = ErrInexact
 	}
 	return network.AppendUint64(out, uint64(seconds*1e6+nanos/1e3))
