@@ -64,7 +64,7 @@ func TestManualShowsOnlyValidDAGs(t *testing.T) {
 					t.Error(err)
 				}
 				check := harness.NewProject(t, "dags/shown.yaml", text, "warehouse/dbt_project.yml", "name: shop", "warehouse/models/customers.sql", "{{ config(tags='nightly') }} select 1 as id",
-					"include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py")).Start("check", "--json")
+					"include/ducks.py", harness.ReadText(t, "../examples/frames/include/ducks.py"), "score.py", "def score(): pass").Start("check", "--json")
 				_ = check.Wait() // An excerpt may read a table that its reader is taken to have.
 				for _, problem := range harness.Decode[[]struct{ Problems []struct{ Message string } }](check)[0].Problems {
 					if !strings.HasPrefix(problem.Message, "Catalog Error: Table with name") {
