@@ -22,7 +22,7 @@ func TestClients(t *testing.T) {
 			[]string{os.Getenv("PINTAIL_TEST_CLIENTS_PYTHON"), "testdata/clients.py", url},
 			[]string{
 				"psycopg False [(Decimal('10.50'), ['a b', None])]", "psycopg True [(Decimal('10.50'), ['a b', None])]",
-				"cursor False [(15,), (16,)] 4983", "cursor True [(15,), (16,)] 4983", "chunks [2000, 2000, 1000]",
+				"cursor False [(10,), (11,)] 4983", "cursor True [(10,), (11,)] 4983", "chunks [2000, 2000, 1000]",
 				"tables ['orders'] ['outside'] ['main', 'raw']", "('amount', 'NUMERIC(9, 2)', 'In euros')", "key ['id']", "query 12497500", "table (2, 5)",
 			},
 		},

@@ -16,8 +16,9 @@ with psycopg.connect(url) as conn:
         print("psycopg", binary, conn.execute(query, values, binary=binary).fetchall())
         with conn.cursor("named", binary=binary) as cursor:
             cursor.execute("SELECT n FROM raw.events WHERE n >= %s ORDER BY n", (10,))
+            first = cursor.fetchmany(2)
             cursor.scroll(5)
-            print("cursor", binary, cursor.fetchmany(2), sum(1 for _ in cursor))
+            print("cursor", binary, first, sum(1 for _ in cursor))
 
 engine = sqlalchemy.create_engine(url.replace("postgres:", "postgresql+psycopg:"))
 inspector = sqlalchemy.inspect(engine)
