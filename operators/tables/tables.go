@@ -65,7 +65,7 @@ type Output struct {
 	OutputTable    string       `key:"output_table" doc:"The table to write, as name or schema.name. Without one the table is temporary, and is dropped when the run succeeds."`
 	IfExists       string       `key:"if_exists" enum:"replace,append,merge,ignore,replace_where,history,fail" doc:"What to do if the table exists. By default, replace it."`
 	Key            []string     `key:"key" doc:"The columns that tell rows apart, for merge, ignore and history."`
-	Dedupe         string       `key:"dedupe" doc:"A column. Of new rows with one key, the one with its greatest value is kept."`
+	Dedupe         string       `key:"dedupe" doc:"A column. Of new rows with one key, the one with its greatest value is kept. A merge keeps the stored row if its value is greater still."`
 	Where          database.SQL `key:"where" doc:"A condition for the rows that replace_where replaces."`
 	OnSchemaChange string       `key:"on_schema_change" enum:"evolve,fail" doc:"What to do if the new rows' columns are not the table's. By default, evolve: add and widen columns."`
 	Checks         *Checks      `key:"checks" doc:"What must hold of the table before it is committed."`

@@ -134,10 +134,14 @@ func TestDedupeKeepsTheGreatestAndThenTheLast(t *testing.T) {
 		for seed, mode := range []string{"merge", "ignore"} {
 			random, model := rand.New(rand.NewPCG(uint64(seed), 2)), map[int]string{}
 			output := tables.Output{OutputTable: "kept_" + mode, IfExists: mode, Key: []string{"ID"}, Dedupe: "Seen"}
-			for batch := range 6 {
+			greatest := map[int]int{}
+			for batch := range 7 {
 				var lines []string
-				greatest, kept := map[int]int{}, map[int]string{}
-				for line := range 20 {
+				kept := map[int]string{}
+				if mode == "ignore" { // A merge gives the same table however the lines are split.
+					clear(greatest)
+				}
+				for line := range 12 {
 					id, seen := random.IntN(4+batch), random.IntN(4)
 					text, shown := day(seen).Format(time.DateOnly), "'"+day(seen).Format(time.DateOnly)+"'"
 					if seen == 0 {
@@ -162,6 +166,23 @@ func TestDedupeKeepsTheGreatestAndThenTheLast(t *testing.T) {
 			_, err := w.write(output, "id,seen\n1,")
 			w.refused(err, `no column "sean", which dedupe names`)
 		}
+	})
+}
+
+func TestAMergeDoesNotCountOrStoreALateVersion(t *testing.T) {
+	onEachDatabase(t, func(w warehouse) {
+		output := tables.Output{OutputTable: "late", IfExists: "merge", Key: []string{"a", "b"}, Dedupe: "v"}
+		_, err := w.write(output, "a,b,v,note\n1,1,10,old\n1,2,10,old\n2,1,10,old\n2,2,,old")
+		w.must(err)
+		table, err := w.write(output, `{"a":1,"b":1,"v":9.5,"note":"new"}
+{"a":1,"b":2,"v":10,"note":"new"}
+{"a":2,"b":1,"note":"new"}
+{"a":2,"b":2,"note":"new"}
+{"a":3,"b":1,"v":1}`)
+		if err != nil || table.Inserted != 1 || table.Updated != 2 {
+			w.Errorf("got %+v and %v", table, err)
+		}
+		w.expect("(SELECT a, b, note FROM late) AS notes ORDER BY a, b", "[1,1,'old'][1,2,'new'][2,1,'old'][2,2,'new'][3,1,null]")
 	})
 }
 

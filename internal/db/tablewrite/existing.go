@@ -89,10 +89,7 @@ func (j *job) appendDirectly(ctx context.Context, from db.Input, stored []databa
 
 // apply brings the staged rows into the table, as the mode says.
 func (j *job) apply(ctx context.Context, rows stagedRows, stored []database.StoredColumn) error {
-	columns := make([]dag.Column, len(rows.mappings))
-	for i, mapping := range rows.mappings {
-		columns[i] = mapping.Column
-	}
+	columns := rows.columns()
 	// A condition may name a column that the new rows lack.
 	whole := stagedRows{table: rows.table, mappings: slices.Clone(rows.mappings)}
 	for _, column := range stored {
@@ -135,6 +132,14 @@ func (r stagedRows) query() string {
 		selected = append(selected, OmittedColumn)
 	}
 	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + r.table.String() + ")"
+}
+
+func (r stagedRows) columns() []dag.Column {
+	columns := make([]dag.Column, len(r.mappings))
+	for i, mapping := range r.mappings {
+		columns[i] = mapping.Column
+	}
+	return columns
 }
 
 func (r stagedRows) names() []string {

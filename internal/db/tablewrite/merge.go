@@ -11,7 +11,12 @@ import (
 )
 
 // merge adds the staged rows whose key is new, updates the others unless the mode is Ignore, and counts both.
-func (j *job) merge(ctx context.Context, rows stagedRows, key []string) error {
+func (j *job) merge(ctx context.Context, rows stagedRows, key []string) (err error) {
+	if j.mode == database.Merge && j.write.Dedupe != "" {
+		if rows.count, err = j.dropOutdated(ctx, rows, key); err != nil {
+			return err
+		}
+	}
 	if rows.omits {
 		if err := j.mapDefaults(ctx, rows.mappings, key); err != nil {
 			return err
@@ -35,6 +40,25 @@ func (j *job) merge(ctx context.Context, rows stagedRows, key []string) error {
 		j.result.Updated = rows.count - j.result.Inserted
 	}
 	return err
+}
+
+// dropOutdated removes the staged rows whose stored row has a greater value in the Dedupe column,
+// as if both had come in one write. It returns how many are left.
+func (j *job) dropOutdated(ctx context.Context, rows stagedRows, key []string) (int64, error) {
+	by, err := spelledAs(rows.columns(), "dedupe", []string{j.write.Dedupe})
+	if err != nil {
+		return 0, err
+	}
+	isOutdated := forNames(by, "(old_rows.%s > new_rows.%[1]s OR old_rows.%[1]s IS NOT NULL AND new_rows.%[1]s IS NULL)", "")
+	if err := j.indexStaged(ctx, rows, key); err != nil {
+		return 0, err
+	}
+	err = j.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s AS old_rows JOIN %s AS new_rows ON %s WHERE %s)",
+		rows.table, rows.values(key), forNames(key, "new_rows.%s", ", "), j.table, rows.query(), sameKey(key), isOutdated))
+	if err != nil {
+		return 0, err
+	}
+	return j.Count(ctx, rows.table.String())
 }
 
 // assignments returns what is set in a row whose key is known, if anything. The format takes a name and a value.
@@ -112,7 +136,7 @@ func (j *job) mergeBySteps(ctx context.Context, rows stagedRows, key []string, s
 func (j *job) indexStaged(ctx context.Context, rows stagedRows, key []string) error {
 	switch analyze := "ANALYZE " + rows.table.String(); j.Syntax() {
 	case sqltext.SQLite:
-		return j.execEach(ctx, fmt.Sprintf("CREATE INDEX %s ON %s (%s)", j.Temporary("_pintail_key"), sqltext.QuoteName(rows.table.Last()), rows.values(key)), analyze)
+		return j.execEach(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", j.Temporary("_pintail_key"), sqltext.QuoteName(rows.table.Last()), rows.values(key)), analyze)
 	case sqltext.PostgreSQL:
 		return j.Exec(ctx, analyze)
 	}

@@ -34,6 +34,7 @@ type Write struct {
 	// Key has the columns that tell rows apart, for Merge, Ignore and History.
 	Key []string
 	// Dedupe, if set, is a column. Of new rows with one key, the one with its greatest value is kept.
+	// Merge keeps the stored row if its value is greater still.
 	Dedupe string
 	// At is the time from which History's new versions hold.
 	At time.Time
