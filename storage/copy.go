@@ -40,7 +40,7 @@ func (c *Client) Move(ctx context.Context, from, to dag.Path, progress Progress)
 }
 
 func (c *Client) transfer(ctx context.Context, from, to dag.Path, move bool, progress Progress) (written []dag.Path, err error) {
-	t := &transfer{move: move}
+	t := &transfer{move: move, folders: map[string]string{}}
 	if t.from, err = c.locate(ctx, from); err != nil {
 		return nil, err
 	}
@@ -128,10 +128,16 @@ func (t *transfer) runJobs(ctx context.Context, progress Progress) error {
 		m.count.TotalBytes += max(j.file.Size, 0)
 	}
 	m.add(0, 0)
+	batches, singles := t.batches()
+	for _, batch := range batches {
+		if err := copyBatch(ctx, batch, m); err != nil {
+			return err
+		}
+	}
 	buffers := semaphore.NewWeighted(parallel)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallel)
-	for _, j := range t.jobs {
+	for _, j := range singles {
 		group.Go(func() error {
 			err := t.withinStore(ctx, j)
 			if errors.Is(err, errors.ErrUnsupported) {

@@ -81,18 +81,15 @@ func section(file *os.File, part object.Range) (io.Reader, object.Info, error) {
 }
 
 func (disk) Write(ctx context.Context, _, path string, content io.Reader) error {
-	return writeFile(ctx, path, 0o666, content)
+	return ReplaceFile(ctx, path, func(draft string) error { return createFile(ctx, draft, 0o666, content) })
 }
 
-// writeFile replaces a file. Only a new one gets the given permissions.
-func writeFile(ctx context.Context, path string, permissions fs.FileMode, content io.Reader) error {
-	return ReplaceFile(ctx, path, func(draft string) error {
-		file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
-		if err != nil {
-			return err
-		}
-		return errors.Join(fill(ctx, file, content), file.Close())
-	})
+func createFile(ctx context.Context, path string, permissions fs.FileMode, content io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(ctx, file, content), file.Close())
 }
 
 // fill copies in steps, so that it can be cancelled and the disk can work meanwhile.
@@ -156,7 +153,12 @@ func eachEntry(ctx context.Context, folder string, visit func(fs.DirEntry) error
 }
 
 func (disk) Copy(ctx context.Context, _ string, from object.Info, _, to string) error {
-	file, err := os.Open(from.Key)
+	return ReplaceFile(ctx, to, func(draft string) error { return copyFile(ctx, from.Key, draft) })
+}
+
+// copyFile makes a new file with the content and permissions of another.
+func copyFile(ctx context.Context, from, to string) error {
+	file, err := os.Open(from)
 	if err != nil {
 		return err
 	}
@@ -165,7 +167,7 @@ func (disk) Copy(ctx context.Context, _ string, from object.Info, _, to string) 
 	if err != nil {
 		return err
 	}
-	return writeFile(ctx, to, info.Mode().Perm(), file)
+	return createFile(ctx, to, info.Mode().Perm(), file)
 }
 
 // Delete takes the paths in reverse, so that a sorted list empties each folder

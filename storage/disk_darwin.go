@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -13,3 +14,6 @@ func exchange(a, b string) error {
 
 // startFlush does nothing, as macOS cannot flush part of a file.
 func startFlush(*os.File, int64, int64) {}
+
+// flushFileSystem is unsupported, as macOS flushes the drive's own cache only for a file.
+func flushFileSystem(*os.File) error { return errors.ErrUnsupported }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ type transfer struct {
 	// shared is true if the two ends have the same files under the same keys.
 	shared bool
 
+	// folders has the real paths of the local folders that identify has met.
+	folders map[string]string
+
 	jobs []job
 	// emptied is what a move removes once all the jobs are done.
 	emptied []entry
@@ -30,6 +34,8 @@ type transfer struct {
 type job struct {
 	file object.Info
 	to   location
+	// source and target are the identities of the two. Only ends that are shared have a source.
+	source, target string
 	// inPlace is true if the file is its own destination.
 	inPlace bool
 }
@@ -131,11 +137,27 @@ func (t *transfer) baseOf(matches []object.Info) string {
 }
 
 func (t *transfer) add(file entry, to location) {
-	inPlace := t.shared && t.from.at(file.Key).identity() == to.identity()
-	t.jobs = append(t.jobs, job{file.Info, to, inPlace})
-	if !inPlace {
+	j := job{file: file.Info, to: to, target: t.identify(to)}
+	if t.shared {
+		j.source = t.identify(t.from.at(file.Key))
+		j.inPlace = j.source == j.target
+	}
+	t.jobs = append(t.jobs, j)
+	if !j.inPlace {
 		t.emptied = append(t.emptied, file)
 	}
+}
+
+// identify returns a file's identity, and follows the links to each folder only once.
+func (t *transfer) identify(file location) string {
+	if !file.IsLocal() || file.Key != filepath.Clean(file.Key) || isLink(file.Key) {
+		return file.identity()
+	}
+	folder, name := filepath.Split(file.Key)
+	if t.folders[folder] == "" {
+		t.folders[folder] = realPath(folder)
+	}
+	return filepath.Join(t.folders[folder], name)
 }
 
 // identity is the same for all the keys that lead to one file.
@@ -151,15 +173,14 @@ func (t *transfer) checkOverlap() error {
 	taken := map[string]string{}
 	for _, j := range t.jobs {
 		if t.shared {
-			taken[t.from.at(j.file.Key).identity()] = j.file.Key
+			taken[j.source] = j.file.Key
 		}
 	}
 	for _, j := range t.jobs {
-		target := j.to.identity()
-		if other, found := taken[target]; found && !j.inPlace {
+		if other, found := taken[j.target]; found && !j.inPlace {
 			return fmt.Errorf("%s would overwrite %s; choose another destination", t.from.WithKey(j.file.Key), t.from.WithKey(other))
 		}
-		taken[target] = j.file.Key
+		taken[j.target] = j.file.Key
 	}
 	return nil
 }

@@ -23,13 +23,8 @@ const draftPrefix = ".pintail-"
 // at path in one step. It is on disk when ReplaceFile returns.
 func ReplaceFile(ctx context.Context, path string, write func(draft string) error) error {
 	return withDraft(ctx, path, write, func(draft, path string) error {
-		if old, err := os.Stat(path); err == nil {
-			if !old.Mode().IsRegular() {
-				return fmt.Errorf("%s is not an ordinary file; name a file to write", path)
-			}
-			if err := os.Chmod(draft, old.Mode().Perm()); err != nil {
-				return err
-			}
+		if err := keepPermissions(draft, path); err != nil {
+			return err
 		}
 		if err := fsync.Path(draft); err != nil {
 			return err
@@ -39,6 +34,18 @@ func ReplaceFile(ctx context.Context, path string, write func(draft string) erro
 		}
 		return fsync.Path(filepath.Dir(path))
 	})
+}
+
+// keepPermissions gives a draft the permissions of the file that it is to replace, if any.
+func keepPermissions(draft, path string) error {
+	old, err := os.Stat(path)
+	switch {
+	case err == nil && old.Mode().IsRegular():
+		return os.Chmod(draft, old.Mode().Perm())
+	case err == nil:
+		return fmt.Errorf("%s is not an ordinary file; name a file to write", path)
+	}
+	return nil
 }
 
 // replaceFolders is ReplaceFolders on the local disk.
