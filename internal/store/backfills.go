@@ -112,6 +112,13 @@ func (s *Store) BackfillIDs(ctx context.Context, dagID string) ([]int64, error) 
 	return column[int64](ctx, s, "SELECT id FROM backfills WHERE dag_id = $1 ORDER BY id", dagID)
 }
 
+// BackfillLimit returns a backfill's own max_active_runs, or 0, and its direction.
+// Unlike Backfill, it takes no longer for one with many runs.
+func (s *Store) BackfillLimit(ctx context.Context, id int64) (limit int, backwards bool, err error) {
+	err = s.row(ctx, "SELECT CASE WHEN own_limit THEN max_active_runs ELSE 0 END, backwards FROM backfills WHERE id = $1", id).Scan(&limit, &backwards)
+	return limit, backwards, s.explain(err)
+}
+
 // Backfill returns a backfill, with how far it has got.
 func (s *Store) Backfill(ctx context.Context, id int64) (*Backfill, error) {
 	b := &Backfill{ID: id, Runs: map[dag.State]int{}}

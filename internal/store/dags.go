@@ -105,6 +105,13 @@ func (s *Store) OpenGroups(ctx context.Context) (map[ConcurrencyGroup]int, error
 	return counts, err
 }
 
+// OpenInGroup counts a group's runs that have not ended, and stops at most.
+func (s *Store) OpenInGroup(ctx context.Context, group ConcurrencyGroup, most int) (count int, err error) {
+	err = s.row(ctx, "SELECT count(*) FROM (SELECT 1 FROM "+openRuns+" AND dag_id = $1 AND backfill = $2 LIMIT $3) AS open_runs",
+		group.DagID, group.Backfill, most).Scan(&count)
+	return count, s.explain(err)
+}
+
 // NextRunAfter says when the next run that is queued for later will be due, or zero.
 func (s *Store) NextRunAfter(ctx context.Context) (next time.Time, err error) {
 	err = s.row(ctx, "SELECT min(run_after) FROM "+openRuns+" AND backfill = 0 AND run_after > $1", timestamp(model.Now())).

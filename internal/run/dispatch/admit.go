@@ -50,13 +50,11 @@ func (d *Dispatcher) groupOf(ctx context.Context, key store.ConcurrencyGroup, cu
 	if key.Backfill == 0 {
 		return g, nil
 	}
-	backfill, err := d.Store.Backfill(ctx, key.Backfill)
+	ownLimit, backwards, err := d.Store.BackfillLimit(ctx, key.Backfill)
 	if err != nil {
 		return g, err
 	}
-	if g.backwards = backfill.Backwards; backfill.OwnLimit {
-		g.limit = backfill.MaxActiveRuns
-	}
+	g.limit, g.backwards = cmp.Or(ownLimit, g.limit), backwards
 	if current != nil && needsDateOrder(current) {
 		g.limit = 1 // Runs that are admitted together start in any order.
 	}

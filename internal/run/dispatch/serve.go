@@ -57,11 +57,11 @@ func (d *Dispatcher) Work(ctx context.Context, backfill *store.Backfill) {
 	defer done()
 	group := store.ConcurrencyGroup{DagID: backfill.DagID, Backfill: backfill.ID}
 	d.repeat(passes, func() (time.Time, error) {
-		open, err := d.Store.OpenGroups(ctx)
+		open, err := d.Store.OpenInGroup(ctx, group, len(d.active)+1) // One more is enough to show that some wait.
 		if err == nil {
-			err = d.startOpenRuns(ctx, map[store.ConcurrencyGroup]int{group: open[group]}, nil, nil)
+			err = d.startOpenRuns(ctx, map[store.ConcurrencyGroup]int{group: open}, nil, nil)
 		}
-		if err == nil && (open[group] == 0 || d.isStuck()) {
+		if err == nil && (open == 0 || d.isStuck()) {
 			done()
 		}
 		return time.Now().Add(time.Second), err // A server that starts meanwhile takes runs too.
