@@ -3,13 +3,13 @@ package dag
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // AppendJSON appends a value as users see it. Numbers keep every digit. Those
@@ -108,62 +108,103 @@ func appendString(out []byte, text string) []byte {
 // ParseJSON reads one JSON document as a value, keeping the order of keys and
 // every digit of numbers.
 func ParseJSON(data []byte) (any, error) {
-	// Unmarshal words errors better than the token stream, and bounds nesting.
-	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
-		return nil, err
+	if !json.Valid(data) { // It also bounds nesting.
+		return nil, json.Unmarshal(data, new(json.RawMessage))
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return parseValue(decoder)
+	rest := validJSON(data)
+	return rest.value()
 }
 
-func parseValue(decoder *json.Decoder) (any, error) {
-	token, err := decoder.Token()
-	if err != nil {
-		return nil, err
+// validJSON is what is left to read of a valid document. Walking it is several
+// times as fast as json.Decoder's tokens.
+type validJSON []byte
+
+// next skips to the next value or closing bracket, and returns its first byte.
+func (j *validJSON) next() byte {
+	for (*j)[0] <= ' ' || (*j)[0] == ',' || (*j)[0] == ':' {
+		*j = (*j)[1:]
 	}
-	switch token {
-	case json.Delim('['):
-		list := []any{}
-		for {
-			item, err := parseValue(decoder)
-			if err != nil {
-				return list, ignoreEnd(err)
-			}
-			list = append(list, item)
-		}
-	case json.Delim('{'):
-		object := &Object{}
-		for {
-			key, err := parseValue(decoder)
-			if err != nil {
-				return object, ignoreEnd(err)
-			}
-			item, err := parseValue(decoder)
-			if err != nil {
-				return nil, err
-			}
-			object.Set(key.(string), item)
-		}
-	case json.Delim(']'), json.Delim('}'):
-		return nil, io.EOF
-	}
-	if number, ok := token.(json.Number); ok {
-		return ParseNumber(string(number))
-	}
-	return token, nil
+	return (*j)[0]
 }
 
-func ignoreEnd(err error) error {
-	if errors.Is(err, io.EOF) {
-		return nil
+func (j *validJSON) take(length int) []byte {
+	taken := (*j)[:length]
+	*j = (*j)[length:]
+	return taken
+}
+
+func (j *validJSON) value() (any, error) {
+	switch j.next() {
+	case '[':
+		return j.list()
+	case '{':
+		return j.object()
+	case '"':
+		return j.text(), nil
 	}
-	return err
+	end := slices.IndexFunc(*j, func(c byte) bool { return c <= ' ' || c == ',' || c == ']' || c == '}' })
+	if end < 0 {
+		end = len(*j)
+	}
+	switch word := string(j.take(end)); word {
+	case "null":
+		return nil, nil
+	case "true", "false":
+		return word == "true", nil
+	default:
+		return ParseNumber(word)
+	}
+}
+
+func (j *validJSON) list() (any, error) {
+	list := []any{}
+	for j.take(1); j.next() != ']'; {
+		item, err := j.value()
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	j.take(1)
+	return list, nil
+}
+
+func (j *validJSON) object() (any, error) {
+	object := &Object{}
+	for j.take(1); j.next() != '}'; {
+		key := j.text()
+		item, err := j.value()
+		if err != nil {
+			return nil, err
+		}
+		object.Set(key, item)
+	}
+	j.take(1)
+	return object, nil
+}
+
+func (j *validJSON) text() string {
+	end, hasEscapes := 1, false
+	for ; (*j)[end] != '"'; end++ {
+		if (*j)[end] == '\\' {
+			end, hasEscapes = end+1, true
+		}
+	}
+	quoted := j.take(end + 1)
+	if !hasEscapes && utf8.Valid(quoted) {
+		return string(quoted[1:end])
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // It is valid.
+	return text
 }
 
 // ParseNumber reads decimal text as an integer or a float64, or as a Decimal
 // where a float64 would lose digits.
 func ParseNumber(text string) (any, error) {
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole, nil
+	}
 	if whole, ok := new(big.Int).SetString(text, 10); ok {
 		return Integer(whole), nil
 	}
@@ -174,8 +215,12 @@ func ParseNumber(text string) (any, error) {
 	if strings.ContainsAny(text, "eE") {
 		return number, nil
 	}
+	printed := strconv.FormatFloat(number, 'f', -1, 64)
+	if printed == text {
+		return number, nil
+	}
 	exact, _ := new(big.Rat).SetString(text)
-	shortest, _ := new(big.Rat).SetString(strconv.FormatFloat(number, 'f', -1, 64))
+	shortest, _ := new(big.Rat).SetString(printed)
 	if exact.Cmp(shortest) == 0 {
 		return number, nil
 	}

@@ -14,6 +14,9 @@ from typing import Any
 import pintail_frames as frames
 from pintail_frames import UsageError
 
+# The types that JSON holds as they are. Their subclasses, such as enums, are not among them.
+PLAIN = frozenset((int, str, bool, type(None)))
+
 
 def decode(value: Any, wanted: frames.Wanted | None = None) -> Any:
     """Reads a value. Tables in it become the frames that are wanted."""
@@ -49,6 +52,10 @@ def is_record(item: Any, wanted: frames.Wanted | None) -> bool:
 
 def encode(value: Any) -> Any:
     """Writes a function's result."""
+    if type(value) in PLAIN:
+        return value
+    if type(value) is list and PLAIN.issuperset(map(type, value)):
+        return value
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
