@@ -42,7 +42,11 @@ func (b *budget) share() {
 		return
 	}
 	for _, member := range b.members {
-		// An instance that cannot shrink just now keeps its limit until the next change.
-		_ = member.control.exec(context.Background(), fmt.Sprintf("SET memory_limit = '%f %s'", b.total/float64(len(b.members)), b.unit))
+		// The instance's own goroutine may be using its control link.
+		if own, err := newLink(member.db); err == nil {
+			// An instance that cannot shrink just now keeps its limit until the next change.
+			_ = own.exec(context.Background(), fmt.Sprintf("SET memory_limit = '%f %s'", b.total/float64(len(b.members)), b.unit))
+			own.close()
+		}
 	}
 }
