@@ -61,6 +61,7 @@ const row = (page: Page, name: string) =>
 const stored = (server: Server, id: string) => server.cli("connections", "get", id, "--show-secrets", "--json");
 
 test("each type's form saves that type's fields, and edits them wherever they are kept", async ({ page, server }) => {
+  test.slow();
   const forms: [string, Record<string, string>, object][] = [
     ["DuckDB", { File: "lake.duckdb", Threads: "2" }, { conn_type: "duckdb", extra: { threads: 2 } }],
     ["MotherDuck", { Database: "shop", Token: SECRET }, { host: "md:", schema: "shop", password: SECRET }],
@@ -74,6 +75,17 @@ test("each type's form saves that type's fields, and edits them wherever they ar
     ["Slack bot", { Token: SECRET }, { conn_type: "slack", password: SECRET }],
     ["Mail (SMTP)", { Host: "127.0.0.1", Sender: "a@b.c" }, { conn_type: "smtp", extra: { from_email: "a@b.c" } }],
     ["Webhook", { URL: "hooks.invalid" }, { conn_type: "http", host: "hooks.invalid" }],
+    ["MySQL or MariaDB", { Host: "127.0.0.1", Password: SECRET }, { conn_type: "mysql", password: SECRET }],
+    [
+      "API with OAuth 2",
+      { "Base URL": "https://api.invalid", "Token URL": "https://api.invalid/token", "Refresh token": SECRET },
+      { conn_type: "http", extra: { auth: "oauth2", token_url: "https://api.invalid/token", refresh_token: SECRET } },
+    ],
+    [
+      "Mail with OAuth 2",
+      { Host: "127.0.0.1", "Client secret": SECRET },
+      { conn_type: "smtp", extra: { auth: "oauth2", client_secret: SECRET, disable_ssl: true } },
+    ],
     ["Another type", { Type: "kafka", Extra: '{"a": [1]}' }, { conn_type: "kafka", extra: { a: [1] } }],
   ];
   await page.goto("/admin");

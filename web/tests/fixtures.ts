@@ -52,7 +52,7 @@ export const test = base.extend<Fixtures>({
     }),
 });
 
-async function login(page: Page, username: string) {
+export async function login(page: Page, username: string) {
   await expect(await page.request.post("/api/pintail/login", { data: { username, password } })).toBeOK();
 }
 

@@ -39,7 +39,7 @@ test("a table shows its columns, rows and lineage", async ({ page, server, login
 
   const lit = region("Lineage").locator("div[data-lit=true], button[data-lit=true]");
   await region("Columns").getByRole("button", { name: "total" }).click();
-  await expect(lit).toHaveText(["total", "amount", "most", "big"]);
+  await expect(lit).toHaveText(["amount", "total", "most", "big"]);
   await accessible(page);
   await page.screenshot({ path: info.outputPath("table.png") });
 

@@ -45,8 +45,8 @@ export function TaskActions(task: Props) {
           <Button icon={RotateCw} onClick={pick("clear")}>
             Clear
           </Button>
-          <Button icon={Play} onClick={pick("run")}>
-            Run from here
+          <Button icon={Play} label="Run from here" onClick={pick("run")}>
+            <span className="wide-only">Run from here</span>
           </Button>
           <Menu
             label="More actions on the task"

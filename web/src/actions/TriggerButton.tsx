@@ -126,7 +126,7 @@ function TriggerForm({ dagId, details, select = "", onClose }: Props & { details
     <Confirm title={`Trigger ${dagId}`} verb="Trigger" action={trigger} onClose={onClose}>
       {Object.keys(details.params).length ? fields(refusal) : <p className="muted">This DAG has no params.</p>}
       <Check on={fullRefresh} onChange={setFullRefresh}>
-        Full refresh: incremental tasks start from nothing, and replace their tables
+        Full refresh: replace incremental tables from scratch
       </Check>
       <details className="actions-more" open={select !== ""}>
         <summary>Run less</summary>
@@ -134,9 +134,9 @@ function TriggerForm({ dagId, details, select = "", onClose }: Props & { details
           {selectors(
             "select",
             "Only these tasks",
-            "A task, task+ and what follows, +task, a group, a glob or tag:name.",
+            "Tasks, groups, globs or tag:name. task+ adds what follows it, and +task what it needs.",
           )}
-          {selectors("exclude", "But not these", "A task that is left out stands for its table.")}
+          {selectors("exclude", "But not these", "The table of a task that is left out is read as it is now.")}
           <Check on={reuse} onChange={setReuse}>
             Reuse tables that are certain to come out the same
           </Check>

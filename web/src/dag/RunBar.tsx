@@ -91,7 +91,7 @@ function Warnings({ run, tab }: { run: Run; tab: string }) {
   const name = count(warnings.length, "warning");
   return (
     <>
-      <Button icon={TriangleAlert} onClick={() => setOpen(true)}>
+      <Button className="dag-warnings" icon={TriangleAlert} onClick={() => setOpen(true)}>
         {name}
       </Button>
       {open && (

@@ -65,7 +65,7 @@ export function FoldedBox(props: BoxProps & { counts: StateCounts; state: State 
     <button
       className="graph-box graph-stacked"
       data-state={state ?? "none"}
-      aria-label={`Group ${groupName(box)}, ${inWords(counts)}`}
+      aria-label={`Group ${groupName(box)}, ${inWords(counts) || "not in this run"}`}
       aria-expanded={false}
       title={groupName(box)}
       {...common(props)}

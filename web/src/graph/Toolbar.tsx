@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import type { Run, TaskDefinition } from "../api/wire";
 import { Button, count, Search, StateIcon, stateName } from "../ui";
-import { byUrgency, countStates, stateOfTask } from "./progress";
+import { byUrgency, countStates, stateOfTask, tasksOfRun } from "./progress";
 
 interface FinderProps {
   tasks: TaskDefinition[];
@@ -40,7 +40,7 @@ export function Finder({ tasks, run, selected, onSelect }: FinderProps) {
             key={state}
             className="graph-chip"
             title="Go to the next one"
-            onClick={() => selectNext(tasks.filter((task) => stateOfTask(task, run) === state))}
+            onClick={() => selectNext(tasksOfRun(tasks, run).filter((task) => stateOfTask(task, run) === state))}
           >
             <StateIcon state={state} quiet />
             {count(total)} {stateName(state).toLowerCase()}

@@ -18,9 +18,13 @@ export const urgency = [
 export const stateOfTask = (task: TaskDefinition, run: Run | undefined): State =>
   run?.tasks[task.task_id]?.state ?? null;
 
+/** Drops the tasks that a partial run leaves out, which are not waiting to start. */
+export const tasksOfRun = (tasks: TaskDefinition[], run: Run | undefined) =>
+  run ? tasks.filter((task) => run.tasks[task.task_id]) : tasks;
+
 export function countStates(tasks: TaskDefinition[], run: Run | undefined): StateCounts {
   const counts: StateCounts = {};
-  for (const task of tasks) {
+  for (const task of tasksOfRun(tasks, run)) {
     const state = stateOfTask(task, run) ?? "none";
     counts[state] = (counts[state] ?? 0) + 1;
   }

@@ -38,7 +38,7 @@ export function ConnectionPicker({ connId, onChange }: { connId: string; onChang
     <>
       <Field label="Connection">
         <select value={connId} onChange={({ target }) => onChange(target.value)}>
-          {[...new Set(readable ?? [DEFAULT_CONNECTION, ...data, connId])].map((id) => (
+          {[...new Set([...(readable ?? [DEFAULT_CONNECTION, ...data]), connId])].map((id) => (
             <option key={id}>{id}</option>
           ))}
         </select>

@@ -5,6 +5,7 @@ export const HEAD_HEIGHT = 34;
 export const ROW_HEIGHT = 24;
 const GAP_X = 56;
 const GAP_Y = 16;
+const LANE_HEIGHT = 10;
 
 /** Names a column, or with none, a table's rows. */
 export const keyOf = (uri: string, column = "") => `${uri}\n${column.toLowerCase()}`;
@@ -38,6 +39,8 @@ export interface Box {
   columns: string[];
   x: number;
   y: number;
+  /** Where its edges pass under the tables that lie between it and its readers. */
+  lanes: { x: number; y: number }[];
 }
 
 /** Puts each table to the right of all that it reads. */
@@ -50,16 +53,28 @@ export function layOut({ tables, edges }: TableGraph, columnsOf: (table: TableNo
     }
     return depths.get(uri)!;
   }
+  const reachOf = (uri: string) =>
+    Math.max(0, ...edges.filter(({ from }) => from === uri).map(({ to }) => depthOf(to)));
+  // Those that are read from furthest away go lowest, where the lanes are.
+  const placed = tables.map((table) => ({ table, depth: depthOf(table.uri), reach: reachOf(table.uri) }));
+  placed.sort((a, b) => a.depth - b.depth || a.reach - b.reach);
   const bottoms = new Map<number, number>();
+  function reserve(depth: number, height: number) {
+    const y = bottoms.get(depth) ?? 0;
+    bottoms.set(depth, y + height);
+    return { x: depth * (BOX_WIDTH + GAP_X), y };
+  }
   const boxes = new Map<string, Box>();
-  for (const table of tables) {
-    const depth = depthOf(table.uri);
-    const box = { table, columns: columnsOf(table), x: depth * (BOX_WIDTH + GAP_X), y: bottoms.get(depth) ?? 0 };
-    bottoms.set(depth, box.y + HEAD_HEIGHT + box.columns.length * ROW_HEIGHT + GAP_Y);
-    boxes.set(table.uri, box);
+  for (const { table, depth } of placed) {
+    const columns = columnsOf(table);
+    const corner = reserve(depth, HEAD_HEIGHT + columns.length * ROW_HEIGHT + GAP_Y);
+    boxes.set(table.uri, { table, columns, ...corner, lanes: [] });
+  }
+  for (const { table, depth, reach } of placed) {
+    for (let next = depth + 1; next < reach; next++) boxes.get(table.uri)!.lanes.push(reserve(next, LANE_HEIGHT));
   }
   const width = Math.max(...bottoms.keys()) * (BOX_WIDTH + GAP_X) + BOX_WIDTH;
-  return { boxes, width, height: Math.max(...bottoms.values()) - GAP_Y + 2 };
+  return { boxes, width, height: Math.max(...bottoms.values()) - LANE_HEIGHT + 2 };
 }
 
 /** Draws an edge between its columns, or between their tables' heads where they do not show. */
@@ -69,6 +84,12 @@ export function pathOf(edge: TableEdge, boxes: Map<string, Box>): string {
     return box.y + (row < 0 ? HEAD_HEIGHT / 2 : HEAD_HEIGHT + (row + 0.5) * ROW_HEIGHT);
   };
   const [from, to] = [boxes.get(edge.from)!, boxes.get(edge.to)!];
-  const [x1, y1, x2, y2] = [from.x + BOX_WIDTH, heightOf(from, edge.from_column), to.x, heightOf(to, edge.to_column)];
-  return `M${x1} ${y1}C${x1 + GAP_X / 2} ${y1} ${x2 - GAP_X / 2} ${y2} ${x2} ${y2}`;
+  let [x, y] = [from.x + BOX_WIDTH, heightOf(from, edge.from_column)];
+  const curveTo = (x2: number, y2: number) => `C${x + GAP_X / 2} ${y} ${x2 - GAP_X / 2} ${y2} ${x2} ${y2}`;
+  let path = `M${x} ${y}`;
+  for (const lane of from.lanes.filter((lane) => lane.x < to.x)) {
+    path += `${curveTo(lane.x, lane.y)}h${BOX_WIDTH}`;
+    [x, y] = [lane.x + BOX_WIDTH, lane.y];
+  }
+  return path + curveTo(to.x, heightOf(to, edge.to_column));
 }

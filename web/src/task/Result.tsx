@@ -1,3 +1,5 @@
+import "./task.css";
+
 import { useQuery } from "@tanstack/react-query";
 import { File, RefreshCw, type LucideIcon, Table2, TimerOff } from "lucide-react";
 import { useState } from "react";
