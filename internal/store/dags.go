@@ -114,8 +114,9 @@ func (s *Store) OpenInGroup(ctx context.Context, group ConcurrencyGroup, most in
 
 // NextRunAfter says when the next run that is queued for later will be due, or zero.
 func (s *Store) NextRunAfter(ctx context.Context) (next time.Time, err error) {
-	err = s.row(ctx, "SELECT min(run_after) FROM "+openRuns+" AND backfill = 0 AND run_after > $1", timestamp(model.Now())).
-		Scan((*timestamp)(&next))
+	// Few runs lie in the future, while a backfill may have many open.
+	err = s.row(ctx, `SELECT min(run_after) FROM runs {INDEXED BY runs_by_run_after}
+		WHERE run_after > $1 AND served AND state IN ('queued', 'running') AND backfill = 0`, timestamp(model.Now())).Scan((*timestamp)(&next))
 	return next, s.explain(err)
 }
 
