@@ -80,6 +80,7 @@ func (s *session) start(p *portal) error {
 		p.err = tx.explain(p.err)
 	})
 	if _, hasStarted := p.next(); !hasStarted {
+		p.encoder.Columns = nil // After ROLLBACK TO it can be described again.
 		return p.err
 	}
 	s.remember(p)

@@ -1,11 +1,13 @@
 package gateway
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 func TestCursors(t *testing.T) {
@@ -83,6 +85,29 @@ func TestEveryTypeCanBeSent(t *testing.T) {
 		if !strings.Contains(listed, fmt.Sprintf("|%s|%d|", field.Name, field.DataTypeOID)) {
 			t.Errorf("%s is sent as %d, but the catalog has %s", field.Name, field.DataTypeOID, listed)
 		}
+	}
+}
+
+func TestAPortalThatFailedStaysFailed(t *testing.T) {
+	t.Parallel()
+	var answers bytes.Buffer
+	s, err := newSession(t.Context(), func(error) {}, newDatabases(t), Start{Database: "shop"}, &answers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.close()
+	describe := &pgproto3.Describe{ObjectType: 'P', Name: "p"}
+	for _, message := range []pgproto3.FrontendMessage{
+		&pgproto3.Query{String: "BEGIN; SAVEPOINT s"}, &pgproto3.Parse{Query: "FROM t"},
+		&pgproto3.Bind{DestinationPortal: "p", ResultFormatCodes: []int16{0, 0}}, describe, &pgproto3.Sync{},
+		&pgproto3.Query{String: "ROLLBACK TO s"}, describe, &pgproto3.Execute{Portal: "p"}, &pgproto3.Sync{},
+	} {
+		if err := s.handle(message); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if strings.Count(answers.String(), "2 formats for 1 values") != 2 {
+		t.Errorf("got %q", answers.String())
 	}
 }
 
