@@ -73,7 +73,9 @@ var expressions = map[string]string{
 
 func TestValuesAreAsPostgreSQLWouldSendThem(t *testing.T) {
 	server, err := postgrestest.Launch("", "fsync=off", "shared_buffers=16MB")
-	if err != nil {
+	if errors.Is(err, postgrestest.ErrNotInstalled) {
+		t.Skip(err)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	defer server.Stop()
