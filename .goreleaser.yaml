@@ -7,6 +7,7 @@ dist: .release/dist
 before:
   hooks:
     - .ci/licenses .release/licenses
+    - .ci/licenses .release/licenses-duckdb2 duckdb2
 
 builds:
   - &build
@@ -29,9 +30,24 @@ builds:
     skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "darwin_arm64" }}'
     # Otherwise the binary would need a macOS as new as the builder's.
     env: [CGO_ENABLED=1, MACOSX_DEPLOYMENT_TARGET=12.0]
+  - &duckdb2
+    <<: *build
+    id: linux_amd64_duckdb2
+    flags: [-trimpath, -buildvcs=true, -modfile=duckdb2.mod, -tags=duckdb2]
+  - <<: *duckdb2
+    id: linux_arm64_duckdb2
+    targets: [linux_arm64]
+    skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "linux_arm64" }}'
+  - <<: *duckdb2
+    id: darwin_arm64_duckdb2
+    targets: [darwin_arm64]
+    skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "darwin_arm64" }}'
+    env: [CGO_ENABLED=1, MACOSX_DEPLOYMENT_TARGET=12.0]
 
 archives:
-  - wrap_in_directory: true
+  - id: duckdb1
+    ids: [linux_amd64, linux_arm64, darwin_arm64]
+    wrap_in_directory: true
     files:
       - LICENSE
       - README.md
@@ -39,6 +55,18 @@ archives:
       - docs
       - deploy/*.service
       - src: .release/licenses
+        dst: licenses
+  - id: duckdb2
+    ids: [linux_amd64_duckdb2, linux_arm64_duckdb2, darwin_arm64_duckdb2]
+    name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}_duckdb2"
+    wrap_in_directory: true
+    files:
+      - LICENSE
+      - README.md
+      - CHANGELOG.md
+      - docs
+      - deploy/*.service
+      - src: .release/licenses-duckdb2
         dst: licenses
 
 checksum:

@@ -1,5 +1,5 @@
 # CONTRIBUTING.md says what each target is for. .ci/run installs the programs that they need.
-.PHONY: test-fast test lint generate
+.PHONY: test-fast test test-duckdb2 lint generate duckdb2.mod
 
 # From loading a DAG to recording its run. The drivers, connectors and HTTP API would take minutes more.
 CORE := ./dag ./connection ./database/... ./internal/db/sqlparse ./internal/frontend/yaml \
@@ -10,6 +10,19 @@ test-fast:
 
 test:
 	go test $(TESTFLAGS) ./...
+
+# -short keeps the store on SQLite, and starts no services.
+DUCKDB2_PACKAGES ?= ./database/... ./internal/db/... ./internal/analysis/... ./operators/... ./e2e/...
+
+test-duckdb2:
+	go test -modfile=duckdb2.mod -tags=duckdb2 -short $(TESTFLAGS) $(DUCKDB2_PACKAGES)
+
+# go.mod, but for DuckDB 2.0.
+duckdb2.mod:
+	cp go.mod duckdb2.mod
+	cp go.sum duckdb2.sum
+	go mod edit -require=github.com/duckdb/duckdb-go/v2@v2.20000.0 -require=github.com/duckdb/duckdb-go-bindings@v0.20000.0 duckdb2.mod
+	go mod tidy -modfile=duckdb2.mod
 
 PYTHON := internal/connectors/interpreter/program internal/frontend/airflow/program examples/frames examples/airflow bench .ci
 CACHE ?= $(HOME)/.cache/pintail
@@ -26,7 +39,7 @@ lint: web/node_modules
 	cd internal/frontend/airflow/program && mypy --cache-dir "$(CACHE)/mypy-airflow" --python-executable "$(PINTAIL_TEST_AIRFLOW_PYTHON)"
 	cd web && npm run --silent lint
 
-generate: web/node_modules
+generate: web/node_modules duckdb2.mod
 	go generate ./...
 	go test ./e2e -run Reference -update
 	cd web && npm run --silent build -- --logLevel error

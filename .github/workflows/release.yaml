@@ -29,10 +29,12 @@ jobs:
         with:
           version: "~> v2"
           args: release --clean
-      - name: Try the archive
+      - name: Try the archives
         run: |
-          tar -xzf .release/dist/*.tar.gz -C "$RUNNER_TEMP"
-          .ci/smoke "$RUNNER_TEMP"/pintail_*/pintail "$GITHUB_REF_NAME"
+          for archive in .release/dist/*.tar.gz; do
+            tar -xzf "$archive" -C "$RUNNER_TEMP"
+            .ci/smoke "$RUNNER_TEMP/$(basename "$archive" .tar.gz)/pintail" "$GITHUB_REF_NAME"
+          done
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}

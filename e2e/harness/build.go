@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 var (
@@ -21,7 +23,20 @@ var (
 )
 
 // Linking DuckDB is slow, so all packages share the programs in this folder.
-func buildDir() string { return filepath.Join(root, "e2e", ".bin") }
+func buildDir() string {
+	if edition.Is2 {
+		return filepath.Join(root, "e2e", ".bin", "duckdb2")
+	}
+	return filepath.Join(root, "e2e", ".bin")
+}
+
+// moduleFlags give a folder's program the DuckDB that the tests have. A folder with its own module has none.
+func moduleFlags(dir string) []string {
+	if _, err := os.Stat(filepath.Join(root, dir, "go.mod")); err == nil || !edition.Is2 {
+		return nil
+	}
+	return []string{"-modfile=" + filepath.Join(root, "duckdb2.mod"), "-tags=duckdb2"}
+}
 
 func findRoot() (string, error) {
 	dir, err := os.Getwd()
@@ -49,7 +64,7 @@ func build(name, dir string, flags ...string) error {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return err
 	}
-	command := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", target}, flags)...)
+	command := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", target}, moduleFlags(dir), flags)...)
 	command.Dir = filepath.Join(root, dir)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", dir, err, output)

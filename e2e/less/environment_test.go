@@ -1,10 +1,13 @@
 package less
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/pintail-data/pintail/e2e/harness"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 func expectDiff(t *testing.T, p *harness.Project, want string, args ...string) {
@@ -68,10 +71,16 @@ func TestAnEnvironmentChangesItsOwnCopy(t *testing.T) {
 
 func TestAnEnvironmentWritesOnlyWhatItDefines(t *testing.T) {
 	t.Parallel()
+	store := "http://127.0.0.1:1"
+	if edition.Is2 { // It looks for an object before it writes one.
+		empty := httptest.NewServer(http.NotFoundHandler())
+		defer empty.Close()
+		store = empty.URL
+	}
 	p := harness.NewProject(t, "pintail.yaml", `connections:
   lake: {conn_type: duckdb, host: lake.duckdb}
   app: {conn_type: sqlite, host: app.db}
-  aws_default: {conn_type: aws, login: a, password: test-secret, extra: {endpoint_url: "http://127.0.0.1:1"}}
+  aws_default: {conn_type: aws, login: a, password: test-secret, extra: {endpoint_url: "`+store+`"}}
   smtp_default: {conn_type: smtp, host: 127.0.0.1, port: 1}
 variables: {n: 1}
 environments:

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/e2e/harness"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // ran lists the tasks that were not reused.
@@ -96,7 +97,11 @@ func TestWhatIsUncertainRunsAndSaysWhy(t *testing.T) {
 	p.Says(0, "query", "CREATE VIEW today AS SELECT current_date; CREATE TABLE own AS SELECT 0 AS n")
 	p.Run(0, "run", "d", "--reuse")
 	expectRan(t, p, "append clock fresh other own rule", "--reuse")
-	harness.ExpectAll(t, p.Says(0, "logs", "d"), "does not simply replace", "current_date", "read_text", "its own table", "random")
+	opaque := "read_text"
+	if edition.Is2 { // It can write no plan of that function.
+		opaque = "cannot tell what it reads"
+	}
+	harness.ExpectAll(t, p.Says(0, "logs", "d"), "does not simply replace", "current_date", opaque, "its own table", "random")
 	expectRan(t, p, "append clock fresh other own rule steady")
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // A Table is one that a query scans. It is never a view.
@@ -48,13 +49,13 @@ func Statement(query string) string {
 }
 
 // Parse reads a plan. It fails if the query does not bind, and for those that
-// DuckDB cannot write a plan of: scans of CSV and JSON, and PIVOT with no IN.
+// DuckDB cannot write a plan of: scans of CSV and JSON (in 2.0, of Parquet too), and PIVOT with no IN.
 func Parse(text string) (*Plan, error) {
 	var reply struct {
 		Message string `json:"error_message"`
 		Plans   []node
 	}
-	if err := json.Unmarshal([]byte(text), &reply); err != nil {
+	if err := json.Unmarshal(edition.Normalize([]byte(text)), &reply); err != nil {
 		return nil, fmt.Errorf("DuckDB's plan cannot be read: %w", err)
 	}
 	if len(reply.Plans) != 1 {

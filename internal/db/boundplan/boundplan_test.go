@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	_ "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 func open(t *testing.T) *sql.DB {
@@ -43,7 +45,10 @@ func names(columns []Column) (text string) {
 }
 
 func TestColumnsAreTraced(t *testing.T) {
-	db := open(t)
+	db, correlated := open(t), "b,ade; ad"
+	if edition.Is2 { // It makes a LEFT JOIN of the subquery.
+		correlated = "b,e; ad"
+	}
 	for query, want := range map[string]string{
 		"FROM v":                                                  "ab; c",
 		"SELECT COLUMNS('[ab]'), 1 FROM t":                        "a,b,; ",
@@ -56,7 +61,7 @@ func TestColumnsAreTraced(t *testing.T) {
 		"SELECT a FROM t UNION ALL SELECT e FROM u":               "ae; ",
 		"SELECT a FROM t EXCEPT SELECT e FROM u":                  "a; ae",
 		"SELECT a IN (SELECT d FROM u), b FROM t":                 "ad,b; ",
-		"SELECT b, (SELECT max(e) FROM u WHERE d = a) FROM t":     "b,ade; ad",
+		"SELECT b, (SELECT max(e) FROM u WHERE d = a) FROM t":     correlated,
 		"SELECT a, n FROM t, unnest(l) AS x(n)":                   "a,l; l",
 		"SELECT list_transform(l, lambda x: x + c), a FROM t":     "cl,a; ",
 		"SELECT e FROM t ASOF JOIN u ON a >= d":                   "e; ad",
@@ -88,7 +93,11 @@ func TestScansAndVolatileFunctionsAreFound(t *testing.T) {
 		"SELECT list_transform([1], lambda x: now()) FROM duckdb_tables()": "[] [] [duckdb_tables] [now]",
 		"FROM '" + file + "' USING SAMPLE 1":                               "[] [" + file + "] [] [sample]",
 	} {
-		if plan, err := planOf(t, db, query); err != nil {
+		if plan, err := planOf(t, db, query); edition.Is2 && strings.Contains(query, file) {
+			if err == nil {
+				t.Errorf("%s gave a plan, which DuckDB 2.0 could not write", query)
+			}
+		} else if err != nil {
 			t.Errorf("%s: %v", query, err)
 		} else if got := fmt.Sprint(plan.Tables, plan.Files, plan.Opaque, plan.Volatile); got != want {
 			t.Errorf("%s gave %s, want %s", query, got, want)

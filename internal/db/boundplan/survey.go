@@ -7,8 +7,8 @@ import "slices"
 var volatileFunctions = []string{
 	"current_connection_id", "current_database", "current_date", "current_query", "current_query_id", "current_schema",
 	"current_schemas", "current_transaction_id", "currval", "gen_random_uuid", "get_current_time", "get_current_timestamp",
-	"in_search_path", "nextval", "now", "random", "setseed", "sleep_ms", "stats", "today", "transaction_timestamp", "txid_current",
-	"uuid", "uuidv4", "uuidv7", "write_log",
+	"in_search_path", "nextval", "now", "random", "setseed", "setval", "sleep_ms", "stats", "today", "transaction_timestamp", "txid_current",
+	"uuid", "uuidv4", "uuidv7", "vector_type", "write_log",
 	"current_localtime", "current_localtimestamp", "current_setting", "getenv", "getvariable", "reservoir_quantile", "version",
 }
 

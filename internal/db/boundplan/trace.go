@@ -20,6 +20,18 @@ func (r relation) with(columns ...set) relation {
 	return relation{slices.Concat(r.columns, columns), r.rows}
 }
 
+// only keeps the columns at some indexes, or all if none is given.
+func (r relation) only(indexes []any) relation {
+	if len(indexes) == 0 {
+		return r
+	}
+	kept := relation{rows: r.rows}
+	for _, index := range indexes {
+		kept.columns = append(kept.columns, r.at(asIndex(index)))
+	}
+	return kept
+}
+
 func (r relation) decidedBy(sets ...set) relation {
 	return relation{r.columns, union(append(slices.Clip(sets), r.rows)...)}
 }
@@ -63,7 +75,8 @@ func (t *tracer) trace(n node) relation {
 	case "LOGICAL_PROJECTION":
 		return relation{t.bind(n, "table_index", t.each(n["expressions"], in)), in.rows}
 	case "LOGICAL_FILTER", "LOGICAL_ORDER_BY", "LOGICAL_LIMIT", "LOGICAL_DISTINCT", "LOGICAL_SAMPLE":
-		return in.decidedBy(t.inputs([]any{n["expressions"], n["orders"], n["limit_val"], n["offset_val"], n["distinct_targets"], n["order_by"]}, in))
+		return in.decidedBy(t.inputs([]any{n["expressions"], n["orders"], n["limit_val"], n["offset_val"], n["distinct_targets"], n["order_by"]}, in)).
+			only(n.list("projection_map"))
 	case "LOGICAL_WINDOW":
 		return in.with(t.bind(n, "window_index", t.each(n["expressions"], in))...)
 	case "LOGICAL_UNNEST":
@@ -162,6 +175,8 @@ func (t *tracer) join(n node, left relation) relation {
 			on = union(on, t.inputs(item, both))
 		}
 	}
+	left, right = left.only(n.list("left_projection_map")), right.only(n.list("right_projection_map"))
+	both.columns = slices.Concat(left.columns, right.columns)
 	switch n.text("join_type") {
 	case "MARK": // IN or EXISTS, which is a value until something filters by it.
 		return left.with(t.bind(n, "mark_index", []set{union(on, right.rows)})...).decidedBy(right.rows)

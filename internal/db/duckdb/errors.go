@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // A statementError is an error from DuckDB.
@@ -27,7 +28,7 @@ type statementError struct {
 // that the user did not write, and may cut a secret so that it escapes masking.
 func newStatementError(message string) *statementError {
 	message, excerpt, _ := strings.Cut(message, "\nLINE ")
-	failed := &statementError{message: strings.TrimSpace(message), excerpt: excerpt}
+	failed := &statementError{message: strings.TrimSpace(message) + edition.Advice(message), excerpt: excerpt}
 	_, _ = fmt.Sscanf(excerpt, "%d:", &failed.line) // Not every error has one.
 	if strings.Contains(message, "can only write to a single attached database") {
 		failed.message += "\nSet autocommit: true to write to several."

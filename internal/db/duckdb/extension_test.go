@@ -19,6 +19,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/lib/secret"
 	"github.com/pintail-data/pintail/storage"
@@ -153,7 +154,7 @@ func TestMissingExtensionSaysHowToInstallIt(t *testing.T) {
 			{"plain", "ATTACH 'md:x?token=t0ken'", "motherduck"},
 			{"cloud", "SELECT 1", "motherduck"},
 		} {
-			s.expect(test[0], test[1], "offline", test[2]+".duckdb_extension.gz", filepath.Join(s.home, "extensions", "v1."))
+			s.expect(test[0], test[1], "offline", test[2]+".duckdb_extension.gz", filepath.Join(s.home, "extensions", edition.Version))
 		}
 	}
 }

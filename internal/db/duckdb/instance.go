@@ -13,6 +13,7 @@ import (
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 	"github.com/pintail-data/pintail/internal/db/duckdb/remotefs"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -49,7 +50,8 @@ func lockWhileNew(c *config) (unlock func()) {
 
 // open starts an instance, and sets it up as a config says.
 func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
-	options := maps.Clone(c.options)
+	options := edition.Options()
+	maps.Copy(options, c.options)
 	if c.isFile && !c.readOnly {
 		if err := os.MkdirAll(filepath.Dir(c.path), 0o777); err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // A parser is a DuckDB in memory that can reach no file. It holds no data, so
@@ -75,5 +76,5 @@ func syntaxTree(query string) []byte {
 		return nil
 	}
 	defer api.DestroyDataChunk(&chunk)
-	return []byte(api.StringTData((*api.StringT)(api.VectorGetData(api.DataChunkGetVector(chunk, 0)))))
+	return edition.Normalize([]byte(api.StringTData((*api.StringT)(api.VectorGetData(api.DataChunkGetVector(chunk, 0))))))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/boundplan"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -123,8 +124,6 @@ func (s *survey) plan(ctx context.Context, query database.SQL, parameters any) (
 	return plan, text, nil
 }
 
-var textScans = []string{"read_csv", "read_csv_auto", "read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"}
-
 // withoutTextScans puts a row of the same columns in place of each scan of a CSV
 // or JSON file that has been hashed, since DuckDB can write no plan of those.
 func (s *survey) withoutTextScans(ctx context.Context, query string) (string, error) {
@@ -134,7 +133,7 @@ func (s *survey) withoutTextScans(ctx context.Context, query string) (string, er
 	tokens := sqltext.Significant(query)
 	for i := len(tokens) - 1; i > 0; i-- {
 		last, path := i, tokens[i]
-		if tokens[i].Is(textScans...) && tokens.At(i+1).Is("(") && tokens.At(i+3).Is(",", ")") {
+		if tokens[i].Is(edition.UnplannedScans()...) && tokens.At(i+1).Is("(") && tokens.At(i+3).Is(",", ")") {
 			last, path = endOfConstants(tokens, i+1), tokens[i+2]
 		} else if !tokens[i-1].Is("FROM", "JOIN") || tokens.At(i-2).Is("DISTINCT") {
 			continue

@@ -1,9 +1,10 @@
 // The part of DuckDB's private C++ interface that the adapter needs. DuckDB's Go
-// bindings ship no C++ headers, so it is declared here, for one version alone.
+// bindings ship no C++ headers, so it is declared here, for the two versions
+// that internal/db/duckdb/edition names.
 //
 // A changed name or parameter fails to link. The order of virtual methods, the
 // return types and the fields do not, so check those against DuckDB's
-// file_system.hpp before changing duckDBVersion.
+// file_system.hpp before changing either version.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +12,14 @@
 #include <memory>
 #include <string>
 #include <vector>
+
+#ifdef PINTAIL_DUCKDB_2
+#define SINCE_2(...) __VA_ARGS__
+#define BEFORE_2(...)
+#else
+#define SINCE_2(...)
+#define BEFORE_2(...) __VA_ARGS__
+#endif
 
 namespace duckdb {
 
@@ -29,11 +38,16 @@ struct optional_ptr {
 	T *ptr;
 };
 
+class CompressedFileSystem;
 class FileSystem;
 class MultiFileList;
 class QueryContext;
+struct CreateDirectoryOptions;
 struct FileGlobInput;
 struct FileMetadata;
+struct MMapOptions;
+struct NetworkThroughputEstimate;
+struct RemoveDirectoryOptions;
 enum class FileCompressionType : uint8_t;
 enum class FileType;
 
@@ -50,6 +64,7 @@ struct FileOpenFlags {
 	enum : idx_t { READ = 1 << 0, WRITE = 1 << 1, APPEND = 1 << 5, NULL_IF_NOT_EXISTS = 1 << 7 };
 	idx_t bits;
 	uint8_t lock, caching_mode, compression;
+	SINCE_2(string compression_name;)
 };
 
 class ClientContext {
@@ -74,20 +89,25 @@ struct FileHandle {
 	virtual ~FileHandle();
 	virtual idx_t GetProgress();
 	virtual FileCompressionType GetFileCompressionType();
+	SINCE_2(virtual bool CanSeek();)
 	virtual void Close() = 0;
 
 	FileSystem &file_system;
 	string path;
 	FileOpenFlags flags;
 	std::shared_ptr<void> logger;
+	SINCE_2(bool track_io;)
 };
 
+// The adapter neither calls nor overrides the methods that 2.0 added. They only
+// hold their places, so what they return is left out.
 class FileSystem {
 public:
 	static FileSystem &GetFileSystem(ClientContext &);
 
 	virtual ~FileSystem();
 	virtual unique_ptr<FileHandle> OpenFile(const string &, FileOpenFlags, Opener);
+	SINCE_2(virtual void MemoryMapFile(const OpenFileInfo &, FileOpenFlags, const MMapOptions &, Opener);)
 	virtual void Read(FileHandle &, void *, int64_t, idx_t);
 	virtual void Write(FileHandle &, void *, int64_t, idx_t);
 	virtual int64_t Read(FileHandle &, void *, int64_t);
@@ -96,13 +116,17 @@ public:
 	virtual int64_t GetFileSize(FileHandle &);
 	virtual timestamp_t GetLastModifiedTime(FileHandle &);
 	virtual string GetVersionTag(FileHandle &);
+	SINCE_2(virtual void GetCacheValidUntil(FileHandle &);)
 	virtual FileType GetFileType(FileHandle &);
 	virtual FileMetadata Stats(FileHandle &);
+	SINCE_2(virtual void GetStatsIfExists(const OpenFileInfo &, Opener);)
 	virtual void Truncate(FileHandle &, int64_t);
 	virtual bool DirectoryExists(const string &, Opener);
 	virtual void CreateDirectory(const string &, Opener);
+	SINCE_2(virtual void CreateDirectoryExtended(const string &, const CreateDirectoryOptions &, Opener);)
 	virtual void CreateDirectoriesRecursive(const string &, Opener);
 	virtual void RemoveDirectory(const string &, Opener);
+	SINCE_2(virtual void RemoveDirectoryExtended(const string &, const RemoveDirectoryOptions &, Opener);)
 	virtual bool ListFiles(const string &, const std::function<void(const string &, bool)> &, FileOpener *);
 	virtual void MoveFile(const string &, const string &, Opener);
 	virtual bool FileExists(const string &, Opener);
@@ -111,13 +135,15 @@ public:
 	virtual bool TryRemoveFile(const string &, Opener);
 	virtual void RemoveFiles(const vector<string> &, Opener);
 	virtual void FileSync(FileHandle &);
+	SINCE_2(virtual void AbortFileWrite(FileHandle &);)
 	virtual string GetHomeDirectory();
 	virtual string ExpandPath(const string &);
 	virtual string PathSeparator(const string &);
 	virtual bool IsPathAbsolute(const string &);
 	virtual vector<OpenFileInfo> Glob(const string &, FileOpener *);
 	virtual void RegisterSubSystem(unique_ptr<FileSystem>);
-	virtual void RegisterSubSystem(FileCompressionType, unique_ptr<FileSystem>);
+	BEFORE_2(virtual void RegisterSubSystem(FileCompressionType, unique_ptr<FileSystem>);)
+	SINCE_2(virtual void RegisterCompressionFilesystem(unique_ptr<CompressedFileSystem>);)
 	virtual void UnregisterSubSystem(const string &);
 	virtual unique_ptr<FileSystem> ExtractSubSystem(const string &);
 	virtual vector<string> ListSubSystems();
@@ -126,8 +152,10 @@ public:
 	virtual void Reset(FileHandle &);
 	virtual idx_t SeekPosition(FileHandle &);
 	virtual bool IsManuallySet();
+	SINCE_2(virtual void GetWriteMode(FileHandle &);)
 	virtual bool CanSeek();
 	virtual bool OnDiskFile(FileHandle &);
+	SINCE_2(virtual void TryGetNetworkThroughput(FileHandle &, NetworkThroughputEstimate &);)
 	virtual unique_ptr<FileHandle> OpenCompressedFile(QueryContext, unique_ptr<FileHandle>, bool);
 	virtual bool IsLocalFileSystem() const;
 	virtual string GetName() const = 0;

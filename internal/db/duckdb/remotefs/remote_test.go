@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/internal/connectors/object/objecttest"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // wide has 20 columns, in 8 row groups, of 160 kB each.
@@ -27,13 +28,17 @@ func TestRequests(t *testing.T) {
 	f, tap := setUpTapped(t)
 	f.run("COPY " + wide + " TO '$/wide.parquet' (ROW_GROUP_SIZE 20480); COPY (SELECT i, md5(i::TEXT) FROM range(300000) t(i)) TO '$/text.csv.gz'")
 	f.run("COPY (SELECT i, i AS k FROM range(200) t(i)) TO '$/small' (FORMAT parquet, PARTITION_BY k)")
+	wholeFile := int64(12)
+	if edition.Is2 { // It reads ahead by itself, in smaller parts.
+		wholeFile = 24
+	}
 	for _, c := range []struct {
 		sql, want    string
 		reads, bytes int64
 	}{
 		{"SELECT count(*) FROM '$/wide.parquet' WHERE c = hash(163839, 3)", "1", 17, 2 << 20},
 		{"SELECT count(DISTINCT c) FROM '$/wide.parquet'", "163840", 9, 2 << 20},
-		{"SELECT count(*) FROM (FROM '$/wide.parquet' EXCEPT FROM " + wide + ")", "0", 12, 26 << 20},
+		{"SELECT count(*) FROM (FROM '$/wide.parquet' EXCEPT FROM " + wide + ")", "0", wholeFile, 26 << 20},
 		{"SELECT count(*) FROM '$/text.csv.gz'", "300000", 3, 8 << 20},
 		{"SELECT sum(i)::INT FROM '$/small/**/*.parquet'", "19900", 202, 1 << 20},
 		{"SELECT i FROM '$/small/**/*.parquet' WHERE k = 0", "0", 20, 1 << 20},
@@ -188,8 +193,12 @@ func TestWeb(t *testing.T) {
 
 func TestLocalFilesKeepTheirCache(t *testing.T) {
 	f, tap := setUpTapped(t)
+	setting := ""
+	if edition.Is2 {
+		setting = "SET cache_local_files = true; "
+	}
 	reads, heads, _ := tap.count(func() {
-		f.gives("true", "COPY (SELECT 1) TO 'a.parquet'; FROM 'a.parquet'; SELECT count(*) > 0 FROM duckdb_external_file_cache()")
+		f.gives("true", setting+"COPY (SELECT 1) TO 'a.parquet'; FROM 'a.parquet'; SELECT count(*) > 0 FROM duckdb_external_file_cache()")
 	})
 	if reads+heads > 0 {
 		t.Errorf("a local file took %d requests", reads+heads)

@@ -11,6 +11,7 @@ package remotefs
 
 /*
 #cgo CXXFLAGS: -std=c++17
+#cgo duckdb2 CXXFLAGS: -DPINTAIL_DUCKDB_2
 #include <stdlib.h>
 #include "adapter.h"
 */
@@ -26,11 +27,9 @@ import (
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 	"github.com/pintail-data/pintail/storage"
 )
-
-// duckDBVersion is the version that duckdb_private.h describes.
-const duckDBVersion = "v1.5.6"
 
 // A FileSystem serves the remote paths of one DuckDB instance.
 type FileSystem struct {
@@ -43,8 +42,8 @@ type FileSystem struct {
 // Register adds a file system to a connection's instance, for as long as that
 // is open. Files on their way to or from a store wait in the folder scratch.
 func Register(conn api.Connection, scratch string) (*FileSystem, error) {
-	if version := api.LibraryVersion(); version != duckDBVersion {
-		return nil, fmt.Errorf("this program was built with DuckDB %s, but Pintail needs %s; use the versions in Pintail's go.mod", version, duckDBVersion)
+	if version := api.LibraryVersion(); version != edition.Version {
+		return nil, fmt.Errorf("this program was built with DuckDB %s, but Pintail needs %s; use the versions in Pintail's go.mod, or duckdb2.mod with -tags=duckdb2", version, edition.Version)
 	}
 	var client api.ClientContext
 	api.ConnectionGetClientContext(conn, &client)

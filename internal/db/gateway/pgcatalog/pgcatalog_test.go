@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/duckdb"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // Whatever a reader must not learn has the word "private" in it.
@@ -50,7 +51,7 @@ func TestTheCatalogShowsOnlyTheDatabasesOwn(t *testing.T) {
 		"SELECT conrelid::regclass, pg_get_constraintdef(oid) FROM pg_constraint":                                                      "[[raw.orders PRIMARY KEY (id)]]",
 		"SELECT relname FROM pg_class WHERE relname OPERATOR(pg_catalog.~) 'ame' COLLATE pg_catalog.default":                           "[[named]]",
 		"SELECT current_user, current_catalog, current_setting('TimeZone'), current_setting('threads', true)":                          "[[o'hara {pid} shop UTC <nil>]]",
-		"SELECT count(*), 'pg_catalog.x::name', 'ab' ~ 'a' FROM shop.raw.orders":                                                       "[[0 pg_catalog.x::name false]]",
+		"SELECT count(*), 'pg_catalog.x::name', 'ab' ~ 'a' FROM shop.raw.orders":                                                       "[[0 pg_catalog.x::name " + fmt.Sprint(edition.Is2) + "]]", // DuckDB's own ~ changed in 2.0.
 	} {
 		if got := ask(Translate(sql, "shop")); got != want {
 			t.Errorf("%s gave %s, want %s", sql, got, want)
