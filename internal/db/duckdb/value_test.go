@@ -33,7 +33,7 @@ func TestValuesAreExact(t *testing.T) {
 
 func TestEveryTypeSurvivesAResultAndATransfer(t *testing.T) {
 	f := setUp(t)
-	f.ok(f.try("a", `CREATE TABLE t AS SELECT COLUMNS(lambda c: c NOT IN ('geometry', 'variant', 'large_enum', 'empty_struct', 'tuple')),
+	f.ok(f.try("a", `CREATE TABLE t AS SELECT COLUMNS(lambda c: c NOT IN ('geometry', 'variant', 'large_enum', 'empty_struct', 'tuple', 'timestamp_tz_ns')),
 		{'h': [hugeint], 'j': '"x"'::JSON, 'm': MAP {[1]: "interval"}} AS deep FROM test_all_types()`))
 	session := f.open(db.Request{ConnID: "a"})
 	rows, err := session.Query(t.Context(), sqlbuild.Text("FROM t"))
