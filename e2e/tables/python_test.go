@@ -188,7 +188,7 @@ tasks:
 	run := p.Start("run", "d.yaml", "--json")
 	run.AwaitMessage("handed over to task own")
 	outsider := p.Start("query", "--json", "FROM own")
-	outsider.AwaitMessage("locked by")
+	outsider.AwaitMessage("handed over to task own")
 	p.Write("go", "")
 	harness.ExpectOutcomes(t, harness.Decode[harness.Report](run.Expect(0)), map[string]string{"own": `"rows":1`, "held": `[{"n":2}]`, "shell": `"1"`})
 	harness.ExpectAll(t, outsider.Expect(0).Stdout.String(), `{"n":2}`)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -130,10 +131,15 @@ func (a *attempt) runChild(ctx context.Context, request fields, limit time.Durat
 		return reported, err
 	}
 	defer turns.Close()
-	request["turns"] = turns.Folder
+	newPools := filepath.Join(turns.Folder, "pools")
+	request["turns"], request["new_pools"] = turns.Folder, newPools
 	s := &session{Runtime: a.runtime, attempt: a}
 	if err = s.runChild(ctx, "task", request, a.task.Log); len(s.reply) > 0 {
 		err = errors.Join(err, json.Unmarshal(s.reply, &reported))
+	}
+	if poolErr := a.storePools(ctx, newPools); poolErr != nil {
+		a.final = nil // The task has not done what it said.
+		return report{Error: poolErr.Error()}, err
 	}
 	return reported, err
 }

@@ -56,6 +56,7 @@ def log_url(ti: Any) -> str:
 def main(request: dict[str, Any]) -> dict[str, Any]:
     details = task_runner.SUPERVISOR_COMMS.tell("PintailStart")
     pintail_turns.install(request["turns"])
+    os.environ["PINTAIL_NEW_POOLS"] = request["new_pools"]
     try:
         if request.get("deferral"):
             if not shared:
