@@ -62,7 +62,6 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-
 require (
 	cloud.google.com/go/compute/metadata v0.10.0 // indirect
 	filippo.io/edwards25519 v1.2.0 // indirect

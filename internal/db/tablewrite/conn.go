@@ -52,7 +52,7 @@ func (c conn) explainDenial(ctx context.Context, err error, table sqltext.Name, 
 	if len(grants) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w\nHint: Have an administrator run: %s;", err, strings.Join(grants, "; ")) //nolint:staticcheck // It ends in SQL.
+	return fmt.Errorf("%w\nHint: Have an administrator run: %s;", err, strings.Join(grants, "; "))
 }
 
 func (c conn) execEach(ctx context.Context, statements ...string) error {
