@@ -228,13 +228,13 @@ tasks:
 	c.AwaitTries("moved", 1)
 	steady := c.Worker("--queue", "default,steady")
 	c.AwaitTries("stays", 1)
-	frozen.Signal(syscall.SIGSTOP)
-	leader.Signal(syscall.SIGSTOP)
+	frozen.SignalAll(syscall.SIGSTOP)
+	leader.SignalAll(syscall.SIGSTOP)
 	c.AwaitTries("moved", 2)
 
 	// Both wake to find the newer attempt running, and must leave it be.
 	for _, woken := range []*harness.Server{frozen, leader} {
-		woken.Signal(syscall.SIGCONT)
+		woken.SignalAll(syscall.SIGCONT)
 		woken.Process.AwaitMessage("joining it again")
 	}
 	follower.AwaitTask("d", run, "moved", "running")

@@ -164,10 +164,7 @@ tasks:
 	c.Worker("--queue", "other")
 	run := s.Trigger("d")
 	s.AwaitTask("d", run, "last", "running")
-	holder.Signal(syscall.SIGSTOP)
-	for _, pid := range holder.Children() {
-		_ = syscall.Kill(pid, syscall.SIGSTOP)
-	}
+	holder.SignalAll(syscall.SIGSTOP)
 	c.Write("go", "")
 	s.Finish("d", run, "success")
 }

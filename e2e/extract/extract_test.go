@@ -38,7 +38,7 @@ func TestMariaDB(t *testing.T) {
 		CREATE TABLE debits (id INT PRIMARY KEY, n INT) SELECT seq AS id, 0 AS n FROM seq_1_to_250000; ANALYZE TABLE debits;
 		CREATE TABLE credits SELECT 0 AS n`)
 	p := a.project("dags/kinds.yaml", "tasks: {t: {extract: kinds, from_conn_id: app, cursor: id}}",
-		"dags/old.yaml", "tasks: {strict: {extract: old, from_conn_id: app}, lax: {extract: old, from_conn_id: app, null_zero_dates: true}}")
+		"dags/old.yaml", "tasks: {strict: {extract: old, from_conn_id: app}, lax: {extract: old, from_conn_id: app, null_zero_dates: true, output_table: lax}}")
 	p.Says(0, "connections", "test", "app")
 	p.Says(0, "check")
 	p.Run(0, "run", "kinds")
@@ -46,7 +46,7 @@ func TestMariaDB(t *testing.T) {
 	p.ExpectRows(`SELECT concat_ws(' ', id, wide, price, f::INT, flag, bits, tiny, epoch_ms("at"), span, y, mood, name, hex(raw), u) AS v FROM kinds`,
 		`[{"v":"18446744073709551615 10000000000000000000000000000000000000000.50 1.50 16777215 true 18446744073709551615 7 1767315845678 -838:59:59 2026 wild café 00FF 123e4567-e89b-12d3-a456-426614174000"}]`)
 	harness.ExpectAll(t, p.Run(1, "run", "old").Tasks["strict"].Error, `column "day"`, "0000-00-00", "null_zero_dates")
-	p.ExpectRows("FROM old", `[{"day":null}]`)
+	p.ExpectRows("FROM lax", `[{"day":null}]`)
 	for _, busy := range []bool{false, true} { // It reads in parallel only if no commit falls between its snapshots.
 		expectOneSnapshot(a, 250000, `[{"n":250000,"ids":250000,"balance":0}]`, busy)
 	}

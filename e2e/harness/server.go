@@ -53,6 +53,14 @@ func (p *Project) Service(args ...string) *Server {
 // Signal sends the process a signal.
 func (s *Server) Signal(signal syscall.Signal) { _ = s.Process.Process.Signal(signal) }
 
+// SignalAll sends a signal to a server's or a worker's two processes.
+func (s *Server) SignalAll(signal syscall.Signal) {
+	s.Signal(signal)
+	for _, pid := range s.Children() {
+		_ = syscall.Kill(pid, signal)
+	}
+}
+
 // Children lists the processes that the one which the test started has started.
 func (s *Server) Children() (pids []int) {
 	table, err := exec.Command("ps", "-A", "-o", "pid=,ppid=").Output()

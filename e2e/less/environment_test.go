@@ -114,6 +114,7 @@ environments:
 }
 
 func TestAnEnvironmentNotifiesOnlyThroughItsOwnConnections(t *testing.T) {
+	harness.SQLiteOnly(t, "an environment's store is always its own, on SQLite")
 	t.Parallel()
 	const task = "tasks: {a: {transform: SELECT 1}}\n"
 	p := harness.NewProject(t, "dags/loud.yaml", task+"on_success: {conn_id: team}", "dags/quiet.yaml", task+"on_success: {conn_id: mine}")
