@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/pintail-data/pintail/bench/internal/request"
 )
 
 const taskFlowChain = `from airflow.sdk import DAG, task
@@ -81,7 +83,7 @@ func showAirflow(root, python, idleSleep string, rounds int) (shown showing, _ e
 		return shown, err
 	}
 	s := &daemon{}
-	if s.address, err = freeAddress(); err != nil {
+	if s.address, err = request.FreeAddress(); err != nil {
 		return shown, err
 	}
 	err = withPostgres(func(url string) error {

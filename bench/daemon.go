@@ -3,10 +3,10 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/pintail-data/pintail/bench/internal/request"
 )
 
 const healthPath = "/api/v2/monitor/health"
@@ -84,16 +86,8 @@ func (s *daemon) signIn() error {
 	return err
 }
 
-func freeAddress() (string, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return free.Addr().String(), free.Close()
-}
-
 func (s *daemon) launch() (err error) {
-	if s.address, err = freeAddress(); err != nil {
+	if s.address, err = request.FreeAddress(); err != nil {
 		return err
 	}
 	s.process = exec.Command(s.program[0], slices.Concat(s.program[1:], []string{"serve", "--listen", s.address})...)
@@ -137,15 +131,7 @@ func (s *daemon) call(path, body string) (got answer, err error) {
 
 // send gives the body of a successful answer. An event stream has no end, so it is not read.
 func (s *daemon) send(method, path, body string) ([]byte, error) {
-	request, err := http.NewRequest(method, "http://"+s.address+path, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if s.token != "" {
-		request.Header.Set("Authorization", "Bearer "+s.token)
-	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := request.Send(context.Background(), method, "http://"+s.address+path, s.token, body)
 	if err != nil {
 		return nil, err
 	}
@@ -153,11 +139,7 @@ func (s *daemon) send(method, path, body string) ([]byte, error) {
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return nil, nil
 	}
-	text, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, text)
-	}
-	return text, err
+	return io.ReadAll(response.Body)
 }
 
 // await asks for a list until it has total entries.

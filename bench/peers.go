@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/pintail-data/pintail/bench/internal/request"
 )
 
 const prefectChain = `from prefect import flow, task
@@ -44,7 +46,7 @@ func reportPrefect(name, root string, rounds int) error {
 		return nil
 	}
 	dir, err := os.MkdirTemp(root, "")
-	address, addressErr := freeAddress()
+	address, addressErr := request.FreeAddress()
 	if err = errors.Join(err, addressErr); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pintail-data/pintail/bench/internal/request"
 	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 )
 
@@ -21,7 +22,7 @@ const portTables = `CREATE TABLE orders AS SELECT i AS id, i % 50000 AS customer
 
 // reportSQLPort times the SQL port against PostgreSQL, and a pipeline beside idle sessions.
 func reportSQLPort(name, root string, rounds int) error {
-	address, err := freeAddress()
+	address, err := request.FreeAddress()
 	if err != nil {
 		return err
 	}

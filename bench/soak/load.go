@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,7 +52,11 @@ func (s *server) write(name, text string) error {
 }
 
 func (s *server) writeProject(retention time.Duration) error {
-	err := errors.Join(os.MkdirAll(filepath.Join(s.project, "dags"), 0o755),
+	files, err := fs.Sub(warehouse, "testdata")
+	if err != nil {
+		return err
+	}
+	err = errors.Join(os.CopyFS(s.project, files),
 		s.write("pintail.yaml", fmt.Sprintf("retention: %.0fs\nretention_runs: 3\n", retention.Seconds())),
 		s.write("orders.csv", "kind,total\n"+strings.Repeat("teal,1.5\nmallard,2\n", 500)))
 	for id, text := range dags {
@@ -86,6 +91,8 @@ func (s *server) users() []user {
 		{10 * time.Second, s.backfill},
 		{10 * time.Second, s.query},
 		{2 * time.Second, s.edit},
+		{3 * time.Second, s.deliver},
+		{time.Second, s.read},
 		{0, s.listen(time.Second)},
 		{0, s.listen(time.Minute)},
 	}
@@ -96,6 +103,7 @@ func (s *server) browse(ctx context.Context, turn int) error {
 		"v2/dags", "v2/dags/~/dagRuns?order_by=-start_date", "v2/dags/shell/dagRuns/~/taskInstances", "v2/importErrors",
 		"v2/assets/events", "v2/backfills?dag_id=daily", "v2/pools", "pintail/dags", "pintail/runs", "pintail/dags/trouble/history",
 		"pintail/dags/tables/definition", "pintail/dags/shell/source", "pintail/assets/lineage", "pintail/audit",
+		"pintail/dags/shop/definition",
 	}
 	_, err := s.call(ctx, "GET /api/"+pages[turn%len(pages)], "")
 	return err

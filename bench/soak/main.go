@@ -60,7 +60,7 @@ func soak(program string, length time.Duration) (err error) {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.reportWork(taken[len(taken)-1], length), judge(os.Stdout, taken))
+	return errors.Join(s.checkWarehouse(), s.reportWork(taken[len(taken)-1], length), judge(os.Stdout, taken))
 }
 
 func (s *server) watch(ctx context.Context, length time.Duration) ([]sample, error) {
@@ -87,9 +87,10 @@ func (s *server) watch(ctx context.Context, length time.Duration) ([]sample, err
 // reportWork also fails a server that stayed level by doing nothing.
 func (s *server) reportWork(last sample, length time.Duration) error {
 	succeeded, failed := last[`pintail_runs_ended_total{state="success"}`], last[`pintail_runs_ended_total{state="failed"}`]
-	fmt.Printf("%.0f runs succeeded and %.0f failed; %.0f tasks succeeded; %d requests; %.0f%% of a core\n\n",
-		succeeded, failed, last[`pintail_tasks_ended_total{state="success"}`], s.requests.Load(), 100*last["process_cpu_seconds_total"]/length.Seconds())
-	if succeeded < length.Seconds()/4 || failed == 0 {
+	fmt.Printf("%.0f runs succeeded and %.0f failed; %.0f tasks succeeded; %d requests; %d SQL sessions; %d mails; %.0f%% of a core\n\n",
+		succeeded, failed, last[`pintail_tasks_ended_total{state="success"}`], s.requests.Load(),
+		s.sessions.Load(), len(s.post.Mails()), 100*last["process_cpu_seconds_total"]/length.Seconds())
+	if succeeded < length.Seconds()/4 || failed == 0 || len(s.post.Mails()) == 0 {
 		return errors.New("too few runs ended")
 	}
 	return nil

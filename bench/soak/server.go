@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,17 +14,21 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/pintail-data/pintail/bench/internal/request"
+	"github.com/pintail-data/pintail/internal/connectors/mail/mailtest"
 )
 
 // A server is a running `pintail serve`.
 type server struct {
-	project, address, token string
-	process                 *exec.Cmd
-	requests                atomic.Int64
+	project, address, sqlAddress, password, token string
+	process                                       *exec.Cmd
+	post                                          *mailtest.Server
+	requests, sessions                            atomic.Int64
 }
 
 func serve(ctx context.Context, program, dir string, retention time.Duration) (*server, error) {
-	s := &server{project: filepath.Join(dir, "project")}
+	s := &server{project: filepath.Join(dir, "project"), password: rand.Text()}
 	program, err := exec.LookPath(program)
 	if err != nil {
 		return nil, err
@@ -34,25 +36,29 @@ func serve(ctx context.Context, program, dir string, retention time.Duration) (*
 	if program, err = filepath.Abs(program); err != nil {
 		return nil, err
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+	if s.address, err = request.FreeAddress(); err != nil {
 		return nil, err
 	}
-	s.address = free.Addr().String()
+	if s.sqlAddress, err = request.FreeAddress(); err != nil {
+		return nil, err
+	}
+	if s.post, err = mailtest.Start(nil); err != nil {
+		return nil, err
+	}
 	output, err := os.Create(filepath.Join(dir, "serve.log"))
-	if err = errors.Join(err, free.Close(), s.writeProject(retention)); err != nil {
+	if err = errors.Join(err, s.writeProject(retention)); err != nil {
 		return nil, err
 	}
 	defer output.Close()
-	password := rand.Text()
-	s.process = exec.Command(program, "serve", "--listen", s.address)
+	s.process = exec.Command(program, "serve", "--listen", s.address, "--sql", s.sqlAddress)
 	s.process.Dir, s.process.Stderr = s.project, output
-	s.process.Env = append(os.Environ(), "PINTAIL_ADMIN_PASSWORD="+password, "PINTAIL_HOME="+filepath.Join(s.project, ".pintail"))
+	s.process.Env = append(os.Environ(), "PINTAIL_ADMIN_PASSWORD="+s.password, "PINTAIL_HOME="+filepath.Join(s.project, ".pintail"),
+		"AIRFLOW_CONN_SMTP_DEFAULT="+s.post.URI(), "AIRFLOW_CONN_APP=sqlite:///app.sqlite")
 	if err := s.process.Start(); err != nil {
 		return nil, err
 	}
 	for began := time.Now(); time.Since(began) < 30*time.Second; time.Sleep(100 * time.Millisecond) {
-		if err = s.logIn(ctx, password); err == nil {
+		if err = s.logIn(ctx); err == nil {
 			return s, nil
 		}
 	}
@@ -60,8 +66,8 @@ func serve(ctx context.Context, program, dir string, retention time.Duration) (*
 }
 
 // logIn succeeds once the DAGs are loaded.
-func (s *server) logIn(ctx context.Context, password string) error {
-	text, err := s.call(ctx, "POST /auth/token", fmt.Sprintf(`{"username": "admin", "password": %q}`, password))
+func (s *server) logIn(ctx context.Context) error {
+	text, err := s.call(ctx, "POST /auth/token", fmt.Sprintf(`{"username": "admin", "password": %q}`, s.password))
 	if err != nil {
 		return err
 	}
@@ -77,29 +83,17 @@ func (s *server) logIn(ctx context.Context, password string) error {
 }
 
 func (s *server) stop() error {
-	return errors.Join(s.process.Process.Signal(syscall.SIGTERM), s.process.Wait())
+	return errors.Join(s.process.Process.Signal(syscall.SIGTERM), s.process.Wait(), s.post.Close())
 }
 
 // call sends a request such as "GET /metrics". Anything but success is an error.
-func (s *server) call(ctx context.Context, request, body string) ([]byte, error) {
+func (s *server) call(ctx context.Context, line, body string) ([]byte, error) {
 	s.requests.Add(1)
-	method, path, _ := strings.Cut(request, " ")
-	r, err := http.NewRequestWithContext(ctx, method, "http://"+s.address+path, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	r.Header.Set("Content-Type", "application/json")
-	if s.token != "" {
-		r.Header.Set("Authorization", "Bearer "+s.token)
-	}
-	response, err := http.DefaultClient.Do(r)
+	method, path, _ := strings.Cut(line, " ")
+	response, err := request.Send(ctx, method, "http://"+s.address+path, s.token, body)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, fmt.Errorf("%s: %s: %s", request, response.Status, text)
-	}
-	return text, err
+	return io.ReadAll(response.Body)
 }

@@ -1,0 +1,1 @@
+select id, name from {{ source('raw', 'kinds') }} join {{ ref('names') }} using (kind)
