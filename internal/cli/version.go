@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/dag"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 const modulePath = "github.com/pintail-data/pintail"
@@ -17,9 +18,9 @@ func (s *session) versionCommand() *cobra.Command {
 		Run: func(*cobra.Command, []string) {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if s.json {
-				s.out.JSON(new(dag.Object).Set("version", version()).Set("go", runtime.Version()).Set("platform", platform))
+				s.out.JSON(new(dag.Object).Set("version", version()).Set("go", runtime.Version()).Set("platform", platform).Set("duckdb", edition.Version))
 			} else {
-				s.out.Line("pintail %s (%s, %s)", version(), runtime.Version(), platform)
+				s.out.Line("pintail %s (%s, %s, DuckDB %s)", version(), runtime.Version(), platform, edition.Version)
 			}
 		},
 	}
