@@ -146,6 +146,16 @@ func (s *Server) serveSocket(parent context.Context, raw net.Conn) {
 		_ = raw.SetWriteDeadline(time.Now().Add(grace))
 		message, _ := responseTo(err, "FATAL", s.Databases.Mask).Encode(nil)
 		_, _ = w.conn.Write(message) // The client may have gone.
+		drain(ctx, raw)
+	}
+}
+
+// drain lets a client finish what it is sending. Closing a socket with unread
+// data would reset it, and the client would never see why it was cut off.
+func drain(ctx context.Context, conn net.Conn) {
+	_ = conn.SetReadDeadline(time.Now().Add(loginTimeout))
+	if tcp, isTCP := conn.(*net.TCPConn); isTCP && ctx.Err() == nil && tcp.CloseWrite() == nil {
+		_, _ = io.Copy(io.Discard, conn)
 	}
 }
 

@@ -98,7 +98,10 @@ func TestASessionsLimits(t *testing.T) {
 			}
 		}
 	}
-	expect(t, p.connect(), "SELECT '"+strings.Repeat("x", maxMessage)+"'", state(overLimit))
+	// The second is more than a socket's buffers hold.
+	for _, size := range []int{maxMessage, 16 * maxMessage} {
+		expect(t, p.connect(), "SELECT '"+strings.Repeat("x", size)+"'", state(overLimit))
+	}
 }
 
 func TestATaskCancelsTheSessionsInItsWay(t *testing.T) {
