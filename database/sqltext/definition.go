@@ -56,6 +56,24 @@ func (t Token) startsClause() bool {
 	return t.Is("CONSTRAINT", "PRIMARY", "NOT", "NULL", "UNIQUE", "CHECK", "DEFAULT", "COLLATE", "REFERENCES", "GENERATED", "AS", "USING")
 }
 
+// SplitClauses returns each constraint, default or collation of a column by itself.
+// A constraint of the table is one clause.
+func (d Definition) SplitClauses() (clauses []Tokens) {
+	tokens, depth, start := d.Clauses, 0, 0
+	for i, token := range tokens {
+		depth += token.nesting()
+		next := tokens.At(i + 1)
+		continues := token.Is("NOT", "DEFAULT", "SET", "ALWAYS") && !tokens.At(i-1).Is("SET") || tokens.At(i-1).Is("CONSTRAINT") || tokens.At(i+2).Is("DEFERRABLE") && next.Is("NOT")
+		if i+1 == len(tokens) || d.Column != "" && depth == 0 && !continues && (next.startsClause() || next.Is("AUTOINCREMENT")) {
+			clauses, start = append(clauses, tokens[start:i+1]), i+1
+		}
+	}
+	return clauses
+}
+
+// In returns the stretch of a statement that some of its tokens cover.
+func (t Tokens) In(statement string) string { return statement[t[0].Offset:t[len(t)-1].end()] }
+
 // WithType returns the statement that a column's definition is from, with another type for that column.
 func (d Definition) WithType(statement, kind string) string {
 	return statement[:d.typeStart] + strings.TrimRight(" "+kind, " ") + statement[d.typeEnd:]

@@ -95,25 +95,16 @@ func (c *conn) findIndexes(ctx context.Context, table, schema sqltext.Name, old 
 
 // clauses returns the constraints and defaults in a definition.
 func (old *oldTable) clauses(definition sqltext.Definition) (clauses []attachment) {
-	tokens, depth, start := definition.Clauses, 0, 0
-	for i, token := range tokens {
-		if token.Is("(") {
-			depth++
-		} else if token.Is(")") {
-			depth--
-		}
-		if i+1 < len(tokens) && (depth > 0 || definition.Column == "" || !tokens[i+1].Is("NOT", "PRIMARY", "UNIQUE", "DEFAULT", "COLLATE", "GENERATED", "USING")) {
-			continue
-		}
-		clause := attachment{sql: old.statement[tokens[start].Offset : token.Offset+len(token.Text)], typed: !tokens[start].Is("NOT", "PRIMARY", "UNIQUE")}
-		clause.name, clause.uses = clause.sql, tokens[start:i+1]
+	for _, tokens := range definition.SplitClauses() {
+		text := tokens.In(old.statement)
+		clause := attachment{name: text, sql: text, uses: tokens, typed: !tokens[0].Is("NOT", "PRIMARY", "UNIQUE")}
 		if definition.Column != "" {
 			name := sqltext.QuoteName(definition.Column)
 			clause.name, clause.uses = clause.sql+" on column "+name, sqltext.Significant(name)
 		} else if at := slices.IndexFunc(clause.uses, func(token sqltext.Token) bool { return token.Is("REFERENCES") }); at >= 0 {
 			clause.uses = clause.uses[:at]
 		}
-		clauses, start = append(clauses, clause), i+1
+		clauses = append(clauses, clause)
 	}
 	return clauses
 }

@@ -21,6 +21,8 @@ type conn struct {
 	// owed says that a transaction is to begin with the first statement that
 	// writes. Until then a script keeps nobody waiting.
 	owed bool
+	// notify may be nil.
+	notify func(message string)
 }
 
 func (c *conn) Begin(ctx context.Context, table sqltext.Name) error {

@@ -82,7 +82,7 @@ func (s source) Connect(ctx context.Context, access database.Access) (database.C
 	if err != nil {
 		return nil, errors.Join(err, link.raw.Close())
 	}
-	return &conn{link: link}, nil
+	return &conn{link: link, notify: access.Notify}, nil
 }
 
 // prepareFile makes the folder of a file that is missing, if it may be made.

@@ -39,8 +39,10 @@ func (c *conn) SetProvisional(ctx context.Context, table sqltext.Name, provision
 	if err != nil || strings.Contains(statement, provisionalComment) == provisional {
 		return err
 	}
-	if provisional { // The table has just been made, and so has no options after its columns.
-		return c.redefine(ctx, table, strings.TrimSuffix(statement, ")")+provisionalComment+")")
+	if provisional {
+		tokens := sqltext.SQLite.Significant(statement)
+		end := tokens[closing(tokens)].Offset
+		return c.redefine(ctx, table, statement[:end]+provisionalComment+statement[end:])
 	}
 	return c.redefine(ctx, table, strings.Replace(statement, provisionalComment, "", 1))
 }

@@ -53,20 +53,20 @@ func (c *conn) Reset(ctx context.Context, table sqltext.Name, columns []dag.Colu
 	for i, column := range columns {
 		declared[i].Type = parseKind(column.Type).declaration()
 	}
-	return c.create(ctx, table, declared)
+	old, err := c.findOldTable(ctx, table)
+	if err != nil {
+		return err
+	}
+	return c.remake(ctx, table, old, declared)
 }
 
 // create makes a table whose columns have SQLite's types. Views find a table by
 // its name, and so outlive the one that is dropped.
 func (c *conn) create(ctx context.Context, table sqltext.Name, declared []dag.Column) error {
-	definitions := make([]string, len(declared))
-	for i, column := range declared {
-		definitions[i] = strings.TrimSpace(sqltext.QuoteName(column.Name) + " " + typeSQL(column.Type))
-	}
 	if err := c.Run(ctx, "DROP TABLE IF EXISTS "+table.String(), nil, nil); err != nil {
 		return err
 	}
-	return c.exec(ctx, "CREATE TABLE "+table.String()+" ("+strings.Join(definitions, ", ")+")")
+	return c.exec(ctx, createTable(table, declared, nil))
 }
 
 // Replace first keeps the rows aside, just as they come, since the query may
@@ -86,12 +86,16 @@ func (c *conn) Replace(ctx context.Context, table sqltext.Name, query string, ar
 	if err := c.exec(ctx, "INSERT INTO "+aside.String()+" "+query, args...); err != nil {
 		return 0, err
 	}
+	old, err := c.findOldTable(ctx, table)
+	if err != nil {
+		return 0, err
+	}
 	for i, column := range columns {
-		if columns[i].Type, err = c.declarationFor(ctx, aside, column); err != nil {
+		if columns[i].Type, err = c.declarationFor(ctx, aside, column, old.typeOf(column.Name)); err != nil {
 			return 0, err
 		}
 	}
-	if err := c.create(ctx, table, columns); err != nil {
+	if err := c.remake(ctx, table, old, columns); err != nil {
 		return 0, err
 	}
 	if err := c.exec(ctx, "INSERT INTO "+table.String()+" SELECT * FROM "+aside.String()); err != nil {
@@ -129,8 +133,9 @@ func (c *conn) declaredColumns(ctx context.Context, query string, args []any) ([
 }
 
 // declarationFor returns the declared type under which a column's values stay
-// as they are: its own, else the one that they share, else none.
-func (c *conn) declarationFor(ctx context.Context, table sqltext.Name, column dag.Column) (string, error) {
+// as they are: its own, else the one that they share, else none. With no values
+// and no type of its own, it has the former one.
+func (c *conn) declarationFor(ctx context.Context, table sqltext.Name, column dag.Column, former string) (string, error) {
 	const (
 		looksNumeric = "typeof(v) = 'text' AND v = CAST(v AS NUMERIC)"
 		tooWide      = "typeof(v) = 'integer' AND v NOT BETWEEN -9007199254740992 AND 9007199254740992"
@@ -141,7 +146,7 @@ func (c *conn) declarationFor(ctx context.Context, table sqltext.Name, column da
 	}
 	candidates := []struct{ declared, unless string }{
 		{column.Type, altered[affinityOf(column.Type)]},
-		{"", "v IS NOT NULL"},
+		{former, "v IS NOT NULL"},
 		{"BIGINT", "typeof(v) NOT IN ('integer', 'null')"},
 		{"DOUBLE", "typeof(v) IN ('text', 'blob') OR " + tooWide},
 		{"VARCHAR", "typeof(v) NOT IN ('text', 'null')"},
