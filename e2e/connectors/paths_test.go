@@ -71,7 +71,9 @@ tasks:
 func TestJSONThatBreaksOffIsStillJSON(t *testing.T) {
 	t.Parallel()
 	// With more threads, DuckDB now and then reports only that one interrupted the others.
-	query := harness.NewProject(t).Start("query", "--json", "SET threads = 1; SELECT if(i < 500000, i, error('late')) AS i FROM range(600000) t(i)").Expect(1)
+	// A buffer that held all the good rows would let the error come before any of them.
+	const settings = "SET threads = 1; SET streaming_buffer_size = '1MB'; "
+	query := harness.NewProject(t).Start("query", "--json", settings+"SELECT if(i < 500000, i, error('late')) AS i FROM range(600000) t(i)").Expect(1)
 	var rows []struct{ Error string }
 	if err := json.Unmarshal([]byte(query.Stdout.String()), &rows); err != nil || !strings.Contains(rows[len(rows)-1].Error, "late") {
 		t.Errorf("got %d rows with no error at the end: %v", len(rows), err)

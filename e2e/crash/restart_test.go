@@ -10,8 +10,8 @@ import (
 	"github.com/pintail-data/pintail/e2e/harness"
 )
 
-// crashingSQL overflows DuckDB's stack.
-const crashingSQL = `SELECT json_structure(repeat('[', 1000000) || repeat(']', 1000000)) AS shape`
+// crashingSQL overflows DuckDB's stack, in both 1.5 and 2.0.
+const crashingSQL = `SELECT json_contains(repeat('[', 1000000) || repeat(']', 1000000), '1') AS found`
 
 const crashLine = "the process crashed, and starts again"
 
@@ -68,7 +68,7 @@ params: {depths: [1000000, 1, 1000000]}
 tasks:
   deep:
     expand: '{{ params.depths }}'
-    transform: SELECT length(json_structure(repeat('[', {{ item }}) || repeat(']', {{ item }}))) AS n
+    transform: SELECT json_contains(repeat('[', {{ item }}) || repeat(']', {{ item }}), '1') AS found
 `)
 	s := p.Serve()
 	p.ExpectTasks(p.Run(1, "trigger", "d", "--wait").RunID, map[string]string{"deep": "failed 1: 2 of 3 items failed; deep[0]: the task crashed its process"})

@@ -16,6 +16,8 @@ func Options() map[string]string {
 			"storage_compatibility_version": "v1.5.0",
 			// As in 1.5, a look for a table that is not there leaves the transaction usable.
 			"default_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE",
+			// As in 1.5, a column of NULLs is stored as INTEGER. One of the type NULL could never take a value.
+			"legacy_disable_null_type": "true",
 		}
 	}
 	return map[string]string{}
