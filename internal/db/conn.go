@@ -16,6 +16,8 @@ type Conn struct {
 	database.Conn
 	database.Dialect
 	session *Session
+	// markers, if set, takes the place of the dialect's table of markers.
+	markers sqltext.Name
 }
 
 // Exec runs a statement.

@@ -61,6 +61,12 @@ func (l *locks) with(ctx context.Context, location string, wanted claim, work fu
 	})
 }
 
+// InTurn does work, which may span transactions, while no other in this process does so for the table.
+func (c *Conn) InTurn(ctx context.Context, table sqltext.Name, work func() error) error {
+	key := lockKey{c.session.source.Location(), "turn " + strings.ToLower(table.String())}
+	return c.session.manager.locks.hold(ctx, []lockKey{key}, exclusive, work)
+}
+
 func (l *locks) hold(ctx context.Context, keys []lockKey, weight int64, work func() error) error {
 	if len(keys) == 0 {
 		return work()

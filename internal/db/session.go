@@ -194,7 +194,7 @@ func (s *Session) connect(ctx context.Context, access database.Access) error {
 	if err != nil {
 		return fmt.Errorf("connection %s: %w", s.request.ConnID, err)
 	}
-	s.conn = &Conn{conn, s.dialect, s}
+	s.conn = &Conn{Conn: conn, Dialect: s.dialect, session: s}
 	for _, load := range s.imports {
 		if err := load(ctx); err != nil {
 			return errors.Join(err, s.disconnect())

@@ -34,6 +34,8 @@ type Task struct {
 	// IsTeardown says that it runs however its upstream tasks ended, and again
 	// when one of them does, and that it does not decide the run's state.
 	IsTeardown bool
+	// BuildsOnPast says that it adds to what earlier runs wrote, so a later slot must not pass an earlier one.
+	BuildsOnPast bool
 
 	// The rest of this block is for Airflow's Python DAGs. Setups are the setup
 	// tasks that it needs beside those in Upstream, and Teardowns undo them.

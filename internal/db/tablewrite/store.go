@@ -69,7 +69,7 @@ func (j *job) store(ctx context.Context, from db.Input, info database.TableInfo,
 	switch {
 	case isNew:
 		return j.create(ctx, from)
-	case !j.keepsRows:
+	case !j.keepsRows && isFirst:
 		return j.replace(ctx, from)
 	case isFirst:
 		if err := j.writeExisting(ctx, from, info); err != nil {

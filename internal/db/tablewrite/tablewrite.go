@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
@@ -17,6 +18,7 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
+	"github.com/pintail-data/pintail/internal/db/sqlparse"
 	"github.com/pintail-data/pintail/internal/lib/suggest"
 )
 
@@ -186,7 +188,21 @@ func (j *job) run(ctx context.Context, source db.RowSource) (dag.Table, error) {
 	return j.result, nil
 }
 
+// isReadBy reports whether a query reads the table, so that to replace it twice is not the same as once.
+func (j *job) isReadBy(query sqlbuild.Statement) bool {
+	if !strings.Contains(strings.ToLower(query.Text), strings.ToLower(j.table.Last())) {
+		return false // That saves parsing it.
+	}
+	plain := func(name sqltext.Name) string {
+		return strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.Join(name[max(len(name)-2, 0):], ".")), "main."), "public.")
+	}
+	return slices.ContainsFunc(query.Parsed.Reads(), func(read sqlparse.Ref) bool { return plain(read.Table) == plain(j.table) })
+}
+
 func (j *job) attempt(ctx context.Context, from db.Input) error {
+	if !j.keepsRows && j.lasts && j.write.By.RunKey != "" {
+		j.result.Marked = j.isReadBy(from.Query)
+	}
 	err := j.MakeSchema(ctx, j.table)
 	if err == nil && j.result.Marked {
 		err = j.MakeMarkers(ctx)

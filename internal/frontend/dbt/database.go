@@ -139,7 +139,6 @@ func (p *Project) withRunner(ctx context.Context, task *operator.Task, u use, wo
 			Invocation: p.invocation(task.RunKey, task.LogicalDate, task.FullRefresh), Session: session, Conn: conn, Log: task.Log, Scratch: task.Scratch, Environment: env,
 			Writer: db.Writer{RunKey: task.RunKey, TaskID: task.TaskID, MapIndex: task.MapIndex, Generation: task.Generation},
 		}
-		runner.Marks = u.step != nil && (p.Report == nil || len(u.step.after) > 0)
 		if p.Messages != nil {
 			runner.Log = io.MultiWriter(task.Log, p.Messages)
 		}

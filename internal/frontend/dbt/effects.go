@@ -77,7 +77,9 @@ func (o *Operator) Effects(task *operator.Task) (e operator.Effects) {
 
 func (p *Project) describeTable(e *operator.Effects, x *compile.Context, connID string) {
 	n, mode := x.Node, operator.Replace
-	if n.Kind == manifest.Snapshot || n.Materialized() == "incremental" {
+	if build.OnlyAppends(n) {
+		mode = operator.Append
+	} else if build.BuildsOnPast(n) {
 		mode = operator.Update
 	}
 	e.Result = p.resourceOf(x.Manifest, n, connID)

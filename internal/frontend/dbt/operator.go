@@ -30,7 +30,7 @@ type Operator struct {
 	ConnID  string      `key:"conn_id" doc:"The connection."`
 }
 
-// Repeatable is true, since each write is a transaction, and one that only appends leaves a marker.
+// Repeatable is true, since each write is a transaction, and one that builds on its table leaves a marker.
 func (*Operator) Repeatable() bool { return true }
 
 // Run gives the node's table, if it has one.

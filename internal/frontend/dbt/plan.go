@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/frontend"
+	"github.com/pintail-data/pintail/internal/frontend/dbt/build"
 	"github.com/pintail-data/pintail/internal/frontend/dbt/compile"
 	"github.com/pintail-data/pintail/internal/frontend/dbt/manifest"
 	"github.com/pintail-data/pintail/internal/model"
@@ -60,7 +61,7 @@ func (t Task) Fill(task *model.Task) {
 	id := t.Name
 	if n := t.step.node; n != nil {
 		first, id, task.Tags = n, n.ID, append(slices.Clip(task.Tags), n.Config.Texts("tags")...)
-		task.DocMD = cmp.Or(n.Description, task.DocMD)
+		task.DocMD, task.BuildsOnPast = cmp.Or(n.Description, task.DocMD), build.BuildsOnPast(n)
 	}
 	task.Operator, task.At = OperatorName, first.At
 	task.Args = []model.Arg{{Key: OperatorName, Value: id, At: first.At}, {Key: "project", Value: t.project}, {Key: "digest", Value: t.digest}}

@@ -98,7 +98,7 @@ func Mentions(task *model.Task, names ...string) bool {
 func NeedsOrder(d *model.DAG, run *model.Run) bool {
 	names := []string{"last_result"}
 	if run.Type == model.ScheduledRun || run.Type == model.BackfillRun {
-		if slices.ContainsFunc(d.Tasks, keepsHistory) {
+		if slices.ContainsFunc(d.Tasks, buildsOnPast) {
 			return true
 		}
 		names = append(names, "high_water")
@@ -106,8 +106,8 @@ func NeedsOrder(d *model.DAG, run *model.Run) bool {
 	return slices.ContainsFunc(d.Tasks, func(task *model.Task) bool { return Mentions(task, names...) })
 }
 
-func keepsHistory(task *model.Task) bool {
-	return slices.ContainsFunc(task.Args, func(arg model.Arg) bool {
+func buildsOnPast(task *model.Task) bool {
+	return task.BuildsOnPast || slices.ContainsFunc(task.Args, func(arg model.Arg) bool {
 		mode, _ := arg.Value.(model.Template)
 		return arg.Key == "if_exists" && mode.Source == "history"
 	})

@@ -63,8 +63,6 @@ type Runner struct {
 	Writer  db.Writer
 	// Environment is nil in the main one.
 	Environment *db.Environment
-	// Marks has a write that only appends leave a marker, as its task may be tried again after it.
-	Marks bool
 	// Overrides are more names for templates.
 	Overrides map[string]any
 }
@@ -78,6 +76,8 @@ type job struct {
 	this   compile.Relation
 	sql    compile.SQL
 	result *Result
+	// mark, if set, records the write in its transaction.
+	mark func() error
 }
 
 // Context gives a node's templates this runner's database.
@@ -120,13 +120,20 @@ func (r *Runner) Run(ctx context.Context, n *manifest.Node) Result {
 	return result
 }
 
-func (j *job) run() (err error) {
+func (j *job) run() error {
 	switch j.node.Kind {
 	case manifest.UnitTest:
 		return j.unitTest()
 	case manifest.Source:
 		return j.freshness()
 	}
+	if BuildsOnPast(j.node) {
+		return j.once()
+	}
+	return j.compileAndRun()
+}
+
+func (j *job) compileAndRun() (err error) {
 	if j.sql, err = j.x.Compile(); err != nil {
 		return err
 	}
@@ -218,11 +225,6 @@ func (j *job) store() error {
 	case manifest.Snapshot:
 		write = j.snapshot
 	}
-	if j.Marks && j.onlyAppends() {
-		if err := j.Conn.MakeMarkers(j.ctx); err != nil {
-			return err
-		}
-	}
 	if err := j.MakeSchema(j.ctx, j.node); err != nil {
 		return err
 	}
@@ -230,10 +232,12 @@ func (j *job) store() error {
 		return err
 	}
 	err := j.transact(func() error {
-		if done, err := j.isRepeat(); done || err != nil {
-			return err
+		if j.mark != nil {
+			if err := j.mark(); err != nil {
+				return err
+			}
 		}
-		return inTurn(func() error { return j.hooks("pre-hook", true) }, j.header, write, j.comment, j.count, func() error { return j.hooks("post-hook", true) })
+		return inOrder(func() error { return j.hooks("pre-hook", true) }, j.header, write, j.comment, j.count, func() error { return j.hooks("post-hook", true) })
 	})
 	if err != nil {
 		return err
@@ -241,7 +245,7 @@ func (j *job) store() error {
 	return j.hooks("post-hook", false)
 }
 
-func inTurn(steps ...func() error) error {
+func inOrder(steps ...func() error) error {
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
@@ -289,7 +293,7 @@ func (j *job) header() error {
 
 // count counts the table's rows, unless the write did. A view's could take any time.
 func (j *job) count() (err error) {
-	if j.node.Materialized() == "incremental" || j.node.Kind == manifest.Snapshot {
+	if BuildsOnPast(j.node) {
 		j.result.Rows, err = j.Conn.Count(j.ctx, j.this.String())
 	}
 	return err

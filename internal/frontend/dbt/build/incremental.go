@@ -13,29 +13,21 @@ import (
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/internal/frontend/dbt/compile"
+	"github.com/pintail-data/pintail/internal/frontend/dbt/manifest"
 )
 
 // The names by which a project's predicates know the stored rows and the new ones.
 const oldRows, newRows = "DBT_INTERNAL_DEST", "DBT_INTERNAL_SOURCE"
 
-func (j *job) strategy() string { return j.config("incremental_strategy", "delete+insert") }
-
-// onlyAppends reports whether a second write would add the same rows again.
-func (j *job) onlyAppends() bool {
-	return j.node.Materialized() == "incremental" && j.strategy() != "microbatch" && (j.strategy() == "append" || len(j.node.Config.Texts("unique_key")) == 0)
+func strategyOf(n *manifest.Node) string {
+	return cmp.Or(n.Config.Text("incremental_strategy"), "delete+insert")
 }
 
-// isRepeat reports whether an earlier try has appended, before its tests failed or its process ended.
-func (j *job) isRepeat() (bool, error) {
-	if !j.Marks || !j.onlyAppends() {
-		return false, nil
-	}
-	first, err := j.Conn.Mark(j.ctx, j.Writer, j.this.Name())
-	if j.result.Marked = true; first || err != nil {
-		return false, err
-	}
-	fmt.Fprintln(j.Log, "An earlier try has added the rows")
-	return true, j.count()
+func (j *job) strategy() string { return strategyOf(j.node) }
+
+// OnlyAppends reports whether a second write of a node would add the same rows again.
+func OnlyAppends(n *manifest.Node) bool {
+	return n.Materialized() == "incremental" && strategyOf(n) != "microbatch" && (strategyOf(n) == "append" || len(n.Config.Texts("unique_key")) == 0)
 }
 
 func (j *job) incremental() error {
@@ -76,7 +68,7 @@ func (j *job) addRows() error {
 	switch {
 	case j.x.Window != nil:
 		return j.execAll(fmt.Sprintf("delete from %s where %s%s", j.this, j.x.Window.Condition(j.config("event_time", "")), predicates), insert)
-	case j.onlyAppends():
+	case OnlyAppends(j.node):
 		return j.execAll(insert)
 	case j.strategy() == "merge":
 		return j.merge(names, each(keys, newRows+".%[1]s = "+oldRows+".%[1]s", " and ")+predicates)

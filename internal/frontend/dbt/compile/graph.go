@@ -103,9 +103,28 @@ func describeColumns(n *manifest.Node) *jinja.Dict {
 	for _, column := range n.Columns {
 		blank := manifest.NewDict("data_type", nil, "meta", manifest.Dict(manifest.Get(column.Properties, "config", "meta")),
 			"tags", &jinja.List{}, "constraints", &jinja.List{}, "quote", nil)
-		columns.Set(column.Name, manifest.Copy(manifest.Joined(blank, column.Properties, manifest.NewDict("description", column.Description))))
+		filled := manifest.NewDict("description", column.Description, "constraints", describeConstraints(column.Properties, &jinja.Dict{}))
+		columns.Set(column.Name, manifest.Copy(manifest.Joined(blank, column.Properties, filled)))
 	}
 	return columns
+}
+
+// describeConstraints gives each constraint of a column or a model all of dbt's keys, and those of more.
+func describeConstraints(properties, more *jinja.Dict) *jinja.List {
+	blank := manifest.NewDict("type", nil, "name", nil, "expression", nil, "warn_unenforced", true, "warn_unsupported", true, "to", nil, "to_columns", &jinja.List{})
+	constraints := &jinja.List{}
+	for _, constraint := range manifest.Items(manifest.Get(properties, "constraints")) {
+		constraints.Items = append(constraints.Items, manifest.Copy(manifest.Joined(blank, more, manifest.Dict(constraint))))
+	}
+	return constraints
+}
+
+func deprecationDate(n *manifest.Node) any {
+	written := manifest.Get(n.Properties, "deprecation_date")
+	if moment, ok := ParseTime(manifest.Text(written)); ok {
+		return moment.Format("2006-01-02T15:04:05.999999-07:00")
+	}
+	return written
 }
 
 func describeCode(n *manifest.Node) *jinja.Dict {
@@ -127,8 +146,8 @@ func describeCode(n *manifest.Node) *jinja.Dict {
 	}
 	if n.Kind == manifest.Model {
 		d = manifest.Joined(d, manifest.NewDict("version", version(n.Version), "latest_version", version(n.LatestVersion), "access", n.Config["access"],
-			"deprecation_date", manifest.Get(n.Properties, "deprecation_date"), "time_spine", manifest.Copy(manifest.Get(n.Properties, "time_spine")),
-			"constraints", manifest.Copy(manifest.List(manifest.Items(manifest.Get(n.Properties, "constraints"))))))
+			"deprecation_date", deprecationDate(n), "time_spine", manifest.Copy(manifest.Get(n.Properties, "time_spine")),
+			"constraints", describeConstraints(n.Properties, manifest.NewDict("columns", &jinja.List{}))))
 	}
 	if g := n.Generic; g != nil {
 		d.Set("column_name", manifest.OrNone(g.Column))
