@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pintail-data/pintail/internal/app/workspace"
+	_ "github.com/pintail-data/pintail/internal/lib/firstgc" // For a quick start.
 	"github.com/pintail-data/pintail/internal/lib/restart"
 )
 

@@ -17,6 +17,13 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// SQLite reads its whole schema again after each ALTER TABLE, so a new store
+// starts from what the migrations add up to.
+//
+//go:generate go test . -run TestSchemaIsFresh -update
+//go:embed schema.sqlite.sql
+var latestSQLite string
+
 // A schema is what migrating needs to know of one kind of database.
 type schema struct {
 	name string
@@ -28,7 +35,9 @@ type schema struct {
 	setVersion string
 	// elsewhere says how to use another store.
 	elsewhere string
-	words     *strings.Replacer
+	// latest, if it is set, makes a new store in place of all the migrations.
+	latest string
+	words  *strings.Replacer
 }
 
 var sqliteSchema = schema{
@@ -36,6 +45,7 @@ var sqliteSchema = schema{
 	hasVersion: "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'pintail_version')",
 	setVersion: "UPDATE pintail_version SET version = ",
 	elsewhere:  "set PINTAIL_HOME to another folder",
+	latest:     latestSQLite,
 	words:      strings.NewReplacer(),
 }
 
@@ -118,6 +128,9 @@ func (d schema) pending(ctx context.Context, db rowReader) ([]string, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !exists && d.latest != "" {
+		return []string{d.latest}, nil
 	}
 	scripts := d.scripts()
 	if version > len(scripts) {

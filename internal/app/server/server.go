@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -42,10 +41,6 @@ type Options struct {
 func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	log := options.Log
 	slog.SetDefault(log)
-	// Nearly all that loading allocates is garbage at once, so collect it afterwards.
-	usual := debug.SetGCPercent(400)
-	resumeCollecting := sync.OnceFunc(func() { debug.SetGCPercent(usual) })
-	defer resumeCollecting()
 	if err := w.CheckShared(ctx); err != nil {
 		return err
 	}
@@ -88,7 +83,6 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 	if err != nil {
 		return err
 	}
-	resumeCollecting()
 	restart.Ready()
 	log.Info("serving", "url", url, "dags", len(s.Library.Snapshot().DAGs), "project", w.Dir)
 	// An idle server would keep for ever what only start-up needed.
