@@ -41,7 +41,7 @@ func (s *session) dbtCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		p.Messages = c.console(p)
+		p.Messages = &dbtConsole{dbtCall: c}
 		return c.alone(func(task *operator.Task) error { return p.RunOperation(command.Context(), task, args[0], arguments) })
 	}}
 	operation.Flags().StringVar(&arguments, "args", "", "the macro's arguments, as a map in `YAML`")

@@ -24,10 +24,17 @@ import (
 type dbtConsole struct {
 	*dbtCall
 	project *dbt.Project
+	target  *dbt.TargetFolder
+	started time.Time
 	mu      sync.Mutex
 }
 
-func (c *dbtCall) console(p *dbt.Project) *dbtConsole { return &dbtConsole{dbtCall: c, project: p} }
+// follow has a project report to a new console.
+func (c *dbtCall) follow(p *dbt.Project) *dbtConsole {
+	console := &dbtConsole{dbtCall: c, project: p, target: p.TargetFolder(c.workspace.Masker.Mask), started: time.Now()}
+	p.Report, p.Messages = console.report, console
+	return console
+}
 
 // Write shows what a template has logged.
 func (c *dbtConsole) Write(text []byte) (int, error) {
@@ -43,6 +50,7 @@ func (c *dbtConsole) Write(text []byte) (int, error) {
 }
 
 func (c *dbtConsole) report(r build.Result) {
+	c.target.Add(r)
 	if n := c.project.Manifest.Node(r.ID); !c.quiet && !c.json {
 		var detail string
 		if r.Rows > 0 {
@@ -65,23 +73,21 @@ func (c *dbtCall) list(p *dbt.Project, form string) error {
 }
 
 func (c *dbtCall) inspect(ctx context.Context, p *dbt.Project) error {
-	console, started := c.console(p), time.Now()
-	p.Report, p.Messages = console.report, console
+	console := c.follow(p)
 	return c.alone(func(task *operator.Task) error {
 		if err := p.Inspect(ctx, task); err != nil {
 			return err
 		}
-		return c.summarize(p, task.RunKey, started, nil)
+		return console.summarize(task.RunKey, nil)
 	})
 }
 
 // run makes a run of the selected nodes, which has a history and logs as any other.
 func (c *dbtCall) run(ctx context.Context, p *dbt.Project) error {
-	console, started := c.console(p), time.Now()
-	p.Report, p.Messages = console.report, console
+	console := c.follow(p)
 	d := p.DAG()
 	if len(d.Tasks) == 0 {
-		return c.summarize(p, "", started, nil)
+		return console.summarize("", nil)
 	}
 	execution, err := c.local.Start(ctx, d, workspace.Request{Options: model.RunOptions{FullRefresh: c.request.FullRefresh}})
 	if err != nil {
@@ -107,13 +113,13 @@ func (c *dbtCall) run(ctx context.Context, p *dbt.Project) error {
 			d.Source.Quote(r.Problem)
 		}
 	}
-	return c.summarize(p, execution.Run.Key, started, others)
+	return console.summarize(execution.Run.Key, others)
 }
 
 // summarize writes the results, and shows what went wrong. others count only if no node has failed.
-func (c *dbtCall) summarize(p *dbt.Project, id string, started time.Time, others model.Problems) error {
-	mask := c.workspace.Masker.Mask
-	document, err := p.WriteTarget(id, started, mask)
+func (c *dbtConsole) summarize(id string, others model.Problems) error {
+	p, mask := c.project, c.workspace.Masker.Mask
+	document, err := c.target.Finish(id, c.started)
 	if err != nil {
 		return err
 	}
