@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import getpass
 import linecache
 import os
@@ -59,8 +60,7 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
     os.environ["PINTAIL_NEW_POOLS"] = request["new_pools"]
     try:
         if request.get("deferral"):
-            if not shared:
-                use_stored_texts()  # The trigger may be the project's own.
+            use_stored_texts()  # The trigger may be the project's own.
             pintail_triggers.wait(request["deferral"], request["slice"], details)
         ti = instance(shared_dag(details, request), details, request)
         if "reason" in request:
@@ -71,6 +71,7 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
         return pintail_logs.describe(error)
 
 
+@functools.cache
 def use_stored_texts() -> dict[str, str]:
     """Has imports, tracebacks and inspect see the files as they were when the run began."""
     pintail_child.enter_project()
