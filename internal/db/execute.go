@@ -66,6 +66,8 @@ func (s *Session) runScript(ctx context.Context, script sqlbuild.Script, sink da
 		}
 	}
 	onlyReads := !run.asWritten && len(statements) == 1 && statements[0].Parsed.IsQuery()
+	// In DuckDB a query cannot write, and BEGIN and COMMIT would take as long as a small one.
+	run.asWritten = run.asWritten || onlyReads && s.Syntax() == sqltext.DuckDB
 	return retryConflicts(ctx, func(alone bool) error {
 		wanted.alone = alone || once && !onlyReads
 		err := s.locked(ctx, statements, wanted, func() error { return run.all(ctx) })
