@@ -64,7 +64,7 @@ func run(binary string, rounds int, only *regexp.Regexp) error {
 	var postgres postgresServer
 	defer postgres.stop()
 	var failures []error
-	for _, w := range slices.Concat(taskWorkloads(), tableWorkloads(), analysisWorkloads(), lessWorkloads(), mergeWorkloads(), dbtWorkloads(), loadWorkloads(), sqliteWorkloads(), postgres.workloads(),
+	for _, w := range slices.Concat(taskWorkloads(), growthWorkloads(), tableWorkloads(), analysisWorkloads(), lessWorkloads(), mergeWorkloads(), dbtWorkloads(), loadWorkloads(), sqliteWorkloads(), postgres.workloads(),
 		remoteWorkloads(), excelWorkloads(), syncWorkloads(), pythonWorkloads(), sdkWorkloads(), operatorWorkloads(), callWorkloads()) {
 		if !only.MatchString(w.name) {
 			continue

@@ -22,6 +22,7 @@ func reportServe(root string, rounds int, only *regexp.Regexp) error {
 		{"`serve` with 1,000 DAG files", reportLaunch},
 		{"`serve`: 100 shell tasks in a chain, through the API", compare("`pintail run`", 1.2, triggeredAndRun)},
 		{"`serve`: 1,000 one-task DAGs due at once", compare("One DAG of 1,000 tasks", 2, manyAndOneDue)},
+		{"`serve`: a backfill of 10,000 runs", compare("1,000 runs", 12, longAndShortBackfills)},
 		{"`query` of a small table during a long task", compare("With nothing running", 2, queriesBusyAndAlone)},
 		{"SQL port", reportSQLPort},
 		{"Workers: from one task's end to the next one's start", reportHandOver},

@@ -8,7 +8,7 @@ import (
 // tableWorkloads time work on data against DuckDB's own shell.
 func tableWorkloads() []workload {
 	return []workload{
-		{"Load 1M CSV rows, 18 aggregates, a join", "One script in the `duckdb` shell", 1, aggregates},
+		{"Load 1M CSV rows, 18 aggregates, a join", "One script in the `duckdb` shell", 0.9, aggregates},
 	}
 }
 

@@ -11,7 +11,8 @@ func taskWorkloads() []workload {
 	const shell, empty = "bash: /bin/true", "empty: true"
 	loop := func(n int) string { return fmt.Sprintf("for ((i = 0; i < %d; i++)); do bash -c /bin/true; done", n) }
 	return []workload{
-		{"100 shell tasks in a chain", "A bash loop", 1.5, againstScript(manyTasks(100, shell, true), loop(100))},
+		{"One `empty` task", "`pintail version`", 0, againstScript(manyTasks(1, empty, true), "exec pintail version")},
+		{"100 shell tasks in a chain", "A bash loop", 1.3, againstScript(manyTasks(100, shell, true), loop(100))},
 		{"1,000 shell tasks in a chain", "A bash loop", 1.5, againstScript(manyTasks(1000, shell, true), loop(1000))},
 		{"1,000 shell tasks, 16 at a time", "`xargs -P 16`", 1.3,
 			againstScript(manyTasks(1000, shell, false), "seq 1000 | xargs -P 16 -n 1 bash -c /bin/true")},

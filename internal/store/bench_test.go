@@ -39,7 +39,7 @@ func BenchmarkALongHistory(b *testing.B) {
 	check(b, err)
 	run, hour := old[0], time.Unix(3600, 0)
 	asks := map[string]func() error{
-		"OpenLanes":         func() error { return errOf(s.OpenGroups(ctx)) },
+		"OpenGroups":        func() error { return errOf(s.OpenGroups(ctx)) },
 		"NextRunAfter":      func() error { return errOf(s.NextRunAfter(ctx)) },
 		"UnownedRuns":       func() error { return errOf(s.UnownedRuns(ctx, store.ConcurrencyGroup{DagID: "d"}, false, 16)) },
 		"SlotsInUse":        func() error { return errOf(s.SlotsInUse(ctx)) },

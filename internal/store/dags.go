@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"math"
 	"time"
 
 	"github.com/pintail-data/pintail/dag"
@@ -93,15 +94,24 @@ type ConcurrencyGroup struct {
 
 const openRuns = "runs {INDEXED BY runs_open} WHERE served AND state IN ('queued', 'running')"
 
+// Uncounted is the count of a backfill that has open runs. It may have thousands.
+const Uncounted = math.MaxInt
+
 // OpenGroups counts the server's runs whose time has come and that have not ended.
 func (s *Store) OpenGroups(ctx context.Context) (map[ConcurrencyGroup]int, error) {
 	counts := map[ConcurrencyGroup]int{}
 	_, err := list(ctx, s, func(rows *sql.Rows) (group ConcurrencyGroup, err error) {
 		var count int
-		err = rows.Scan(&group.DagID, &group.Backfill, &count)
+		if err = rows.Scan(&group.DagID, &group.Backfill, &count); group.Backfill != 0 {
+			count = Uncounted
+		}
 		counts[group] = count
 		return group, err
-	}, "SELECT dag_id, backfill, count(*) FROM "+openRuns+" AND (backfill <> 0 OR run_after <= $1) GROUP BY dag_id, backfill", timestamp(model.Now()))
+	}, `WITH RECURSIVE under_way (id) AS (
+			SELECT min(backfill) FROM `+openRuns+` AND backfill > 0
+			UNION ALL SELECT (SELECT min(backfill) FROM `+openRuns+` AND backfill > under_way.id) FROM under_way WHERE id IS NOT NULL)
+		SELECT dag_id, id, 0 FROM under_way JOIN backfills USING (id)
+		UNION ALL SELECT dag_id, 0, count(*) FROM `+openRuns+` AND backfill = 0 AND run_after <= $1 GROUP BY dag_id`, timestamp(model.Now()))
 	return counts, err
 }
 

@@ -36,8 +36,6 @@ CREATE INDEX runs_succeeded ON runs (dag_id, ended_at) WHERE state = 'success';
 
 CREATE INDEX runs_owned ON runs (dag_id) WHERE owner IS NOT NULL;
 
-CREATE INDEX runs_open ON runs (dag_id, backfill, logical_date) WHERE served AND state IN ('queued', 'running');
-
 CREATE INDEX runs_by_definition ON runs (definition);
 
 CREATE INDEX runs_of_backfills ON runs (backfill, state) WHERE backfill <> 0;
@@ -393,4 +391,6 @@ CREATE TABLE dropped_events (
     PRIMARY KEY (dag_id, asset, last_id)
 ) WITHOUT ROWID;
 
-INSERT INTO pintail_version VALUES (13);
+CREATE INDEX runs_open ON runs (backfill, dag_id, logical_date) WHERE served AND state IN ('queued', 'running');
+
+INSERT INTO pintail_version VALUES (14);
