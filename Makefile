@@ -11,11 +11,11 @@ test-fast:
 test:
 	go test $(TESTFLAGS) ./...
 
-# -short keeps the store on SQLite, and starts no services.
+# The store does not use DuckDB, so the tests are not repeated with it on PostgreSQL.
 DUCKDB2_PACKAGES ?= ./database/... ./internal/db/... ./internal/analysis/... ./operators/... ./e2e/...
 
 test-duckdb2:
-	go test -modfile=duckdb2.mod -tags=duckdb2 -short $(TESTFLAGS) $(DUCKDB2_PACKAGES)
+	PINTAIL_TEST_ONE_PASS=1 go test -modfile=duckdb2.mod -tags=duckdb2 $(TESTFLAGS) $(DUCKDB2_PACKAGES)
 
 # go.mod, but for DuckDB 2.0.
 duckdb2.mod:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/e2e/harness"
+	"github.com/pintail-data/pintail/internal/db/duckdb/edition"
 )
 
 // appendsDAG has chains of appends to one table, each beside a replace
@@ -34,7 +35,7 @@ func TestKillAtAnyMomentLosesNothing(t *testing.T) {
 	t.Parallel()
 	const chains, length, rows = 3, 5, 2000
 	p, kills := harness.NewProject(t, "d.yaml", appendsDAG(chains, length, rows)), 300
-	if testing.Short() || p.DatabaseURL != "" {
+	if testing.Short() || p.DatabaseURL != "" || edition.Is2 {
 		kills = 20
 	}
 	p.Program = harness.Build(t, "cmd/pintail") // The race detector would make 300 runs too slow.

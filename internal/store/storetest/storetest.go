@@ -44,7 +44,8 @@ var (
 func Main(m *testing.M) { os.Exit(Run(m)) }
 
 // Run runs a package's tests on SQLite and then, where it is installed, on
-// PostgreSQL. With -short there is no second pass. It returns the exit status.
+// PostgreSQL. With -short, or PINTAIL_TEST_ONE_PASS set, there is no second pass.
+// It returns the exit status.
 func Run(m *testing.M) (status int) {
 	defer func() {
 		if server != nil {
@@ -52,7 +53,7 @@ func Run(m *testing.M) (status int) {
 		}
 	}()
 	status = m.Run()
-	if testing.Short() || !planSecondPass() {
+	if testing.Short() || os.Getenv("PINTAIL_TEST_ONE_PASS") != "" || !planSecondPass() {
 		return status
 	}
 	if err := launch(); errors.Is(err, postgrestest.ErrNotInstalled) {
