@@ -155,3 +155,14 @@ func TestADatabaseInMemoryFindsTheFilesOfEarlierRuns(t *testing.T) {
 		t.Errorf("the file has %q", got)
 	}
 }
+
+func TestTheGraphListsMacrosThatAreCalledByTheirPackage(t *testing.T) {
+	t.Parallel()
+	harness.SQLiteOnly(t, "the store plays no part")
+	p := harness.NewProject(t, "dbt_project.yml", "name: w",
+		"macros/m.sql", "{% macro one() %}1{% endmacro %}{% macro two() %}2{% endmacro %}",
+		"models/a.sql", "select {{ one() }} + {{ w.two() }} as n",
+		"models/b.sql", "select '{{ graph.nodes['model.w.a'].depends_on.macros | sort | join(' ') if execute }}' as macros")
+	p.Says(0, "dbt", "run")
+	p.ExpectRows("FROM b", `[{"macros":"macro.w.one macro.w.two"}]`)
+}

@@ -26,6 +26,8 @@ type CallSite struct {
 type Inspection struct {
 	Uses  []Use
 	Calls []CallSite
+	// Methods are the calls of Name.Member. Each has a Use of the name alone.
+	Methods []Use
 }
 
 type inspector struct {
@@ -186,6 +188,9 @@ func (i *inspector) callee(call *expr, in *bindings) *expr {
 		owner := callee.args[0]
 		if callee.name == "get" && len(call.args) > 1 {
 			i.noteKeyTest(owner, call.args[1], in)
+		}
+		if name, member := i.hostName(callee, in); name != "" {
+			i.Methods = append(i.Methods, Use{Offset: callee.offset, Name: name, Member: member})
 		}
 		if changesOwner(callee.name) {
 			in.forget(owner)

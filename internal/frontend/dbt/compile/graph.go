@@ -40,7 +40,7 @@ func (x *Context) macrosOf(n *manifest.Node) (ids []string) {
 		uses = []jinja.Use{{Name: "test_" + test.Name}, {Name: test.Namespace, Member: "test_" + test.Name}}
 	} else if n.Template != nil {
 		found, _ := n.Template.Inspect(jinja.Host{Filters: filters()}) // A wrong filter fails the node itself.
-		uses = found.Uses
+		uses = slices.Concat(found.Uses, found.Methods)
 	}
 	for _, use := range uses {
 		owner, name := use.Name, use.Member
