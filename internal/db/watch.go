@@ -151,6 +151,11 @@ func (s *Session) watchOn(ctx context.Context, table sqltext.Name) *Watch {
 	return nil
 }
 
+// IsWatched reports whether the task under ctx has asked about a table that it writes.
+func (s *Session) IsWatched(ctx context.Context, table sqltext.Name) bool {
+	return s.watchOn(ctx, table) != nil
+}
+
 // StartsAfresh reports whether the task under ctx was shown a table as missing, for a full refresh.
 func (s *Session) StartsAfresh(ctx context.Context, table sqltext.Name) bool {
 	w := s.watchOn(ctx, table)

@@ -163,6 +163,13 @@ func repeats(f fixture) {
 	appendAs("b", 2)
 	f.ok(f.stranger.Release(f.Context(), "run", []dag.Table{appendAs("b", 2)}))
 	appendAs("b", 3) // Its marker has gone.
+
+	double := tablewrite.Write{Table: "once", Query: sqlbuild.Text("SELECT n FROM once UNION ALL SELECT n FROM once"), By: db.Writer{RunKey: "run", TaskID: "c"}}
+	for range 2 {
+		if table, err := f.load(double); err != nil || table.Rows != 6 {
+			f.Errorf("a replace that reads its table leaves %d rows, want 6: %v", table.Rows, err)
+		}
+	}
 }
 
 func verify(f fixture) {

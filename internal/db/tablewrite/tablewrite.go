@@ -190,7 +190,8 @@ func (j *job) run(ctx context.Context, source db.RowSource) (dag.Table, error) {
 
 // isReadBy reports whether a query reads the table, so that to replace it twice is not the same as once.
 func (j *job) isReadBy(query sqlbuild.Statement) bool {
-	if !strings.Contains(strings.ToLower(query.Text), strings.ToLower(j.table.Last())) {
+	namesTable := func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Unquoted(), j.table.Last()) }
+	if !slices.ContainsFunc(query.Parsed.Tokens, namesTable) {
 		return false // That saves parsing it.
 	}
 	plain := func(name sqltext.Name) string {
@@ -201,7 +202,7 @@ func (j *job) isReadBy(query sqlbuild.Statement) bool {
 
 func (j *job) attempt(ctx context.Context, from db.Input) error {
 	if !j.keepsRows && j.lasts && j.write.By.RunKey != "" {
-		j.result.Marked = j.isReadBy(from.Query)
+		j.result.Marked = j.session.IsWatched(ctx, j.table) || j.isReadBy(from.Query)
 	}
 	err := j.MakeSchema(ctx, j.table)
 	if err == nil && j.result.Marked {
