@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
+	"github.com/pintail-data/pintail/connection"
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/internal/db"
+	"github.com/pintail-data/pintail/internal/db/duckdb"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 )
 
@@ -140,4 +143,28 @@ func TestInstancesShareMemory(t *testing.T) {
 	if limits[1] > limits[0]*6/10 {
 		t.Errorf("limits are %v", limits)
 	}
+}
+
+// Each instance that opens or closes changes the others' limits, perhaps while they are being set up.
+func TestSharingMemoryDisturbsNoInstanceThatIsOpening(t *testing.T) {
+	f := setUp(t)
+	f.ok(f.try("b", "CREATE TABLE t AS SELECT 1 AS n"))
+	f.ok(f.manager.Close())
+	stored, err := os.ReadFile("b.duckdb")
+	f.ok(err)
+	driver := duckdb.NewDriver(duckdb.Options{Home: t.TempDir()})
+	defer func() { f.ok(driver.Close()) }()
+	f.together(24, func(i int) error {
+		base := filepath.Join(t.TempDir(), "base.duckdb")
+		source, err := driver.Resolve(connection.Connection{Host: fmt.Sprintf("own%d.duckdb", i)}, nil)
+		if err = errors.Join(err, os.WriteFile(base, stored, 0o600)); err != nil {
+			return err
+		}
+		source.(db.OverlaySource).Overlay(base)
+		conn, err := source.Connect(t.Context(), database.Access{})
+		if err != nil {
+			return err
+		}
+		return errors.Join(conn.Run(t.Context(), "FROM t", nil, nil), conn.Close())
+	})
 }
