@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/e2e/harness"
+	"github.com/pintail-data/pintail/internal/db/postgres/postgrestest"
 )
 
 func TestPostgreSQL(t *testing.T) {
@@ -93,6 +94,40 @@ tasks:
 	p.Run(1, "run", "d")
 	p.ExpectRows("SELECT count(*) AS n FROM raw.orders", `[{"n":3}]`)
 	p.ExpectRows("SELECT column_name FROM (DESCRIBE raw.orders)", `[{"column_name":"id"},{"column_name":"at"},{"column_name":"tier"}]`)
+}
+
+func TestRowsThatCommitOutOfOrder(t *testing.T) {
+	once(t)
+	for name, into := range map[string]func(testing.TB) string{
+		"duckdb":   func(testing.TB) string { return "duckdb:///db.duckdb" },
+		"sqlite":   func(testing.TB) string { return "sqlite:///db.sqlite" },
+		"postgres": postgrestest.Start,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := postgresApp(t)
+			a.exec(`CREATE TABLE t (id int PRIMARY KEY, version bigint, code text);
+				INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'b'), (4, 4, 'd'), (90000, 90000, 'z')`)
+			p := a.project("dags/d.yaml", `
+default_args: {from_conn_id: app, conn_id: db}
+tasks:
+  id: {extract: t, cursor: id, output_table: by_id}
+  version: {extract: t, cursor: version, output_table: by_version}
+  code: {extract: t, cursor: code, output_table: by_code}
+  trusting: {extract: t, cursor: code, lookback: 0, output_table: trusting}`)
+			p.Env = append(p.Env, "AIRFLOW_CONN_DB="+into(t))
+			p.Run(0, "run", "d")
+			// The source has as many rows as before.
+			a.exec("DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3, 3, 'c'); UPDATE t SET version = 5 WHERE id = 4")
+			p.Run(0, "run", "d")
+			for _, table := range []string{"by_id", "by_version", "by_code"} {
+				p.ExpectRows("SELECT version AS v FROM "+table+" ORDER BY id", `[{"v":1},{"v":2},{"v":3},{"v":5},{"v":90000}]`, "--conn-id", "db")
+			}
+			p.ExpectRows("SELECT count(*) AS n FROM trusting", `[{"n":4}]`, "--conn-id", "db")
+			// With nothing late, only the last row is read again.
+			harness.ExpectAll(t, harness.Compact(p.Run(0, "run", "d").Tasks["id"].Result), `"updated":1`)
+		})
+	}
 }
 
 func TestAGlobHasAssetsAndRunsInAnEnvironment(t *testing.T) {

@@ -37,7 +37,7 @@ type ExtractKeys struct {
 	OutputTable    string   `key:"output_table" doc:"The copy's name, for one table."`
 	Cursor         string   `key:"cursor" doc:"A column that grows. Only rows from the copy's greatest value on are read, and merged by key. Without it the table is replaced."`
 	Key            []string `key:"key" doc:"The columns that tell rows apart. By default the source's primary key."`
-	Lookback       string   `key:"lookback" doc:"How far before the greatest value to start, for rows that commit late. By default 1h for a time, and 0 for a number."`
+	Lookback       string   `key:"lookback" doc:"How far before the greatest value to start, for rows that commit late. By default 1h for a time; with any other cursor, keys are compared to find such rows."`
 	Deletes        string   `key:"deletes" enum:"keep,delete,mark" doc:"What becomes of rows that are gone from the source. By default they are kept. mark sets _deleted_at."`
 	Columns        []string `key:"columns" doc:"The columns to take. By default all."`
 	ExcludeColumns []string `key:"exclude_columns" doc:"Columns to leave out."`

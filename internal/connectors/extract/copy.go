@@ -110,6 +110,9 @@ func (c *tableCopy) plan(ctx context.Context) (err error) {
 		fmt.Fprintf(c.request.Log, "Reading all of %s, as its column %s is new\n", c.original, c.taken[at])
 		return nil
 	}
+	if err := c.goBackForLateRows(ctx); err != nil {
+		return err
+	}
 	c.condition, err = c.changedRows()
 	return err
 }

@@ -59,8 +59,8 @@ func (c *tableCopy) checkCursor(ctx context.Context) error {
 		c.mayBeTime = true
 	case kind != "VARCHAR" && kind != "UUID":
 		err = fmt.Errorf("the cursor %s is %s; choose a time, a number or text that grows", c.Cursor, kind)
-	case c.Lookback != "":
-		err = fmt.Errorf("the cursor %s is text, which lookback cannot be taken from; remove lookback", c.Cursor)
+	case c.Lookback != "" && c.Lookback != "0":
+		err = fmt.Errorf("the cursor %s is text, which lookback cannot be taken from; remove lookback, or set it to 0", c.Cursor)
 	}
 	return err
 }

@@ -72,31 +72,18 @@ func (c *tableCopy) applyDeletes(ctx context.Context, conn *db.Conn, table sqlte
 
 // stageKeys fills a table with the source's keys, and returns the condition that a row of the copy is among them.
 func (c *tableCopy) stageKeys(ctx context.Context, conn *db.Conn, table, keys sqltext.Name) (string, error) {
-	all, err := newScan(ctx, c.source, c.original.name, c.Key, "")
+	values, own, err := c.stage(ctx, conn, table, keys, c.Key)
 	if err != nil {
 		return "", err
 	}
-	if _, err := conn.Fill(ctx, keys, db.Input{Columns: all.columns, Rows: all.batches(ctx)}); err != nil {
-		return "", err
-	}
-	staged, err := conn.Columns(ctx, keys)
-	if err != nil {
-		return "", err
-	}
-	stored, err := conn.Columns(ctx, table)
-	if err != nil {
-		return "", err
-	}
-	var equal, selected, indexed []string
-	for i, column := range staged {
-		own := stored[sqlbuild.FindColumn(db.PlainColumns(stored), column.Name)] // The merge has found it.
-		value, _ := conn.Convert(sqltext.QuoteName(column.Name), column.Type, own)
-		selected, indexed = append(selected, fmt.Sprintf("%s AS k%d", value, i)), append(indexed, value)
-		equal = append(equal, fmt.Sprintf("present.k%d = copied.%s", i, sqltext.QuoteName(own.Name)))
+	var equal, selected []string
+	for i, value := range values {
+		selected = append(selected, fmt.Sprintf("%s AS k%d", value, i))
+		equal = append(equal, fmt.Sprintf("present.k%d = copied.%s", i, own[i]))
 	}
 	switch conn.Syntax() {
 	case sqltext.SQLite:
-		err = conn.Exec(ctx, fmt.Sprintf("CREATE INDEX %s ON %s (%s)", conn.Temporary("_pintail_present"), sqltext.QuoteName(keys.Last()), strings.Join(indexed, ", ")))
+		err = conn.Exec(ctx, fmt.Sprintf("CREATE INDEX %s ON %s (%s)", conn.Temporary("_pintail_present"), sqltext.QuoteName(keys.Last()), strings.Join(values, ", ")))
 	case sqltext.PostgreSQL:
 		err = conn.Exec(ctx, "ANALYZE "+keys.String())
 	default:
