@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 
-import { accessible, expect, markup, test } from "./fixtures";
+import { accessible, button, expect, markup, test } from "./fixtures";
 import { downloaded, editorOf, run, write } from "./querying";
 
 test("SQL runs when asked, on the chosen connection, and its rows are exact", async ({ page, server }) => {
@@ -165,4 +165,17 @@ test("a locked file's holder is named, and the query goes on when it lets go", a
   }
   await expect(page.getByRole("cell")).toHaveText(["7"]);
   await expect(page.getByRole("list", { name: "Tables" })).toHaveText("t");
+});
+
+test("logging out leaves no SQL in the browser's storage or address", async ({ page }) => {
+  const stored = () => page.evaluate(() => JSON.stringify({ ...localStorage }));
+  await page.goto("/query");
+  await write(page, "SELECT 'hunter2'");
+  await expect(page).toHaveURL(/hunter2/);
+  expect(await stored()).toContain("hunter2");
+
+  await button(page, "Log out").click();
+  await expect(page.getByRole("heading", { name: "Log in to Pintail" })).toBeVisible();
+  await expect(page).not.toHaveURL(/hunter2/);
+  expect(await stored()).not.toContain("hunter2");
 });

@@ -6,12 +6,17 @@ import { useParam, useSetParams } from "../ui";
 /** Proxies often refuse a URL of more than 8 KB. */
 const LONGEST_IN_URL = 7000;
 
+const KEY_PREFIX = "pintail.query.";
+
+/** Removes the text that the browser keeps for a user. */
+export const forgetDraft = (username: string) => localStorage.removeItem(KEY_PREFIX + username);
+
 /**
  * The editor's text. The URL follows it a moment later, and the browser keeps it, with its connection, for a visit
  * whose URL has none.
  */
 export function useDraft() {
-  const key = `pintail.query.${useUser().data?.username}`;
+  const key = `${KEY_PREFIX}${useUser().data?.username}`;
   const setParams = useSetParams();
   const [conn] = useParam("conn");
   const [inUrl, setInUrl] = useParam("sql", { replace: true });

@@ -3,6 +3,7 @@ import { Link, useLocation } from "wouter";
 
 import { useAction } from "../api/action";
 import { api } from "../api/client";
+import { forgetDraft } from "../query/draft";
 import { useTheme, useZone } from "../session/preferences";
 import { mayQuery, type User } from "../session/user";
 import { Button, Dialog, ErrorNote } from "../ui";
@@ -11,10 +12,15 @@ import logo from "./logo.svg";
 const themeIcons = { system: SunMoon, light: Sun, dark: Moon };
 
 export function TopBar({ user, lost }: { user: User; lost: boolean }) {
-  const [location] = useLocation();
+  const [location, navigate] = useLocation();
   const [theme, nextTheme] = useTheme();
   const [zone, nextZone] = useZone();
-  const logout = useAction(() => api("/api/pintail/logout", { method: "POST" }));
+  const logout = useAction(async () => {
+    await api("/api/pintail/logout", { method: "POST" });
+    // SQL may hold secrets, which the next person at this browser must not find.
+    if (location === "/query") navigate("/", { replace: true });
+    forgetDraft(user.username);
+  });
   const section = location.startsWith("/dags/") ? "/" : `/${location.split("/")[1]}`;
   const admin = user.role === "admin";
   const pages = {

@@ -1,0 +1,1 @@
+import{Dt as e,yt as t}from"./index-DYzCrbEW.js";var n=1e3,r={queryKey:[`workers`],queryFn:()=>t(`/api/pintail/workers`)};function i(){return e({...r,refetchInterval:n})}function a(){let{data:t,isPending:n}=e({...r,staleTime:1/0,select:({clustered:e})=>e});return n?void 0:!!t}export{i as n,a as t};
