@@ -36,7 +36,9 @@ func (p *Project) TargetFolder(mask func(string) string) *TargetFolder {
 // Add writes a node's compiled query while the next nodes run.
 func (t *TargetFolder) Add(r build.Result) {
 	if n := t.project.Manifest.Node(r.ID); r.SQL != "" {
-		t.writes.Go(func() error { return t.write(path.Join("compiled", n.Package.Name, compiledPath(n)), []byte(t.mask(r.SQL))) })
+		t.writes.Go(func() error {
+			return t.write(path.Join("compiled", n.Package.Name, compiledPath(n)), []byte(t.mask(r.SQL)))
+		})
 	}
 }
 
