@@ -71,6 +71,11 @@ func (r *Request) attempt(ctx context.Context) (_ *dag.Object, err error) {
 	if err != nil {
 		return nil, err
 	}
+	release, err := r.holdInOrder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, release()) }()
 	location, _ := r.Databases.Location(ctx, db.Request{ConnID: r.From.ID}) // If it matters, open fails too.
 	from, err := r.open(ctx, location == into)
 	if err != nil {
@@ -103,6 +108,20 @@ func (r *Request) attempt(ctx context.Context) (_ *dag.Object, err error) {
 		tables.Set(c.label, c.result)
 	}
 	return tables, nil
+}
+
+// holdInOrder takes the destination's file now, unless it sorts after a DuckDB source's.
+// Tasks that take files in one order cannot wait for each other in a circle.
+func (r *Request) holdInOrder(ctx context.Context) (release func() error, err error) {
+	session, err := r.Databases.Open(ctx, r.Into)
+	if err != nil {
+		return nil, err
+	}
+	from, fromFile := r.Databases.FileOf(ctx, db.Request{ConnID: r.From.ID})
+	if into, intoFile := r.Databases.FileOf(ctx, r.Into); r.From.Type == "duckdb" && fromFile && intoFile && into.Path <= from.Path {
+		err = session.Use(ctx, func(*db.Conn) error { return nil })
+	}
+	return session.Close, err
 }
 
 func each(ctx context.Context, copies []*tableCopy, step func(*tableCopy, context.Context) error) error {

@@ -16,12 +16,11 @@ import (
 // and open transactions end with it.
 type conn struct {
 	*link
-	source *source
-	lease  *lease
-	// reader is nil for a task.
-	reader *person
-	spoilt bool
-	notify func(message string)
+	source  *source
+	lease   *lease
+	request *request
+	spoilt  bool
+	notify  func(message string)
 }
 
 func (c *conn) Run(ctx context.Context, statement string, args []any, sink database.RowSink) error {
@@ -80,6 +79,6 @@ func (c *conn) MakeSchema(ctx context.Context, table sqltext.Name) error {
 
 func (c *conn) Close() error {
 	c.close()
-	c.source.driver.pool.release(c.lease, c.reader, c.spoilt)
+	c.source.driver.pool.release(c.lease, c.request, c.spoilt)
 	return nil
 }

@@ -87,7 +87,7 @@ func (c *conn) run(ctx context.Context, statement string, args []any, sink datab
 	config := c.source.config
 	tokens := sqltext.Significant(statement)
 	c.lease.instance.hints.observe(tokens, statement)
-	if c.reader == nil && isCheckpoint(tokens) {
+	if c.request.reader == nil && isCheckpoint(tokens) {
 		defer c.source.driver.pool.outwaitReaders(c.lease, c.notify)()
 	}
 	var attached target

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/lib/slot"
 )
 
@@ -22,7 +23,8 @@ const (
 )
 
 // A pool sees that no file is open in two instances. Requests for a file are
-// served in order, and each gets all its files at once, so none can deadlock.
+// served in order, and each gets all its files at once. A task that already has
+// a connection goes first, since those ahead of it may be waiting for that one.
 type pool struct {
 	mu     sync.Mutex
 	leases map[string]*lease
@@ -49,6 +51,7 @@ type request struct {
 	urgent bool
 	// reader is nil for a task.
 	reader *person
+	task   *db.Task
 	notify func(string)
 	open   func(waiting func(string)) (*instance, error)
 }
@@ -62,7 +65,7 @@ type lease struct {
 	instance *instance
 	waiting  string
 	opened   time.Time
-	users    int
+	users    []*request
 	idle     *time.Timer
 	// readers are the people among the users, and watched says that watch is running for them.
 	readers []*person
@@ -125,7 +128,7 @@ func (p *pool) await(ctx context.Context, wanted *request) (held *lease, isNew b
 
 func (p *pool) grant(wanted *request) (held *lease, isNew, granted bool) {
 	for _, earlier := range p.queue[:slices.Index(p.queue, wanted)] {
-		if wanted.urgent || earlier.reader != nil && wanted.reader == nil {
+		if wanted.urgent || p.serves(wanted.task) || earlier.reader != nil && wanted.reader == nil {
 			continue // A task never queues behind a person.
 		}
 		if slices.ContainsFunc(earlier.paths, func(path string) bool { return slices.Contains(wanted.paths, path) }) {
@@ -146,10 +149,10 @@ func (p *pool) grant(wanted *request) (held *lease, isNew, granted bool) {
 			continue
 		}
 		if current.admits(wanted) {
-			p.join(current, wanted.reader)
+			p.join(current, wanted)
 			return current, false, true
 		}
-		if wanted.reader == nil || current.users == 0 {
+		if wanted.reader == nil || len(current.users) == 0 {
 			p.retire(current)
 		}
 	}
@@ -161,7 +164,7 @@ func (p *pool) grant(wanted *request) (held *lease, isNew, granted bool) {
 		return nil, true, true
 	}
 	held = &lease{paths: wanted.paths, signature: wanted.signature, readOnly: wanted.readOnly, retired: wanted.private}
-	p.join(held, wanted.reader)
+	p.join(held, wanted)
 	for _, path := range wanted.paths {
 		p.leases[path] = held
 	}
@@ -169,9 +172,22 @@ func (p *pool) grant(wanted *request) (held *lease, isNew, granted bool) {
 }
 
 func (l *lease) admits(wanted *request) bool {
-	return !l.retired && !wanted.private && wanted.loan == nil && slices.Equal(l.paths, wanted.paths) &&
-		(wanted.inspect || l.signature == wanted.signature) &&
-		(time.Since(l.opened) < shortestTurn || !slices.ContainsFunc(l.paths, isAwaited))
+	suits := !wanted.private && wanted.loan == nil && slices.Equal(l.paths, wanted.paths) && (wanted.inspect || l.signature == wanted.signature)
+	// A task that is a user would be waiting for itself.
+	return suits && (l.serves(wanted.task) || !l.retired && (time.Since(l.opened) < shortestTurn || !slices.ContainsFunc(l.paths, isAwaited)))
+}
+
+func (l *lease) serves(task *db.Task) bool {
+	return task != nil && slices.ContainsFunc(l.users, func(user *request) bool { return user.task == task })
+}
+
+func (p *pool) serves(task *db.Task) bool {
+	for _, held := range p.leases {
+		if held.serves(task) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pool) waitingFor(wanted *request) string {
@@ -184,14 +200,14 @@ func (p *pool) waitingFor(wanted *request) string {
 }
 
 // release ends one user's part in a lease. A spoilt instance is not used again.
-func (p *pool) release(held *lease, reader *person, spoilt bool) {
+func (p *pool) release(held *lease, user *request, spoilt bool) {
 	p.mu.Lock()
-	held.users--
-	held.readers = slices.DeleteFunc(held.readers, func(r *person) bool { return r == reader })
+	held.users = slices.DeleteFunc(held.users, func(r *request) bool { return r == user })
+	held.readers = slices.DeleteFunc(held.readers, func(r *person) bool { return r == user.reader })
 	held.retired = held.retired || spoilt
-	closeNow := held.users == 0 && held.retired
+	closeNow := len(held.users) == 0 && held.retired
 	held.closing = closeNow
-	if held.users == 0 && !closeNow {
+	if len(held.users) == 0 && !closeNow {
 		if held.idle == nil {
 			held.idle = time.AfterFunc(linger, func() { p.update(func() { p.retireIfIdle(held) }) })
 		}
@@ -204,14 +220,14 @@ func (p *pool) release(held *lease, reader *person, spoilt bool) {
 }
 
 func (p *pool) retireIfIdle(held *lease) {
-	if held.users == 0 {
+	if len(held.users) == 0 {
 		p.retire(held)
 	}
 }
 
 func (p *pool) retire(held *lease) {
 	held.retired = true
-	if held.users == 0 && !held.closing {
+	if len(held.users) == 0 && !held.closing {
 		held.closing = true
 		go p.close(held)
 	}

@@ -86,12 +86,12 @@ func (p *pool) outwaitReaders(held *lease, notify func(string)) (stop func()) {
 }
 
 // join adds a user to a lease.
-func (p *pool) join(held *lease, reader *person) {
-	held.users++
-	if reader == nil {
+func (p *pool) join(held *lease, user *request) {
+	held.users = append(held.users, user)
+	if user.reader == nil {
 		return
 	}
-	held.readers = append(held.readers, reader)
+	held.readers = append(held.readers, user.reader)
 	if !held.watched && len(held.paths) > 0 {
 		held.watched = true
 		go p.watch(held)

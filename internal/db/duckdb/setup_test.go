@@ -44,14 +44,15 @@ func TestMotherDuckSessionsShareAnInstance(t *testing.T) {
 	if key := c.motherDuckKey(); key == other.motherDuckKey() || strings.Contains(key, "t0k") {
 		t.Errorf("the key is %s", key)
 	}
-	first, err := d.pool.acquire(t.Context(), &request{
+	wanted := &request{
 		paths: []string{c.motherDuckKey()}, signature: c.signature(),
 		open: func(func(string)) (*instance, error) { return start("", nil) },
-	})
+	}
+	first, err := d.pool.acquire(t.Context(), wanted)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer d.pool.release(first, nil, false)
+	defer d.pool.release(first, wanted, false)
 	// To open one of its own would fail, as there is no MotherDuck here.
 	second, err := (&source{driver: d, config: c}).Connect(t.Context(), database.Access{})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintail-data/pintail/database"
 	"github.com/pintail-data/pintail/database/sqltext"
+	"github.com/pintail-data/pintail/internal/db"
 	"github.com/pintail-data/pintail/internal/db/sqlbuild"
 	"github.com/pintail-data/pintail/storage"
 )
@@ -58,8 +59,9 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 	if len(paths) == 0 && access.Isolated == nil && isMotherDuck(s.config.path) {
 		paths = []string{s.config.motherDuckKey()}
 	}
-	lease, err := s.driver.pool.acquire(ctx, &request{
+	wanted := &request{
 		reader:    reader,
+		task:      db.TaskOf(ctx),
 		paths:     paths,
 		signature: s.config.signature(),
 		private:   access.Isolated != nil || s.config.location == database.InMemory,
@@ -69,16 +71,17 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		open: func(waiting func(string)) (*instance, error) {
 			return whenUnlocked(ctx, files, reader == nil, waiting, func() (*instance, error) { return s.open(ctx) })
 		},
-	})
+	}
+	lease, err := s.driver.pool.acquire(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
 	link, err := lease.instance.connect(ctx, client)
 	if err != nil {
-		s.driver.pool.release(lease, reader, true)
+		s.driver.pool.release(lease, wanted, true)
 		return nil, err
 	}
-	made := &conn{link: link, source: s, lease: lease, reader: reader, notify: withoutRepeats(access.Notify)}
+	made := &conn{link: link, source: s, lease: lease, request: wanted, notify: withoutRepeats(access.Notify)}
 	if lease.signature != s.config.signature() { // It has joined tasks that have settings of their own.
 		zone, _ := s.config.settings.Get("timezone")
 		if err := link.exec(ctx, sqlbuild.Format("SET SESSION TimeZone = {}", cmp.Or(zone, any("UTC"))).String()); err != nil {

@@ -67,7 +67,7 @@ func (e *Executor) attemptWithLock(ctx context.Context, a Attempt, log *attemptL
 		}
 		return err
 	}
-	ctx = db.WithWatch(context.WithValue(ctx, tableReaderKey{}, reader), func() *db.Watch { return reader.watch })
+	ctx = db.WithWatch(context.WithValue(db.AsTask(ctx), tableReaderKey{}, reader), func() *db.Watch { return reader.watch })
 	for restarts := 0; ; restarts++ {
 		outcome, err := e.attempt(ctx, a, log)
 		if err == nil || reader.watch == nil || !reader.watch.IsStale() || restarts == maxRestarts {
