@@ -30,17 +30,17 @@ type Transferred struct {
 // into it if that is a folder or ends in a slash. A folder's contents, or a
 // glob's matches relative to its literal folder, go under to.
 func (c *Client) Copy(ctx context.Context, from, to dag.Path, progress Progress) ([]dag.Path, error) {
-	return c.transfer(ctx, from, to, false, progress)
+	return c.transfer(ctx, from, to, &transfer{}, progress)
 }
 
 // Move is Copy, after which the sources are gone. It may be repeated: a source
 // that is missing is no error if its destination is there.
 func (c *Client) Move(ctx context.Context, from, to dag.Path, progress Progress) ([]dag.Path, error) {
-	return c.transfer(ctx, from, to, true, progress)
+	return c.transfer(ctx, from, to, &transfer{move: true}, progress)
 }
 
-func (c *Client) transfer(ctx context.Context, from, to dag.Path, move bool, progress Progress) (written []dag.Path, err error) {
-	t := &transfer{move: move, folders: map[string]string{}}
+func (c *Client) transfer(ctx context.Context, from, to dag.Path, t *transfer, progress Progress) (written []dag.Path, err error) {
+	t.folders = map[string]string{}
 	if t.from, err = c.locate(ctx, from); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (c *Client) transfer(ctx context.Context, from, to dag.Path, move bool, pro
 		return written, nil
 	}
 	doing := "copying"
-	if move {
+	if t.move {
 		doing = "moving"
 	}
 	return nil, fmt.Errorf("%s %s to %s: %w", doing, t.from, t.to, err)
@@ -73,6 +73,15 @@ func (t *transfer) run(ctx context.Context, progress Progress) ([]dag.Path, erro
 	if err := t.plan(ctx, matches); err != nil {
 		return nil, err
 	}
+	written := make([]dag.Path, len(t.jobs))
+	for i, j := range t.jobs {
+		written[i] = j.to.Path()
+	}
+	if t.planned != nil {
+		if err := t.planned(written); err != nil {
+			return nil, err
+		}
+	}
 	if t.renamedFolder(matches) {
 		t.emptied = nil
 		for i := range t.jobs {
@@ -84,10 +93,6 @@ func (t *transfer) run(ctx context.Context, progress Progress) ([]dag.Path, erro
 	}
 	if err := t.flushMoves(); err != nil {
 		return nil, err
-	}
-	written := make([]dag.Path, len(t.jobs))
-	for i, j := range t.jobs {
-		written[i] = j.to.Path()
 	}
 	if len(t.jobs) == 0 && t.to.IsLocal() {
 		err = makeFolder(t.to.Key)

@@ -19,6 +19,8 @@ import (
 type transfer struct {
 	from, to location
 	move     bool
+	// planned, if it is not nil, is told the destinations before any is written.
+	planned func([]dag.Path) error
 	// shared is true if the two ends have the same files under the same keys.
 	shared bool
 

@@ -2,6 +2,7 @@ package connectors
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -106,4 +107,22 @@ func TestFilesFromTheShell(t *testing.T) {
 	}
 	fs(0, "rm", "-r", "s3://bucket/in")
 	fs(1, "cat", "s3://bucket/in/c.txt")
+}
+
+func TestAMoveGivesOnlyTheFilesOfItsOwnRun(t *testing.T) {
+	t.Parallel()
+	// A folder is in the way of the second file.
+	p := harness.NewProject(t, "dags/d.yaml", `tasks:
+  moved: {move: in/*.csv, to: done/}
+  each: {expand: "{{ ref('moved') }}", load: "{{ item }}", output_table: t, if_exists: append}`,
+		"in/a.csv", "n\n1\n", "in/b.csv", "n\n2\n", "done/b.csv/x", "")
+	failed := p.Run(1, "run", "d")
+	if err := os.RemoveAll(p.Path("done/b.csv")); err != nil {
+		t.Fatal(err)
+	}
+	p.Run(0, "retry", failed.RunID)
+	p.Run(0, "run", "d")
+	p.Write("in/c.csv", "n\n3\n")
+	p.Run(0, "run", "d")
+	p.ExpectRows("FROM t ORDER BY n", `[{"n":1},{"n":2},{"n":3}]`)
 }

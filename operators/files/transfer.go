@@ -2,7 +2,9 @@ package files
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -32,7 +34,14 @@ type Move struct {
 
 // Run returns where the files went.
 func (m *Move) Run(ctx context.Context, task *operator.Task) (any, error) {
-	return m.transfer(ctx, task, m.From, task.Files.Move)
+	if !storage.IsGlob(m.From) {
+		return m.transfer(ctx, task, m.From, task.Files.Move)
+	}
+	name := sha256.Sum256(fmt.Append(nil, task.TaskID, " ", task.MapIndex))
+	record := dag.Path{URL: filepath.Join(task.Scratch, fmt.Sprintf("moved-%x.json", name[:16]))}
+	return m.transfer(ctx, task, m.From, func(ctx context.Context, from, to dag.Path, progress storage.Progress) ([]dag.Path, error) {
+		return task.Files.MoveMatches(ctx, from, to, record, progress)
+	})
 }
 
 // Effects gives the source, which is also removed, and the destination.
