@@ -76,6 +76,10 @@ tasks: {a: {bash: 'echo {{ ds }} >> days', outlets: [orders, other]}, b: {bash: 
 	if got := p.Read("days"); strings.Count(got, "2025-01") != 3 || strings.Count(got, "\n") != 4 {
 		t.Errorf("the DAG ran for:\n%s", got)
 	}
+
+	backfill := []string{"backfill", "d", "--from", "2025-01-01", "--to", "2025-01-03", "--dry-run"}
+	harness.ExpectNone(t, p.Says(0, backfill...), "2025-01-02")
+	harness.ExpectAll(t, p.Says(0, append(backfill, "--redo", "failed")...), "2025-01-02")
 }
 
 func TestRetentionOutlastsADatabaseThatIsGone(t *testing.T) {

@@ -57,14 +57,12 @@ func (tx *Tx) SaveProgress(p *Progress) error {
 // ForgetDAG removes a DAG's progress and its backfills.
 func (tx *Tx) ForgetDAG(dagID string) error {
 	tx.wakesServer = true
-	_, err := tx.exec("DELETE FROM dags WHERE dag_id = $1", dagID)
-	if err == nil {
-		_, err = tx.exec("DELETE FROM backfills WHERE dag_id = $1", dagID)
+	for _, table := range []string{"dags", "backfills", "isolated_tasks", "pruned_dates"} {
+		if _, err := tx.exec("DELETE FROM "+table+" WHERE dag_id = $1", dagID); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = tx.exec("DELETE FROM isolated_tasks WHERE dag_id = $1", dagID)
-	}
-	return err
+	return nil
 }
 
 // Progress gives the progress of every registered DAG, by id.

@@ -51,10 +51,26 @@ func (tx *Tx) PruneRun(run *model.Run) error {
 	var same bool
 	err := tx.row("SELECT EXISTS (SELECT 1 FROM runs WHERE run_key = $1 AND ended_at = $2)",
 		run.Key, timestamp(run.Ended)).Scan(&same)
-	if !same {
+	if same && !run.Partial && !run.LogicalDate.IsZero() {
+		_, err = tx.exec(`INSERT INTO pruned_dates (dag_id, logical_date, state) VALUES ($1, $2, $3)
+			ON CONFLICT (dag_id, logical_date) DO UPDATE SET state = excluded.state`, run.DagID, timestamp(run.LogicalDate), run.State)
+	}
+	if !same || err != nil {
 		return err
 	}
 	return tx.DeleteRun(run)
+}
+
+// PrunedDates gives how the pruned runs of a DAG ended, by their logical dates in a range, both ends included.
+func (s *Store) PrunedDates(ctx context.Context, dagID string, from, to time.Time) (map[time.Time]dag.State, error) {
+	states := map[time.Time]dag.State{}
+	_, err := list(ctx, s, func(rows *sql.Rows) (state dag.State, err error) {
+		var date timestamp
+		err = rows.Scan(&date, &state)
+		states[time.Time(date)] = state
+		return state, err
+	}, "SELECT logical_date, state FROM pruned_dates WHERE dag_id = $1 AND logical_date BETWEEN $2 AND $3", dagID, timestamp(from), timestamp(to))
+	return states, err
 }
 
 // PruneDefinitions removes the definitions that no run has.

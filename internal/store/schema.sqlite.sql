@@ -393,4 +393,11 @@ CREATE TABLE dropped_events (
 
 CREATE INDEX runs_open ON runs (backfill, dag_id, logical_date) WHERE served AND state IN ('queued', 'running');
 
-INSERT INTO pintail_version VALUES (14);
+CREATE TABLE pruned_dates (
+    dag_id       TEXT NOT NULL,
+    logical_date BIGINT NOT NULL,
+    state        TEXT NOT NULL,
+    PRIMARY KEY (dag_id, logical_date)
+) WITHOUT ROWID;
+
+INSERT INTO pintail_version VALUES (15);

@@ -159,7 +159,7 @@ func (d *Dispatcher) ResumeBackfill(ctx context.Context, id int64) error {
 		return err
 	}
 	if b.State() != store.Cancelled {
-		return fmt.Errorf("%w: backfill %definition has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", model.ErrConflict, id)
+		return fmt.Errorf("%w: backfill %d has no cancelled runs to resume; to go on with those that failed, backfill again and redo failed runs", model.ErrConflict, id)
 	}
 	defer d.Wake()
 	return d.Store.Update(ctx, func(tx *store.Tx) error { return tx.ResumeBackfill(id) })

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -51,6 +52,10 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 	for _, run := range recorded {
 		byDate[run.LogicalDate.UTC()] = append(byDate[run.LogicalDate.UTC()], run)
 	}
+	pruned, err := p.Store.PrunedDates(ctx, p.dag.ID, p.Backfill.From, p.Backfill.To)
+	if err != nil {
+		return err
+	}
 	appends := p.Engine.Executor.Appends(p.dag.Tasks)
 	for _, slot := range slots {
 		earlier := byDate[slot.LogicalDate.UTC()]
@@ -63,10 +68,11 @@ func (p *backfillPlanner) planSlots(ctx context.Context, slots []timetable.Slot)
 		if at := slices.IndexFunc(earlier, func(run *model.Run) bool { return !run.Partial || options.Selects() && options.SelectsAs(run.Options) }); at >= 0 {
 			latest = earlier[at]
 		}
+		state := cmp.Or(latest.State, pruned[slot.LogicalDate.UTC()])
 		switch redo := p.Backfill.Redo; {
 		case latest.State == dag.Failed && redo == "failed" && !options.Selects():
 			err = p.planResumption(ctx, latest, earlier, appends)
-		case latest.State == dag.None, latest.State.Finished() && redo == "completed", latest.State == dag.Failed && redo == "failed":
+		case state == dag.None, state.Finished() && redo == "completed", state == dag.Failed && redo == "failed":
 			run := RunFor(p.dag.ID, model.BackfillRun, slot)
 			run.Params, run.By, run.Options = p.Backfill.Params, p.Backfill.By, options
 			p.plan.Runs = append(p.plan.Runs, PlannedRun{Run: run, found: found, isRepeat: len(earlier) > 0})
