@@ -26,6 +26,11 @@ UNION ALL
 SELECT format('NOT NULL on column %I', attname), '', format('ALTER TABLE %s ALTER %I SET NOT NULL', attrelid::regclass, attname)
 FROM changed WHERE attnotnull
 UNION ALL
+SELECT format('the identity of column %I', attname), format('ALTER TABLE %s ALTER %I DROP IDENTITY', attrelid::regclass, attname),
+    format('ALTER TABLE %s ALTER %I ADD GENERATED %s AS IDENTITY (START %s INCREMENT %s)', attrelid::regclass, attname,
+        CASE attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, coalesce(pg_sequence_last_value(seqrelid) + seqincrement, seqstart), seqincrement)
+FROM changed JOIN pg_sequence ON seqrelid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass WHERE attidentity <> ''
+UNION ALL
 SELECT format('the comment on column %I', attname), '', format('COMMENT ON COLUMN %s.%I IS %L', attrelid::regclass, attname, comment)
 FROM changed, col_description(attrelid, attnum) comment WHERE comment IS NOT NULL
 UNION ALL
