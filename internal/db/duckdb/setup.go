@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,12 +49,18 @@ func (i *instance) setTimeZone(ctx context.Context, c *config) error {
 		return i.control.exec(ctx, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
 	}
 	// MotherDuck's saas_mode locks the configuration, perhaps even a session's.
-	for _, statement := range []string{"SET SESSION TimeZone = 'UTC'", "SET SESSION Calendar = 'gregorian'"} {
-		if err := i.control.exec(ctx, statement); err == nil {
-			i.sessionSettings = append(i.sessionSettings, statement)
-		} else if !strings.Contains(err.Error(), "has been locked") {
-			return err
-		}
+	const statements = "SET SESSION TimeZone = 'UTC'; SET SESSION Calendar = 'gregorian'"
+	err := i.control.exec(ctx, statements)
+	if err == nil {
+		i.sessionSettings = append(i.sessionSettings, statements)
 	}
-	return nil
+	if err == nil || !strings.Contains(err.Error(), "has been locked") {
+		return err
+	}
+	// In any other zone or calendar, one of these moments would read differently.
+	isUTC, err := i.control.value(ctx, `SELECT [to_timestamp(0), to_timestamp(1750000000)]::VARCHAR[] = ['1970-01-01 00:00:00+00', '2025-06-15 15:06:40+00']`)
+	if err == nil && isUTC != true {
+		err = errors.New("saas_mode keeps this machine's time zone and calendar, which would shift dates; start Pintail with TZ=UTC and LC_ALL=C")
+	}
+	return err
 }
