@@ -32,8 +32,12 @@ tasks:
 			"extra": {"auth": "oauth2", "token_url": "%[1]s/oauth/token", "refresh_token": %q, "rate_limit": "50/s"}}`, api.URL, refreshToken)}
 	}
 	connect("refresh-token-0")
-	for day := 1; day <= 3; day++ {
-		result := harness.Compact(p.Run(0, "run", "d").Tasks["echo"].Result)
+	for day := 1; day <= 4; day++ {
+		args := []string{"run", "d"}
+		if day%2 == 1 {
+			args = append(args, "--env", "dev")
+		}
+		result := harness.Compact(p.Run(0, args...).Tasks["echo"].Result)
 		if issued := api.revoke(); issued != day || result != `[{"sent":{"a":{"b":1}},"by":"Bearer ***"}]` {
 			t.Fatalf("on day %d, %d tokens had been issued, and the result was %s", day, issued, result)
 		}

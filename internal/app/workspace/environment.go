@@ -83,18 +83,25 @@ type mainStore struct {
 
 func (*mainStore) Name() string { return "main store" }
 
-// open returns nil if there is no store.
+// existing returns nil if there is no store.
+func (m *mainStore) existing(ctx context.Context) (*store.Store, error) {
+	if m.url == "" && !store.Exists(m.home) {
+		return nil, nil
+	}
+	return m.open(ctx)
+}
+
 func (m *mainStore) open(ctx context.Context) (_ *store.Store, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.store == nil && (m.url != "" || store.Exists(m.home)) {
+	if m.store == nil {
 		m.store, err = store.Open(ctx, store.Address{Home: m.home, URL: m.url}, secret.NewCipher(keyFileIn(m.home), m.key), m.masker)
 	}
 	return m.store, err
 }
 
 func (m *mainStore) Lookup(ctx context.Context, kind connection.Kind, key string) (string, bool, error) {
-	s, err := m.open(ctx)
+	s, err := m.existing(ctx)
 	if s == nil || err != nil {
 		return "", false, err
 	}
@@ -102,7 +109,7 @@ func (m *mainStore) Lookup(ctx context.Context, kind connection.Kind, key string
 }
 
 func (m *mainStore) Keys(ctx context.Context, kind connection.Kind) ([]string, error) {
-	s, err := m.open(ctx)
+	s, err := m.existing(ctx)
 	if s == nil || err != nil {
 		return nil, err
 	}

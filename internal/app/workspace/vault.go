@@ -15,10 +15,15 @@ import (
 // tokens is a kind of stored secret that no command or route lists.
 const tokens connection.Kind = "token"
 
-// A vault keeps connections' tokens in the store, which encrypts them.
+// A vault keeps connections' tokens in the store, which encrypts them. Environments
+// use the main one's, or a trial would spend a token that works only once.
 type vault struct{ workspace *Workspace }
 
 func (v vault) Load(ctx context.Context, name string) (string, error) {
+	if main := v.workspace.mainStore; main != nil {
+		text, _, err := main.Lookup(ctx, tokens, name)
+		return text, err
+	}
 	return reading(ctx, v.workspace, func(stored *store.Store) (string, error) {
 		text, _, err := stored.Secret(ctx, tokens, name)
 		return text, err
@@ -26,7 +31,11 @@ func (v vault) Load(ctx context.Context, name string) (string, error) {
 }
 
 func (v vault) Save(ctx context.Context, name, text string) error {
-	stored, err := v.workspace.Store(ctx)
+	open := v.workspace.Store
+	if main := v.workspace.mainStore; main != nil {
+		open = main.open
+	}
+	stored, err := open(ctx)
 	if err != nil {
 		return err
 	}
@@ -34,7 +43,7 @@ func (v vault) Save(ctx context.Context, name, text string) error {
 }
 
 func (v vault) Lock(ctx context.Context, name string) (func(), error) {
-	folder := filepath.Join(v.workspace.Home, "locks")
+	folder := filepath.Join(v.workspace.MainHome, "locks")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
