@@ -214,7 +214,7 @@ func (done repairs) report(r *reader) {
 func (d dialect) normalize(out *bufio.Writer, text io.Reader, given options, done *repairs) error {
 	s := newScanner(text, d.csvSyntax)
 	width, nulls := len(d.names), given.texts("nullstr")
-	least := 0
+	least, shortBefore := 0, done.short
 	if !option(given, "null_padding", true) {
 		least = width
 	}
@@ -233,6 +233,10 @@ func (d dialect) normalize(out *bufio.Writer, text io.Reader, given options, don
 			done.padded++
 		}
 		if len(row.cells) < width {
+			if row.unended && done.short == shortBefore && !given.has("null_padding") {
+				return fmt.Errorf("the file seems cut short: its last line, %d, has %d of %d cells and no line break; "+
+					"if it is whole, set null_padding: true in options", row.line, len(row.cells), width)
+			}
 			done.short++
 		}
 		line := appendRow(out.AvailableBuffer(), row.cells, width, nulls)

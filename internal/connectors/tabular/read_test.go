@@ -77,6 +77,8 @@ func TestDialects(t *testing.T) {
 		{name: "header only", content: "a,b\n", want: "a VARCHAR, b VARCHAR"},
 		{name: "one column", content: "name\nAda\nLane, Bo\nCy\n", want: "name VARCHAR / Ada / Lane, Bo / Cy"},
 		{name: "one column with a title", content: "Title\n\na\n1\n", want: "a BIGINT / 1"},
+		{name: "cut short in a row", content: "a,b,c\n1,250,x\n2,2", want: "!seems cut short"},
+		{name: "short rows to the end", content: "a,b,c\n1,5,x\n2,6\n3,7", want: "a BIGINT, b BIGINT, c VARCHAR / 1|5|x / 2|6|∅ / 3|7|∅"},
 		{name: "short row", content: "a,b\n1\n2,y\n", want: "a BIGINT, b VARCHAR / 1|∅ / 2|y"},
 		{name: "long row", content: "a,b\n1,x\n2,y,z\n", want: "!line 3 has 3 cells"},
 		{name: "long rows", content: "a,b\n1,x,z\n2,y,z\n", want: "!line 2 has 3 cells"},

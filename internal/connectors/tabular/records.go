@@ -40,6 +40,8 @@ type record struct {
 	padded bool
 	// stray is true if text followed a closing quote.
 	stray bool
+	// unended is true if no line break follows it.
+	unended bool
 }
 
 // filled counts the cells that have text.
@@ -142,7 +144,7 @@ func (s *scanner) next(cells []cell) (record, error) {
 			err = fmt.Errorf("line %d has %w", row.line, errTooWide)
 		}
 	}
-	row.breaks = s.line - row.line
+	row.breaks, row.unended = s.line-row.line, s.end == ""
 	return row, err
 }
 
