@@ -130,6 +130,23 @@ tasks:
 	}
 }
 
+func TestRowsBehindATimeThatIsFarAhead(t *testing.T) {
+	once(t)
+	for _, a := range []app{postgresApp(t), sqliteApp(t)} {
+		a.exec(`CREATE TABLE wrong (id int PRIMARY KEY, at timestamp); CREATE TABLE slow (id int PRIMARY KEY, at timestamp);
+			INSERT INTO wrong VALUES (1, '2999-01-01 00:00:00'); INSERT INTO slow VALUES (1, '2026-01-01 12:00:00')`)
+		p := a.project("dags/d.yaml", `
+default_args: {from_conn_id: app, cursor: at}
+tasks:
+  wrong: {extract: wrong}
+  slow: {extract: slow, deletes: delete}`)
+		p.Run(0, "run", "d")
+		a.exec("INSERT INTO wrong VALUES (2, '2026-01-01 09:00:00'); INSERT INTO slow VALUES (2, '2026-01-01 09:00:00')")
+		p.Run(0, "run", "d")
+		p.ExpectRows("SELECT count(*) AS n FROM (FROM wrong UNION ALL FROM slow)", `[{"n":4}]`)
+	}
+}
+
 func TestAGlobHasAssetsAndRunsInAnEnvironment(t *testing.T) {
 	once(t)
 	a := sqliteApp(t)
@@ -169,4 +186,23 @@ tasks:
 		}
 	}
 	p.ExpectRows("SELECT s FROM copy", `[{"s":{"a":[2]}}]`)
+}
+
+func TestDuckDBFilesAreCopiedInEveryDirectionAtOnce(t *testing.T) {
+	once(t)
+	p := harness.NewProject(t, "pintail.yaml", "connections: {a: {conn_type: duckdb, host: a.duckdb}, b: {conn_type: duckdb, host: b.duckdb}}", "dags/d.yaml", `
+params: {run: 0}
+default_args: {execution_timeout: 5m, output_table: "{{ task.task_id }}_{{ params.run }}_{{ item }}"}
+tasks:
+  aa: {expand: [1, 2, 3], extract: t, from_conn_id: a, conn_id: a}
+  ab: {expand: [1, 2, 3], extract: t, from_conn_id: a, conn_id: b}
+  ba: {expand: [1, 2, 3], extract: t, from_conn_id: b, conn_id: a}
+  both: {expand: [1, 2, 3], sql: "ATTACH 'b.duckdb'; FROM b.t", conn_id: a}`)
+	for _, id := range []string{"a", "b"} {
+		p.Says(0, "query", "--conn-id", id, "CREATE TABLE t AS FROM range(1000)")
+	}
+	other := p.Start("run", "d", "--param", "run=1")
+	p.Run(0, "run", "d")
+	other.Expect(0)
+	p.ExpectRows("SELECT count(*) AS n FROM duckdb_tables() WHERE estimated_size = 1000", `[{"n":13}]`, "--conn-id", "a")
 }

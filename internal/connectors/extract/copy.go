@@ -33,7 +33,7 @@ type tableCopy struct {
 	available, taken []string
 	keyIsPrimary     bool
 	// mayBeTime says that the cursor is a time in the source, or is in SQLite, where text may be one.
-	mayBeTime bool
+	mayBeTime, hasZone bool
 	// condition picks the rows to read. It is empty for all.
 	condition string
 

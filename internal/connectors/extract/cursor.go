@@ -53,7 +53,7 @@ func (c *tableCopy) checkCursor(ctx context.Context) error {
 	case sqltype.IsNumber(kind):
 		_, err = asAmount(c.Lookback)
 	case kind == "DATE" || strings.HasPrefix(kind, "TIMESTAMP"):
-		c.mayBeTime = true
+		c.mayBeTime, c.hasZone = true, kind == zoned
 		_, err = asSpan(c.Lookback)
 	case isSQLite: // Only the values tell its type.
 		c.mayBeTime = true
@@ -73,9 +73,6 @@ func (c *tableCopy) changedRows() (string, error) {
 		span, err := asSpan(c.Lookback)
 		if err != nil {
 			return "", err
-		}
-		if time.Until(moment) > 24*time.Hour {
-			c.request.Into.Notify(fmt.Sprintf("%s has a row whose %s is in the future, so changes before that are missed; mend it, and run with --full-refresh", c.Write.Table, c.Cursor))
 		}
 		condition, text = c.source.since(column, moment.Add(-span)), sqlbuild.FormatTime(moment.Add(-span), "TIMESTAMP")
 	} else if _, isText := c.highWater.(string); isText && text != "infinity" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pintail-data/pintail/database/sqltext"
 	"github.com/pintail-data/pintail/internal/db"
@@ -14,7 +15,7 @@ import (
 // lacks. Ids commit out of order, and by no number that could be guessed. Counts
 // would not tell either, since a deleted row would hide a late one.
 func (c *tableCopy) goBackForLateRows(ctx context.Context) error {
-	if _, isTime := c.highWaterAsTime(); isTime || c.Lookback != "" {
+	if c.trustsHighWater() {
 		return nil
 	}
 	return c.inDestination(ctx, func(session *db.Session) error {
@@ -30,6 +31,22 @@ func (c *tableCopy) goBackForLateRows(ctx context.Context) error {
 			return err
 		})
 	})
+}
+
+// trustsHighWater reports whether lookback alone finds the late rows, so that the source's keys need not be read.
+func (c *tableCopy) trustsHighWater() bool {
+	moment, isTime := c.highWaterAsTime()
+	ahead := time.Hour
+	if !c.hasZone {
+		ahead += 14 * time.Hour // It may be a local time.
+	}
+	switch {
+	case !isTime:
+		return c.Lookback != ""
+	case time.Until(moment) > ahead:
+		return false // One row in the future would hide every change before it.
+	}
+	return c.Lookback != "" || c.Deletes != Delete && c.Deletes != Mark
 }
 
 // firstMissing compares the keys and cursors of the source with those of the copy. It
