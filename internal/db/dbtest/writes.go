@@ -166,7 +166,7 @@ func repeats(f fixture) {
 
 	double := tablewrite.Write{Table: "once", Query: sqlbuild.Text("SELECT n FROM once UNION ALL SELECT n FROM once"), By: db.Writer{RunKey: "run", TaskID: "c"}}
 	for range 2 {
-		if table, err := f.load(double); err != nil || table.Rows != 6 {
+		if table, err := f.write(tested, double); err != nil || table.Rows != 6 {
 			f.Errorf("a replace that reads its table leaves %d rows, want 6: %v", table.Rows, err)
 		}
 	}
