@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	// root is the checkout. pathDir is first on the PATH, and has this process's links to the programs.
+	// root is the checkout. pathDir is first on the PATH, and has this process's copies of the programs.
 	root, pathDir string
 	buildFlags    []string
 )
@@ -52,7 +52,7 @@ var buildPintail = sync.OnceValue(func() error {
 	return errors.Join(trackSources(), build("pintail", "e2e/harness/program", buildFlags...))
 })
 
-// build brings a program up to date, and links it into pathDir under a name.
+// build brings a program up to date, and copies it into pathDir under a name.
 // The go command links only if a source has changed.
 func build(name, dir string, flags ...string) error {
 	target := filepath.Join(buildDir(), name+strings.Join(flags, ""))
@@ -69,7 +69,9 @@ func build(name, dir string, flags ...string) error {
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", dir, err, output)
 	}
-	return os.Link(target, filepath.Join(pathDir, name))
+	// A link would share the time that the next build sets, which --reuse takes for a new program.
+	// A file that this process had written could still be open in a child, and so refuse to run.
+	return exec.Command("cp", target, filepath.Join(pathDir, name)).Run()
 }
 
 // trackSources reads every folder of the checkout. The tests do not import the
