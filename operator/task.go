@@ -13,6 +13,8 @@ import (
 // A Task is what one attempt at a task may know and ask for.
 type Task struct {
 	DagID, RunID, TaskID string
+	// RunType is what started the run, as dag_run.run_type gives it in templates.
+	RunType string
 	// MapIndex is the item's place in expand, or -1 without expand.
 	MapIndex int
 	// Item is the item of expand, if there is one.

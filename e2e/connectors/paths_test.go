@@ -109,6 +109,28 @@ func TestFilesFromTheShell(t *testing.T) {
 	fs(1, "cat", "s3://bucket/in/c.txt")
 }
 
+func TestAMoveFailsOnADayWhenNoFileCame(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, "dags/d.yaml", `schedule: "@hourly"
+tasks:
+  moved: {move: in/orders.csv, to: work/}
+  loaded: {load: "{{ ref('moved') }}", output_table: t, if_exists: append}`, "in/orders.csv", "n\n1\n")
+	first := p.Run(0, "run", "d", "--logical-date", "2026-03-01")
+	p.Run(0, "run", "d", "--logical-date", "2026-03-01T09:30", "--task", "moved")
+
+	second := p.Run(1, "run", "d", "--logical-date", "2026-03-02")
+	if said := p.Says(1, "retry", second.RunID); !strings.Contains(said, "nothing has come since the run "+first.RunID) {
+		t.Errorf("the retry said %s", said)
+	}
+	p.Write("in/orders.csv", "n\n2\n")
+	p.Run(0, "retry", second.RunID)
+
+	// Runs on a schedule each need a file of their own, even within a day.
+	p.Write("in/orders.csv", "n\n3\n")
+	p.ExpectBackfill(1, 1, 1, "d", "--from", "2026-03-03T00:00", "--to", "2026-03-03T01:00", "--max-active-runs", "1")
+	p.ExpectRows("FROM t ORDER BY n", `[{"n":1},{"n":2},{"n":3}]`)
+}
+
 func TestAMoveGivesOnlyTheFilesOfItsOwnRun(t *testing.T) {
 	t.Parallel()
 	// A folder is in the way of the second file.

@@ -2,9 +2,7 @@ package files
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"path/filepath"
 
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/model"
@@ -25,31 +23,6 @@ func (c *Copy) Run(ctx context.Context, task *operator.Task) (any, error) {
 
 // Effects gives the source and the destination.
 func (c *Copy) Effects(*operator.Task) operator.Effects { return c.effects(c.From) }
-
-// Move is Copy, and then removes the source.
-type Move struct {
-	From dag.Path `key:"move" doc:"A file, a glob or a folder."`
-	Destination
-}
-
-// Run returns where the files went.
-func (m *Move) Run(ctx context.Context, task *operator.Task) (any, error) {
-	if !storage.IsGlob(m.From) {
-		return m.transfer(ctx, task, m.From, task.Files.Move)
-	}
-	name := sha256.Sum256(fmt.Append(nil, task.TaskID, " ", task.MapIndex))
-	record := dag.Path{URL: filepath.Join(task.Scratch, fmt.Sprintf("moved-%x.json", name[:16]))}
-	return m.transfer(ctx, task, m.From, func(ctx context.Context, from, to dag.Path, progress storage.Progress) ([]dag.Path, error) {
-		return task.Files.MoveMatches(ctx, from, to, record, progress)
-	})
-}
-
-// Effects gives the source, which is also removed, and the destination.
-func (m *Move) Effects(*operator.Task) operator.Effects {
-	effects := m.effects(m.From)
-	effects.Writes = append(effects.Writes, operator.Write{Resource: operator.File(m.From), Mode: operator.Drop})
-	return effects
-}
 
 // Destination holds the key that copy and move share.
 type Destination struct {

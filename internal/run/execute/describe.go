@@ -14,7 +14,7 @@ func (e *Executor) Describe(a Attempt) *operator.Task {
 	if scoped, ok := a.Others.(scopedOthers); ok {
 		task.Connections, task.Runs = e.Connections.Within(scoped.masker), scopedRuns{e.Runs, scoped.masker}
 	}
-	task.DagID, task.RunID, task.TaskID = a.Run.DagID, a.Run.ID, a.Task.ID
+	task.DagID, task.RunID, task.RunType, task.TaskID = a.Run.DagID, a.Run.ID, a.Run.Type, a.Task.ID
 	task.MapIndex, task.Item, task.TryNumber = a.Instance.MapIndex, a.Instance.Item, a.Instance.TryNumber
 	task.Generation, task.FullRefresh = a.Instance.Generation, a.Run.Options.FullRefresh
 	task.RetriesLeft = max(a.Task.Retries-a.Instance.RetriesUsed, 0)
