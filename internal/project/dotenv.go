@@ -2,6 +2,9 @@ package project
 
 import (
 	"errors"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -43,7 +46,25 @@ func (p *Project) readDotEnv(old environment) (environment, error) {
 			env.overrides[name] = inForce
 		}
 	}
-	return env, nil
+	return env, env.checkReferences(text)
+}
+
+// checkReferences refuses a $NAME that is no earlier entry, which the library
+// would drop in silence. With every name defined, such an entry's value changes.
+func (e environment) checkReferences(text string) error {
+	var defined strings.Builder
+	for _, match := range regexp.MustCompile(`\$\{?([A-Z0-9_]+)`).FindAllStringSubmatch(text, -1) {
+		defined.WriteString(match[1] + "=undefined\n")
+	}
+	values, _ := godotenv.Unmarshal(defined.String() + text + "\n")
+	for _, name := range slices.Sorted(maps.Keys(e.dotEnv)) {
+		if _, overridden := e.overrides[name]; !overridden && values[name] != e.dotEnv[name] {
+			// The name after the $ may be part of a password.
+			return model.Problems{model.Problemf(dag.Position{File: dotEnvFile},
+				"%s has a $NAME that is not an earlier entry of this file; to keep a $ as it is, put the value in single quotes", name)}
+		}
+	}
+	return nil
 }
 
 func (e environment) lookup(name string) (string, bool) {

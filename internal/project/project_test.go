@@ -76,6 +76,20 @@ pools:
 	}
 }
 
+func TestDollarsInDotEnv(t *testing.T) {
+	t.Setenv("TEST_REAL", "real")
+	t.Cleanup(func() { _ = errors.Join(os.Unsetenv("TEST_A"), os.Unsetenv("TEST_B")) })
+	for value, want := range map[string]string{
+		`$TEST_A/${TEST_A}`: "1/1", `'a$B'`: "a$B", `"a\$B"`: "a$B", `a$b$`: "a$b$", `a # $B`: "a",
+	} {
+		_ = os.Unsetenv("TEST_B")
+		text := "TEST_A=1\nTEST_REAL=$TEST_REAL:more\nTEST_B=" + value
+		if _, err := Open(folderOf(t, map[string]string{".env": text}), ProcessEnv()); err != nil || os.Getenv("TEST_B") != want {
+			t.Errorf("%s gave %q, %v; want %q", value, os.Getenv("TEST_B"), err, want)
+		}
+	}
+}
+
 func TestProblemsShowThePlaceAndNoSecret(t *testing.T) {
 	for _, test := range []struct{ file, text, want string }{
 		{"pintail.yaml", "conections: {a: 'x://u:hunter2@h'}", `1:1: unknown key "conections"; did you mean "connections"?`},
@@ -85,6 +99,8 @@ func TestProblemsShowThePlaceAndNoSecret(t *testing.T) {
 		{"pintail.yaml", "connections:\n  a:\n    password: !hunter2", "in quotes"},
 		{"pintail.yaml", "pools:\n  a: 0", `2:6: pool "a"`},
 		{".env", "A='one\ntwo'\nB=\"hunter2\nC=3", ".env:3:1"},
+		{".env", "A=hunter2$X9", "A has a $NAME that is not an earlier entry"},
+		{".env", "A=\"${B}/hunter2\"\nB=1", "A has a $NAME that is not an earlier entry"},
 	} {
 		_, err := Open(folderOf(t, map[string]string{test.file: test.text}), ProcessEnv())
 		if _, ok := errors.AsType[model.Problems](err); !ok || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
