@@ -45,7 +45,8 @@ func (d *Driver) TakeTurn(ctx context.Context, turn db.Turn) (end func(), err er
 	defer watching.Wait()
 	defer cancel(nil)
 	if len(turn.Holds) > 0 {
-		watching.Go(func() { cancel(awaitDeadlock(ctx, turn)) })
+		id := newNoteID() // It dates the wait, and the goroutine may start late.
+		watching.Go(func() { cancel(awaitDeadlock(ctx, turn, id)) })
 	}
 	lent, notify := &loan{path: turn.Path, borrower: turn.Borrower, write: !turn.ReadOnly}, withoutRepeats(turn.Notify)
 	wanted := &request{paths: []string{turn.Path}, readOnly: turn.ReadOnly, loan: lent, urgent: len(turn.Holds) > 0, notify: notify}

@@ -102,8 +102,7 @@ func readNotes(path string) (notes []note) {
 // awaitDeadlock notes on the files that a program holds which file it waits for.
 // It returns an error once such notes form a circle in which it came last, so
 // that just one gives up, and nil when ctx ends.
-func awaitDeadlock(ctx context.Context, turn db.Turn) error {
-	id := newNoteID()
+func awaitDeadlock(ctx context.Context, turn db.Turn, id string) error {
 	if !retry.Sleep(ctx, quietWait) {
 		return nil
 	}
