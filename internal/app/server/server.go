@@ -100,9 +100,7 @@ func Serve(ctx context.Context, w *workspace.Workspace, options Options) error {
 		if options.Work != nil {
 			return Work(ctx, w, options) // Its tasks drain first, and are recorded as they end.
 		}
-		if <-ctx.Done(); !w.IsClustered() {
-			log.Info("stopping once running tasks have ended")
-		}
+		<-ctx.Done()
 		return nil
 	})
 	group.Go(func() error {

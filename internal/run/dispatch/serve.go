@@ -36,6 +36,7 @@ func (d *Dispatcher) Serve(ctx context.Context, schedule Schedule, drainTimeout 
 	defer abort(nil)
 	d.repeat(ctx, func() (time.Time, error) { return d.pass(runs, schedule, nil) })
 	d.Engine.Drain()
+	d.Log.Info("stopping once running tasks have ended")
 	defer time.AfterFunc(drainTimeout(), func() { abort(errors.New("the server is stopping")) }).Stop()
 	d.drivers.Wait()
 }
