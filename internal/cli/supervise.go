@@ -33,10 +33,15 @@ func Program(gather func() (workspace.Parts, error)) int {
 }
 
 // supervised has a command do its work in a copy of the program, which is started again if it crashes.
+// Being asked to stop is how such a command succeeds.
 func (s *session) supervised(work func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if !s.supervises {
-			return work(command, args)
+			// A stop that cuts start-up short comes back as any error of the step that it met.
+			if err := work(command, args); command.Context().Err() == nil {
+				return err
+			}
+			return nil
 		}
 		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // A supervisor is idle from then on.
 		status, err := restart.Supervise(command.Context(), s.serviceLog())

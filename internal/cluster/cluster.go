@@ -83,7 +83,7 @@ func migrate(ctx context.Context, s *store.Store) error {
 // keepMembership keeps this process a member until ctx ends. It calls work once for each
 // membership, and joins afresh whenever one has been cut off.
 func keepMembership(ctx context.Context, s *store.Store, log *slog.Logger, join func() (*store.Membership, error), work func(*store.Membership) error) error {
-	if err := migrate(ctx, s); err != nil {
+	if err := migrate(ctx, s); err != nil && ctx.Err() == nil {
 		return err
 	}
 	for ctx.Err() == nil {

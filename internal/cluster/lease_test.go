@@ -101,7 +101,7 @@ func (f *fixture) background(run func(context.Context) error) {
 	var running sync.WaitGroup
 	f.Cleanup(running.Wait)
 	running.Go(func() {
-		if err := run(f.Context()); err != nil && !errors.Is(err, context.Canceled) {
+		if err := run(f.Context()); err != nil {
 			f.Error(err)
 		}
 	})
@@ -192,5 +192,20 @@ func TestAFollowerClearsARunningTaskThroughTheLeader(t *testing.T) {
 	f.wantSuccess(run, "again", 2)
 	if err := follower.DeleteDAG(f.ctx, "missing"); !errors.Is(err, model.ErrNotFound) {
 		t.Errorf("the leader's error came back as %v", err)
+	}
+}
+
+func TestAStopAtAnyMomentOfTheStartIsNoError(t *testing.T) {
+	t.Parallel()
+	storetest.OnlyOnPostgreSQL(t)
+	f := &fixture{TB: t, address: store.Address{URL: storetest.URL(t)}}
+	worker, err := f.open(t.TempDir()).Worker(t.Context(), workspace.Work{Queues: []string{cluster.DefaultQueue}, Concurrency: 1}, slog.New(slog.DiscardHandler))
+	f.must(err)
+	for after := time.Duration(0); after < 100*time.Millisecond; after += after/4 + 100*time.Microsecond {
+		ctx, stop := context.WithCancel(t.Context())
+		time.AfterFunc(after, stop)
+		if err := worker.Run(ctx); err != nil {
+			t.Errorf("a stop after %s gave %v", after, err)
+		}
 	}
 }

@@ -7,6 +7,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -75,7 +76,8 @@ func Open(ctx context.Context, address Address, cipher *secret.Cipher, masker *s
 		err = s.explain(err)
 	}
 	if err != nil {
-		return nil, err
+		// The drivers have many words for a cancellation, and some read like damage.
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return s, nil
 }

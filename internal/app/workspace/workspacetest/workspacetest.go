@@ -3,7 +3,6 @@ package workspacetest
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"testing"
@@ -24,7 +23,7 @@ func Serve(t testing.TB, w *workspace.Workspace, s *scheduler.Scheduler) {
 	t.Cleanup(func() { running.Wait(); release() })
 	start := func(run func(context.Context) error) {
 		running.Go(func() {
-			if err := run(t.Context()); err != nil && !errors.Is(err, context.Canceled) {
+			if err := run(t.Context()); err != nil {
 				t.Error(err)
 			}
 		})
