@@ -7,6 +7,7 @@ import (
 	"net"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/pintail-data/pintail/dag"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/lib/porttest"
 	"github.com/pintail-data/pintail/internal/lib/process"
 )
 
@@ -30,9 +32,7 @@ func memdb(t *testing.T) string {
 func TestMemDBByGRPC(t *testing.T) {
 	path := memdb(t)
 	launch, _ := launch(t)
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address := listener.Addr().String()
-	listener.Close()
+	address := "127.0.0.1:" + strconv.Itoa(must(porttest.Reserve()))
 	go func() {
 		_ = launch.Processes.Run(t.Context(), process.Command{Path: path, Args: []string{path, "serve", "--address", address}, Stdout: io.Discard, Stderr: io.Discard})
 	}()

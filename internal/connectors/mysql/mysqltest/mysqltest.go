@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	_ "github.com/go-sql-driver/mysql" // For sql.Open.
+
+	"github.com/pintail-data/pintail/internal/lib/porttest"
 )
 
 // What every server lets in. The login may only select from the database.
@@ -80,15 +81,14 @@ func (s *Server) start(program string, options []string) error {
 	if output, err := install.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+	var err error
+	if s.Port, err = porttest.Reserve(); err != nil {
 		return err
 	}
-	s.Port = listener.Addr().(*net.TCPAddr).Port
 	socket := filepath.Join(s.dir, "socket")
 	s.process = exec.Command(program, append(append(common, "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port), "--socket="+socket,
 		"--log-error="+filepath.Join(s.dir, "log"), "--character-set-server=utf8mb4", "--skip-name-resolve"), options...)...)
-	if err := errors.Join(listener.Close(), os.Mkdir(filepath.Join(s.dir, "data", Database), 0o700), s.process.Start()); err != nil {
+	if err := errors.Join(os.Mkdir(filepath.Join(s.dir, "data", Database), 0o700), s.process.Start()); err != nil {
 		return err
 	}
 	if s.Admin, err = sql.Open("mysql", "root@unix("+socket+")/"+Database+"?multiStatements=true"); err != nil {

@@ -2,13 +2,14 @@ package objecttest
 
 import (
 	"bytes"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/pintail-data/pintail/internal/lib/porttest"
 )
 
 const (
@@ -32,7 +33,7 @@ func (p program) start(t testing.TB) string {
 	if err != nil || testing.Short() {
 		t.Skipf("%s is not on the PATH, or -short is set", p.name)
 	}
-	port := freePort(t)
+	port := strconv.Itoa(Must(porttest.Reserve()))
 	var output bytes.Buffer
 	cmd := exec.Command(path, p.args(port)...)
 	cmd.Dir = t.TempDir()
@@ -62,16 +63,6 @@ func (p program) start(t testing.TB) string {
 		}
 	}
 	return url
-}
-
-func freePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", host+":0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func answers(url string) bool {

@@ -4,7 +4,6 @@ package postgrestest
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -14,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/pintail-data/pintail/internal/lib/porttest"
 )
 
 // What every server lets in. The login is a superuser.
@@ -65,6 +66,9 @@ func Launch(parent string, settings ...string) (*Server, error) {
 		return nil, err
 	}
 	if err = s.makeCluster(); err == nil {
+		s.Port, err = porttest.Reserve()
+	}
+	if err == nil {
 		err = s.Resume()
 	}
 	if err != nil {
@@ -132,13 +136,8 @@ func (s *Server) makeCluster() error {
 
 // Resume starts the server, on the port that it had before.
 func (s *Server) Resume() error {
-	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(s.Port))
-	if err != nil {
-		return err
-	}
-	s.Port = listener.Addr().(*net.TCPAddr).Port
 	log, err := os.Create(filepath.Join(s.Dir, "log"))
-	if err := errors.Join(err, listener.Close()); err != nil {
+	if err != nil {
 		return err
 	}
 	defer log.Close()
