@@ -58,6 +58,9 @@ tasks:
 	}
 	last := p.Start("serve", "--listen", "127.0.0.1:0")
 	harness.Eventually(t, "every slot", func() bool {
+		if p.Stored("SELECT count(*) FROM runs WHERE state = 'failed'") != "0" {
+			t.Fatalf("a run failed:\n%s", &last.Stderr)
+		}
 		return len(harness.Decode[[]harness.Report](p.Start("runs", "--json", "--state", "success").Expect(0))) == slots
 	})
 	_ = last.Process.Signal(syscall.SIGTERM)

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,22 @@ func filesOpenedBy(statement sqltext.Tokens) (files []database.File) {
 		}
 	}
 	return files
+}
+
+// mayMake returns the files that DuckDB would make if they were missing. It
+// leaves out those of SQLite, for which an empty file is a database.
+func (s *source) mayMake(statements []sqltext.Tokens) (paths []string) {
+	if s.config.isFile && !s.config.readOnly {
+		paths = append(paths, s.config.path)
+	}
+	for _, statement := range statements {
+		for _, opened := range sqlparse.ParseTokens(sqltext.DuckDB, statement).Opens {
+			if file, isLocal := localFile(opened); isLocal && opened.Attached && !opened.ReadOnly && cmp.Or(opened.Type, "duckdb") == "duckdb" {
+				paths = append(paths, file.Path)
+			}
+		}
+	}
+	return paths
 }
 
 func localFile(opened sqlparse.Database) (database.File, bool) {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
@@ -31,23 +30,6 @@ type instance struct {
 	hints           catalogHints
 }
 
-// headerSize is the least that a database file holds.
-const headerSize = 3 * 4096
-
-// lockWhileNew has processes take turns at a file that is not whole yet. DuckDB
-// makes a file before it writes the header, and another would call it invalid.
-func lockWhileNew(c *config) (unlock func()) {
-	if info, err := os.Stat(c.path); !c.isFile || err == nil && info.Size() >= headerSize {
-		return func() {}
-	}
-	dir, err := os.Open(filepath.Dir(c.path))
-	if err != nil {
-		return func() {} // DuckDB will say what is wrong.
-	}
-	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX) // Some network file systems cannot.
-	return func() { _ = dir.Close() }
-}
-
 // open starts an instance, and sets it up as a config says.
 func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
 	options := edition.Options()
@@ -62,7 +44,10 @@ func (d *Driver) open(ctx context.Context, c *config) (*instance, error) {
 		}
 		options["temp_directory"] = filepath.Join(d.options.Home, "spill-"+rand.Text())
 	}
-	unlock := lockWhileNew(c)
+	unlock := func() {}
+	if c.isFile {
+		unlock = lockWhileNew(c.path)
+	}
 	opened, err := start(c.path, options)
 	unlock()
 	if err != nil {

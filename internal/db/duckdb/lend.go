@@ -70,9 +70,14 @@ func (d *Driver) TakeTurn(ctx context.Context, turn db.Turn) (end func(), err er
 
 // awaitNote waits until no other program stands in the loan's way, and leaves a note of it.
 func (l *loan) awaitNote(ctx context.Context, waiting func(string)) (*note, error) {
-	openNothing := func() (*instance, error) { return nil, nil }
+	prepare := func() (_ *instance, err error) {
+		if l.write {
+			err = removeAbandoned(ctx, l.path)
+		}
+		return nil, err
+	}
 	for {
-		if _, err := whenUnlocked(ctx, map[string]bool{l.path: l.write}, true, waiting, openNothing); err != nil {
+		if _, err := whenUnlocked(ctx, map[string]bool{l.path: l.write}, true, waiting, prepare); err != nil {
 			return nil, err
 		}
 		// Of two processes that get this far at once, at least one sees the other's note.

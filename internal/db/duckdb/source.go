@@ -45,7 +45,7 @@ func (s *source) Files(ctx context.Context, notify func(string)) (client *storag
 
 func (s *source) Connect(ctx context.Context, access database.Access) (database.Conn, error) {
 	if s.config.isFile && access.Inspect && s.config.base == "" {
-		if _, err := os.Stat(s.config.path); errors.Is(err, fs.ErrNotExist) {
+		if info, err := os.Stat(s.config.path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 			return nil, errors.Join(database.ErrNoDatabase, err)
 		}
 	}
@@ -69,7 +69,7 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 		readOnly:  !slices.Contains(slices.Collect(maps.Values(files)), true),
 		notify:    withoutRepeats(access.Notify),
 		open: func(waiting func(string)) (*instance, error) {
-			return whenUnlocked(ctx, files, reader == nil, waiting, func() (*instance, error) { return s.open(ctx) })
+			return whenUnlocked(ctx, files, reader == nil, waiting, func() (*instance, error) { return s.open(ctx, access.Isolated) })
 		},
 	}
 	lease, err := s.driver.pool.acquire(ctx, wanted)
@@ -91,7 +91,12 @@ func (s *source) Connect(ctx context.Context, access database.Access) (database.
 	return made, nil
 }
 
-func (s *source) open(ctx context.Context) (*instance, error) {
+func (s *source) open(ctx context.Context, statements []sqltext.Tokens) (*instance, error) {
+	for _, path := range s.mayMake(statements) {
+		if err := removeAbandoned(ctx, path); err != nil {
+			return nil, err
+		}
+	}
 	opened, err := s.start(ctx)
 	if err == nil && s.config.base != "" {
 		if err := opened.attachBase(ctx, s.config.base, s.config.readOnly); err != nil {
