@@ -54,14 +54,20 @@ func removeAbandoned(ctx context.Context, path string) error {
 		return nil
 	}
 	defer lockWhileNew(path)()
-	for written, is := unfinished(path); is; written, is = unfinished(path) {
-		if time.Since(written).Abs() > abandonedAfter && lockHolder(path, true) == "" {
+	for {
+		// The lock is looked at first, as a slow maker could otherwise finish and leave in between.
+		unlocked := lockHolder(path, true) == ""
+		written, is := unfinished(path)
+		switch {
+		case !is:
+			return nil
+		case unlocked && time.Since(written).Abs() > abandonedAfter:
 			if err := os.Remove(path); err != nil {
 				return fmt.Errorf("replacing a database file that was never finished: %w", err)
 			}
-		} else if !retry.Sleep(ctx, pollInterval) {
+			return nil
+		case !retry.Sleep(ctx, pollInterval):
 			return ctx.Err()
 		}
 	}
-	return nil
 }
