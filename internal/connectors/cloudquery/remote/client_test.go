@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/plugin"
 	"github.com/pintail-data/pintail/internal/connectors/cloudquery/spec"
+	"github.com/pintail-data/pintail/internal/lib/porttest"
 )
 
 func sharedMessages() []plugin.Message {
@@ -108,10 +110,8 @@ func TestRefusedWriteStopsTheMessages(t *testing.T) {
 func TestOpenWhereThereIsNoPlugin(t *testing.T) {
 	silent := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer silent.Close()
-	closed := must(net.Listen("tcp", "127.0.0.1:0"))
-	closed.Close()
 	for _, c := range []struct{ registry, path, want string }{
-		{"grpc", closed.Addr().String(), "refused"},
+		{"grpc", "127.0.0.1:" + strconv.Itoa(must(porttest.Reserve())), "refused"},
 		{"grpc", silent.Addr().String(), "no CloudQuery plugin answers at " + silent.Addr().String()},
 		{"local", filepath.Join(t.TempDir(), "missing"), "no such file"},
 		{"docker", "image", "engine: cli"},
