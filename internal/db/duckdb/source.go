@@ -45,6 +45,7 @@ func (s *source) Files(ctx context.Context, notify func(string)) (client *storag
 
 func (s *source) Connect(ctx context.Context, access database.Access) (database.Conn, error) {
 	if s.config.isFile && access.Inspect && s.config.base == "" {
+		// Only the size tells of an unfinished file here, since opening it could drop a task's lock.
 		if info, err := os.Stat(s.config.path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 			return nil, errors.Join(database.ErrNoDatabase, err)
 		}
