@@ -34,6 +34,10 @@ type Run struct {
 
 	LogicalDate, DataIntervalStart, DataIntervalEnd time.Time
 	RunAfter, Started, Ended                        time.Time
+	// DefaultID and DefaultDate say that a new run has its id, or its logical date,
+	// from the clock. Neither is stored.
+	DefaultID, DefaultDate bool
+	namedFor               time.Time
 
 	// Error says why the run was stopped, if it was.
 	Error string
@@ -62,15 +66,41 @@ const (
 // NewRun describes a run that is made just now, and named for the given time.
 // A key starts with the time of its making, so keys sort by age.
 func NewRun(dagID, runType string, namedFor time.Time) *Run {
+	return &Run{
+		Key:   fmt.Sprintf("%013x%s", time.Now().UnixMicro(), strings.ToLower(rand.Text()[:7])),
+		DagID: dagID, ID: runID(runType, namedFor), Type: runType, State: dag.Queued,
+		RunAfter: namedFor, LogicalDate: namedFor, DataIntervalStart: namedFor, DataIntervalEnd: namedFor,
+	}
+}
+
+// NewRunNow describes a run that is named for the present moment, and dated then.
+func NewRunNow(dagID, runType string) *Run {
+	now := Now()
+	run := NewRun(dagID, runType, now)
+	run.DefaultID, run.DefaultDate, run.namedFor = true, true, now
+	return run
+}
+
+// TakeNextMoment moves what a new run has from the clock on by a microsecond.
+func (r *Run) TakeNextMoment() {
+	next := r.namedFor.Add(time.Microsecond)
+	if r.DefaultID {
+		r.ID = runID(r.Type, next)
+	}
+	for _, date := range []*time.Time{&r.LogicalDate, &r.DataIntervalStart, &r.DataIntervalEnd} {
+		if r.DefaultDate && date.Equal(r.namedFor) {
+			*date = next
+		}
+	}
+	r.namedFor = next
+}
+
+func runID(runType string, namedFor time.Time) string {
 	layout := "2006-01-02T15:04:05+00:00"
 	if namedFor.Nanosecond() != 0 {
 		layout = "2006-01-02T15:04:05.000000+00:00"
 	}
-	return &Run{
-		Key:   fmt.Sprintf("%013x%s", time.Now().UnixMicro(), strings.ToLower(rand.Text()[:7])),
-		DagID: dagID, ID: runType + "__" + namedFor.UTC().Format(layout), Type: runType, State: dag.Queued,
-		RunAfter: namedFor, LogicalDate: namedFor, DataIntervalStart: namedFor, DataIntervalEnd: namedFor,
-	}
+	return runType + "__" + namedFor.UTC().Format(layout)
 }
 
 // Made is when the run was made.

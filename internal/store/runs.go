@@ -20,6 +20,9 @@ const runColumns = `run_key, dag_id, run_id, run_type, state, partial, served, b
 
 // CreateRun records a new run with its definition. It has no owner yet.
 func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
+	if err := tx.takeFreeMoment(run); err != nil {
+		return err
+	}
 	definition, params, err := tx.encodeInputs(run, source)
 	if err != nil {
 		return err
@@ -35,6 +38,24 @@ func (tx *Tx) CreateRun(run *model.Run, source model.Source) error {
 	}
 	tx.wakesServer = tx.wakesServer || run.Served
 	return err
+}
+
+// takeFreeMoment gives a run a default id and date that no other run of its DAG
+// has, since two runs can read the same time from the clock.
+func (tx *Tx) takeFreeMoment(run *model.Run) error {
+	for taken := run.DefaultID || run.DefaultDate; taken; {
+		err := tx.row(`
+			SELECT $1 AND EXISTS (SELECT 1 FROM runs WHERE run_id = $2 AND dag_id = $3)
+			OR $4 AND EXISTS (SELECT 1 FROM runs WHERE dag_id = $3 AND logical_date = $5)`,
+			run.DefaultID, run.ID, run.DagID, run.DefaultDate, timestamp(run.LogicalDate)).Scan(&taken)
+		if err != nil {
+			return err
+		}
+		if taken {
+			run.TakeNextMoment()
+		}
+	}
+	return nil
 }
 
 // ReopenRun queues a run again, under the given definition. It must have no

@@ -125,6 +125,31 @@ func TestOnlyRunsWithNoLivingOwnerAreFailed(t *testing.T) {
 	expect(dag.Failed, 0)
 }
 
+func TestProcessesThatReadOneTimeRecordRunsOfTheirOwn(t *testing.T) {
+	at := newAddress(t)
+	asked := model.NewRunNow("d", model.ManualRun)
+	keys := []string{"a", "b", "c", "d"}
+	var processes sync.WaitGroup
+	for _, key := range keys {
+		s, run := mustOpen(t, at), *asked
+		run.Key = key
+		processes.Go(func() {
+			if err := s.Update(t.Context(), func(tx *store.Tx) error { return tx.CreateRun(&run, model.Source{}) }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	processes.Wait()
+	s := mustOpen(t, at)
+	for n := range keys {
+		want := model.NewRun("d", model.ManualRun, asked.LogicalDate.Add(time.Duration(n)*time.Microsecond))
+		runs, err := s.RunsBetween(t.Context(), "d", want.LogicalDate, want.LogicalDate)
+		if err != nil || len(runs) != 1 || runs[0].ID != want.ID {
+			t.Errorf("%s has the runs %+v, want only %s: %v", want.LogicalDate, runs, want.ID, err)
+		}
+	}
+}
+
 func TestChangesTakeTurnsWhateverTheDatabasesIsolation(t *testing.T) {
 	at := newAddress(t)
 	if at.URL != "" {

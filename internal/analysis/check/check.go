@@ -83,7 +83,7 @@ func DAG(ctx context.Context, executor *execute.Executor, binder *bind.Binder, s
 
 // runWithDefaults gives a run for now, and reports whether any param lacks a default.
 func runWithDefaults(d *model.DAG) (run *model.Run, required bool) {
-	run = model.NewRun(d.ID, model.ManualRun, model.Now())
+	run = model.NewRunNow(d.ID, model.ManualRun)
 	run.Params = &dag.Object{}
 	for _, param := range d.Params {
 		value, hasDefault := param.Schema.Get("default")

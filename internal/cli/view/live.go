@@ -19,7 +19,7 @@ const frameInterval = 80 * time.Millisecond
 // so a busy run costs no more to draw than a quiet one.
 type liveProgress struct {
 	screen  *Screen
-	title   string
+	run     *model.Run
 	tail    LogTail
 	began   time.Time
 	stop    chan struct{}
@@ -28,6 +28,7 @@ type liveProgress struct {
 	frames, drawn int
 
 	mu        sync.Mutex
+	runID     string
 	instances []*model.Instance
 	byName    map[string]*model.Instance
 	notices   map[string]string
@@ -37,7 +38,7 @@ type liveProgress struct {
 
 func startLive(s *Screen, run *model.Run, tail LogTail) *liveProgress {
 	p := &liveProgress{
-		screen: s, title: s.paint(strong, run.DagID) + "  " + s.paint(faint, run.ID), tail: tail, began: time.Now(),
+		screen: s, run: run, runID: run.ID, tail: tail, began: time.Now(),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
 		byName: map[string]*model.Instance{}, notices: map[string]string{},
 	}
@@ -61,6 +62,7 @@ func startLive(s *Screen, run *model.Run, tail LogTail) *liveProgress {
 func (p *liveProgress) Changed(instances []model.Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.runID = p.run.ID // A new run's id is final only once it is recorded.
 	for _, instance := range instances {
 		name := instance.Name()
 		if known := p.byName[name]; known != nil {
@@ -113,6 +115,7 @@ func (p *liveProgress) frame() []string {
 	p.frames++
 	_, height := p.screen.size()
 	p.mu.Lock()
+	title := p.screen.paint(strong, p.run.DagID) + "  " + p.screen.paint(faint, p.runID)
 	shown, counts := mostTelling(p.instances, height-3), tally(p.instances)
 	notices := make([]string, len(shown))
 	for i, instance := range shown {
@@ -121,7 +124,7 @@ func (p *liveProgress) frame() []string {
 	}
 	p.mu.Unlock()
 
-	lines, nameWidth := []string{p.title}, widestName(shown)
+	lines, nameWidth := []string{title}, widestName(shown)
 	for i, instance := range shown {
 		lines = append(lines, p.row(instance, nameWidth, notices[i]))
 	}

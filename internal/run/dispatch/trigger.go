@@ -39,8 +39,9 @@ func NewRun(d *model.DAG, t Trigger) (*model.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := model.NewRun(d.ID, model.ManualRun, model.Now())
-	if !t.LogicalDate.IsZero() {
+	run := model.NewRunNow(d.ID, model.ManualRun)
+	run.DefaultID, run.DefaultDate = t.RunID == "", t.LogicalDate.IsZero()
+	if !run.DefaultDate {
 		run.LogicalDate = t.LogicalDate.UTC().Truncate(time.Microsecond)
 	}
 	slot := times.Manual(run.LogicalDate)

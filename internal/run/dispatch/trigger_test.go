@@ -37,6 +37,48 @@ func TestABadTriggerQueuesNothing(t *testing.T) {
 	})
 }
 
+func TestRunsOfOneMomentEachGetTheirOwnIDAndDate(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		d := f.define("d", 9, task("t"))
+		now := model.Now()
+		at := func(micros time.Duration) time.Time { return now.Add(micros * time.Microsecond) }
+		lastYear, lastMonth := now.AddDate(-1, 0, 0), now.AddDate(0, -1, 0)
+		queue := func(trigger dispatch.Trigger) (*model.Run, error) { return f.Trigger(f.Context(), trigger) }
+		drive := func(trigger dispatch.Trigger) (*model.Run, error) {
+			run, err := dispatch.NewRun(d, trigger)
+			f.must(err)
+			prepared, err := f.Prepare(f.Context(), engine.Job{DAG: d, Run: run})
+			f.must(err)
+			_, err = prepared.Drive(f.Context(), unwatched{})
+			return run, err
+		}
+		for _, test := range []struct {
+			start          func(dispatch.Trigger) (*model.Run, error)
+			id, wantID     string
+			date, wantDate time.Time
+		}{
+			{start: drive, date: lastYear, wantID: "manual__2000-01-01T00:00:00+00:00", wantDate: lastYear},
+			{start: drive, date: lastYear, wantID: "manual__2000-01-01T00:00:00.000001+00:00", wantDate: lastYear},
+			{start: drive, wantID: "manual__2000-01-01T00:00:00.000002+00:00", wantDate: at(2)},
+			{start: queue, id: "a", wantID: "a", wantDate: at(0)},
+			{start: queue, id: "b", wantID: "b", wantDate: at(1)},
+			{start: queue, wantID: "manual__2000-01-01T00:00:00.000003+00:00", wantDate: at(3)},
+			{start: queue, date: lastMonth, wantID: "manual__2000-01-01T00:00:00.000004+00:00", wantDate: lastMonth},
+		} {
+			run, err := test.start(dispatch.Trigger{DagID: "d", RunID: test.id, LogicalDate: test.date})
+			f.must(err)
+			for _, run := range []*model.Run{run, f.run("d", test.wantID)} {
+				if run.ID != test.wantID || !run.LogicalDate.Equal(test.wantDate) || !run.DataIntervalEnd.Equal(test.wantDate) {
+					f.Errorf("got %s for %s, up to %s; want %s for %s", run.ID, run.LogicalDate, run.DataIntervalEnd, test.wantID, test.wantDate)
+				}
+			}
+		}
+		if _, err := queue(dispatch.Trigger{DagID: "d", RunID: "manual__2000-01-01T00:00:00+00:00"}); !errors.Is(err, model.ErrConflict) {
+			f.Errorf("asking for an id that is taken gave %v, want a conflict", err)
+		}
+	})
+}
+
 func TestATaskTriggersARunThatExists(t *testing.T) {
 	inBubble(t, func(f *fixture) {
 		f.define("d", 1, task("t"))

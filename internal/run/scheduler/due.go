@@ -223,7 +223,7 @@ func (s *Scheduler) dueOnAssets(ctx context.Context, t *scheduledDAG, latest int
 		return nil, nil
 	}
 	t.progress.LastEvent = latest
-	return model.NewRun(d.ID, model.AssetRun, model.Now()), nil
+	return model.NewRunNow(d.ID, model.AssetRun), nil
 }
 
 func (s *Scheduler) saveStep(tx *store.Tx, step step) error {

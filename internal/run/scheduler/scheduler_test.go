@@ -207,6 +207,19 @@ func TestAssetChangesThatPileUpShareOneRun(t *testing.T) {
 	})
 }
 
+func TestAnAssetChangeInTheMomentOfTheLastRunGetsARun(t *testing.T) {
+	inBubble(t, "schedule: {assets: ['s3://bucket/a']}", func(f *fixture) {
+		f.serve()
+		for range 2 {
+			_, err := f.PostAssetEvent(f.Context(), "s3://bucket/a", nil)
+			f.must(err)
+			f.pass(0)
+		}
+		f.pass(time.Second)
+		f.wantRuns("00:00=success 00:00=success")
+	})
+}
+
 func TestADAGWithARunningRunIsNotDeleted(t *testing.T) {
 	inBubble(t, hourly, func(f *fixture) {
 		f.tasks.Default = enginetest.After(time.Second, enginetest.Succeed(nil))
