@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pintail-data/pintail/e2e/harness"
+	"github.com/pintail-data/pintail/internal/store"
+	"github.com/pintail-data/pintail/internal/store/storetest"
 )
 
 // stepScript is a task that keeps a ledger, and checks the limits that it runs
@@ -166,6 +168,31 @@ func TestChaosOfACrashingPostgreSQL(t *testing.T) {
 		resumePostgres(c)
 	}
 	expectLedger(c, tasks, map[string]int{})
+}
+
+func TestAJobThatIsDeliveredTwiceRunsOnce(t *testing.T) {
+	t.Parallel()
+	c := harness.NewCluster(t, "dags/d.yaml", "tasks: {slow: {bash: "+harness.GatedOutside+"}}")
+	s := c.Serve()
+	c.Worker()
+	run := s.Trigger("d")
+	c.AwaitTries("slow", 1)
+	// This is what a crash of PostgreSQL does to a fetch that is not yet on disk.
+	db := storetest.Connect(t, store.Address{URL: c.DatabaseURL})
+	defer db.Close()
+	var id int64
+	if err := db.QueryRow("UPDATE river_job SET state = 'available', attempt = 0 RETURNING id").Scan(&id); err != nil {
+		t.Fatal(err)
+	}
+	harness.Eventually(t, "the second delivery to be dealt with", func() bool {
+		return c.Read("slow.tries") != "x\n" || c.Stored("SELECT state FROM river_job") == "completed"
+	})
+	if tries := c.Read("slow.tries"); tries != "x\n" {
+		t.Errorf("the task ran again: %q", tries)
+	}
+	// The worker can still stop the task that it has.
+	s.Call(http.StatusOK, "PATCH", harness.RunPath("d", run), `{"state": "failed"}`)
+	c.AwaitNoChildren()
 }
 
 func resumePostgres(c *harness.Cluster) {

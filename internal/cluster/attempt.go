@@ -60,12 +60,15 @@ func (s *session) take(_ context.Context, j *river.Job[job]) error {
 func (s *session) attempt(ctx context.Context, id int64) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s.stops.Store(id, stop)
-	defer s.stops.Delete(id)
-
+	// A crash of PostgreSQL can undo a fetch, so that the job comes again. The store
+	// lets a worker repeat its own claim until the end is on record.
+	if _, again := s.stops.LoadOrStore(id, stop); again {
+		s.unreported.Done()
+		return
+	}
 	claimed, err := s.claims.do(id)
 	if err == nil && claimed[id] == nil {
-		s.unreported.Done()
+		s.forget(id)
 		return
 	}
 	ending := engine.Ending{Returned: true} // After an error, the claim may stand all the same.
@@ -111,7 +114,7 @@ func (s *session) run(ctx context.Context, claimed *store.Attempt) (ending engin
 
 // report waits out any outage, so that a task which has finished does not run again.
 func (s *session) report(ended *store.Attempt) {
-	defer s.unreported.Done()
+	defer s.forget(ended.ID)
 	for {
 		_, err := s.reports.do(ended)
 		if err == nil {
@@ -120,4 +123,10 @@ func (s *session) report(ended *store.Attempt) {
 		s.Log.Warn("cannot report a task's end yet", "error", s.Executor.Masker.Error(err))
 		time.Sleep(store.Heartbeat)
 	}
+}
+
+// forget lets go of an attempt that has been reported, or was not this worker's to run.
+func (s *session) forget(id int64) {
+	s.stops.Delete(id)
+	s.unreported.Done()
 }

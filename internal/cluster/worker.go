@@ -80,7 +80,7 @@ type session struct {
 	tasks, taking context.Context
 	// limit bounds the tasks that are running.
 	limit slot.Limit
-	// stops maps the ids of attempts to their context.CancelCauseFunc.
+	// stops maps the ids of unreported attempts to their context.CancelCauseFunc.
 	stops   sync.Map
 	runs    runCache
 	claims  batcher[int64, map[int64]*store.Attempt]
