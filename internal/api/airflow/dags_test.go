@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pintail-data/pintail/internal/api/auth"
+	"github.com/pintail-data/pintail/internal/store"
 )
 
 const (
@@ -61,6 +62,16 @@ func TestDAGs(t *testing.T) {
 	s.call(204, "DELETE /dags/etl")
 	s.expect("GET /dags/~/dagRuns?limit=0", "total_entries", "0")
 	s.expect("GET /dags/~/dagRuns/~/taskInstances?limit=0", "total_entries", "0")
+}
+
+func TestAServerThatHasJustTakenTheLeadStaysHealthy(t *testing.T) {
+	s := openSite(t)
+	s.expect("GET /monitor/health", "metadatabase.status scheduler.status", "healthy unhealthy")
+	if records := s.scheduler.Store; records.IsClustered() {
+		member := must(records.Join(t.Context(), store.Member{Role: store.ServerRole}, nil))
+		defer func() { _ = member.Leave(t.Context()) }()
+		s.expect("GET /monitor/health", "metadatabase.status scheduler.status", "healthy healthy")
+	}
 }
 
 func TestRefusals(t *testing.T) {

@@ -78,10 +78,8 @@ func (s *Scheduler) DAG(ctx context.Context, id string) (Status, error) {
 
 // IsScheduling reports whether this server, or another of its cluster, creates runs.
 func (s *Scheduler) IsScheduling(ctx context.Context) bool {
-	if !s.Leads() {
-		return s.Project.ServerIsUp(ctx)
-	}
-	return s.scheduling.Load()
+	// In a cluster, any server that is up takes the lead if no other has it.
+	return s.Leads() && s.scheduling.Load() || s.Store.IsClustered() && s.Project.ServerIsUp(ctx)
 }
 
 // Leads reports whether this is the server of a cluster that schedules.
