@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"time"
 )
 
 // Reserve gives a free port on loopback. It leaves a connection to it in TIME_WAIT,
@@ -14,7 +15,7 @@ func Reserve() (port int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = listener.Close() }()
+	defer stopListening(listener)
 	client, err := net.Dial("tcp", listener.Addr().String())
 	if err != nil {
 		return 0, err
@@ -28,4 +29,17 @@ func Reserve() (port int, err error) {
 	closed := server.Close()
 	_, err = io.Copy(io.Discard, client)
 	return listener.Addr().(*net.TCPAddr).Port, errors.Join(closed, err)
+}
+
+// stopListening also waits for any child that is starting, which has the socket until it execs.
+func stopListening(listener net.Listener) {
+	_ = listener.Close()
+	for {
+		conn, err := net.Dial("tcp", listener.Addr().String())
+		if err != nil {
+			return
+		}
+		_ = conn.Close()
+		time.Sleep(time.Millisecond)
+	}
 }

@@ -2,7 +2,9 @@ package porttest
 
 import (
 	"net"
+	"os/exec"
 	"strconv"
+	"sync"
 	"testing"
 )
 
@@ -19,5 +21,26 @@ func TestAReservedPortIsTakenOnlyByItsNumber(t *testing.T) {
 			t.Fatal(err)
 		}
 		_ = listener.Close()
+	}
+}
+
+func TestNothingListensOnAReservedPortWhileProgramsStart(t *testing.T) {
+	var starting sync.WaitGroup
+	t.Cleanup(starting.Wait)
+	for range 2 {
+		starting.Go(func() {
+			for t.Context().Err() == nil {
+				_ = exec.Command("true").Run()
+			}
+		})
+	}
+	for range 300 {
+		port, err := Reserve()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if conn, err := net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			t.Fatalf("port %d still takes connections: %v", port, conn.Close())
+		}
 	}
 }
