@@ -167,6 +167,9 @@ func collect(t *testing.T, client *Client, request plugin.SyncRequest) (messages
 func script(t *testing.T, body string) string {
 	path := filepath.Join(t.TempDir(), "plugin")
 	text := fmt.Sprintf("#!/usr/bin/env bash\necho $$ >\"$0.pid\"\nSELF=%q\n%s\n", must(os.Executable()), body)
+	// A file cannot be run while a child that is starting has it open for writing.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
 		t.Fatal(err)
 	}
