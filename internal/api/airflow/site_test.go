@@ -139,8 +139,8 @@ func (s *site) expect(request, paths, want string) {
 func (s *site) await(request, paths, want string) {
 	s.t.Helper()
 	for start := time.Now(); time.Since(start) < 20*time.Second; time.Sleep(10 * time.Millisecond) {
-		if response, body := s.send(request, "*/*"); response.StatusCode == http.StatusOK && pluck(body, paths) == want {
-			return
+		if _, body := s.send(request, "*/*"); pluck(body, paths) == want {
+			break
 		}
 	}
 	if s.expect(request, paths, want); s.t.Failed() {

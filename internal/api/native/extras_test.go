@@ -142,8 +142,8 @@ func (s *site) expect(request string, want int, parts ...string) {
 func (s *site) await(request, part string) {
 	s.t.Helper()
 	for start := time.Now(); time.Since(start) < 20*time.Second; time.Sleep(10 * time.Millisecond) {
-		if status, body := s.send(request); status == http.StatusOK && strings.Contains(body, part) {
-			return
+		if _, body := s.send(request); strings.Contains(body, part) {
+			break
 		}
 	}
 	s.expect(request, 200, part)
